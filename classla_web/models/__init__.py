@@ -1,0 +1,1 @@
+"""The lock file and the weights that ship in the package."""
