@@ -1,0 +1,27 @@
+"""`manifest.json` says what a corpus was built from and holds. It is written last: it marks the corpus whole."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from classla_web.errors import ClasslaWebError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        if (folder / UNFINISHED).exists():
+            raise ClasslaWebError(f"{folder}: the corpus is unfinished. Run its build again.")
+        raise ClasslaWebError(f"{folder}: no {MANIFEST} here. Name a folder that `classla-web build` wrote.")
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        version = int(manifest["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise ClasslaWebError(f"{path}: damaged ({error}). Restore it or build the corpus again.") from error
+    if version > FORMAT_VERSION:
+        raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
+    return manifest
