@@ -1,0 +1,36 @@
+"""Genre and topic: what every classifier offers, and how its predictions become attributes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from classla_web.labels import MIX
+
+
+class Predictions(NamedTuple):
+    """Per text: the likeliest label, and the probability that it is right."""
+
+    labels: list[str]
+    confidences: list[float]
+
+
+class Classifier(Protocol):
+    # By attribute ("genre", "topic"): the confidence under which the label gives way to Mix.
+    mix_below: Mapping[str, float]
+
+    def predict(self, texts: Sequence[str]) -> dict[str, Predictions]:
+        """Predictions by attribute, for normalised texts with one paragraph per line."""
+
+
+def label_texts(
+    classifier: Classifier, texts: Sequence[str], mix_below: Mapping[str, float]
+) -> list[dict[str, str | float]]:
+    """Each text's labels and confidences. `mix_below` overrides the classifier's own; 0 turns Mix off."""
+    thresholds = {**classifier.mix_below, **mix_below}
+    rows: list[dict[str, str | float]] = [{} for _ in texts]
+    for attribute, (labels, confidences) in classifier.predict(texts).items():
+        for row, label, confidence in zip(rows, labels, confidences, strict=True):
+            # Compared as written, so that the output never contradicts the threshold.
+            rounded = round(confidence, 3)
+            row[attribute] = MIX if rounded < thresholds[attribute] else label
+            row[f"{attribute}_confidence"] = rounded
+    return rows
