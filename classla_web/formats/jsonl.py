@@ -1,0 +1,18 @@
+"""Writes one JSON object per document."""
+
+import json
+from collections.abc import Sequence
+
+from classla_web.document import Annotation, Document
+from classla_web.formats.schema import TEXT, Schema
+
+
+def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
+    # A missing text attribute is empty, as in the verticals; any other missing field is null.
+    defaults = dict.fromkeys(schema.structures[TEXT], "")
+    fields = schema.json_fields
+    lines = []
+    for document in documents:
+        values = {**defaults, **document.attributes, "text": document.text}
+        lines.append(json.dumps({name: values.get(name) for name in fields}, ensure_ascii=False) + "\n")
+    return "".join(lines).encode()

@@ -1,0 +1,144 @@
+"""Writes what each engine needs beside the verticals: a registry, and a script that builds the index."""
+
+import re
+
+from classla_web.formats.dialects import CWB, SKETCH, Dialect
+from classla_web.formats.schema import GLUE, ID, PARAGRAPH, TEXT, Column, Schema
+from classla_web.formats.tagsets import PARTS_OF_SPEECH, SUFFIX_BYTES, lempos_suffix
+from classla_web.labels import GENRES, MIX
+from classla_web.languages import Language
+
+REGISTRY_FOLDER = "registry"
+SUBCORPORA_FILE = "subcorpora.txt"
+COMPILE_SCRIPT = "compile.sh"
+ENCODE_SCRIPT = "encode.sh"
+# A folder of its own, because indexing again empties it.
+_INDEX_FOLDER = "index"
+# Their values seldom repeat, so they make no text types.
+_FREE_TEXT_ATTRIBUTES = ("title", "url")
+
+_SCRIPT_START = """\
+#!/usr/bin/env bash
+# Index this corpus for {engine}, wherever the folder lies. Replaces ./{index}.
+set -euo pipefail
+cd -- "$(dirname -- "$0")"
+"""
+
+
+def sketch_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
+    # Manatee hands the registry's path to a shell unquoted, so the path must be free of spaces.
+    command = f'compilecorp --no-ske --recompile-corpus "$@" ./{REGISTRY_FOLDER}/{name}\n'
+    return {
+        f"{REGISTRY_FOLDER}/{name}": _sketch_registry(name, language, schema),
+        SUBCORPORA_FILE: "\n".join(
+            f'={re.sub("[^a-z]", "_", genre.lower())}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)
+        ),
+        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER) + command,
+    }
+
+
+def cwb_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
+    return {
+        f"{REGISTRY_FOLDER}/{name}": _cwb_registry(name, language, schema),
+        ENCODE_SCRIPT: _SCRIPT_START.format(engine="CWB", index=_INDEX_FOLDER) + _cwb_commands(name, schema),
+    }
+
+
+def _unpack_command(dialect: Dialect) -> str:
+    # Through xargs, since a large corpus has more shards than one command line holds.
+    return f"echo [0-9]*{dialect.suffix} | xargs gzip -dc"
+
+
+def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
+    parts_of_speech = PARTS_OF_SPEECH[language.tagset].items()
+    text_types = [f"{TEXT}.{key}" for key in schema.text_attributes if key not in _FREE_TEXT_ATTRIBUTES]
+    text_types += [f"{PARAGRAPH}.{key}" for key in schema.paragraph_attributes]
+    header = _settings(
+        NAME=name,
+        INFO=f"{language.name} web corpus, tagged with the {language.tagset} tagset",
+        LANGUAGE=language.name,
+        ENCODING="UTF-8",
+        DEFAULTLOCALE="C.UTF-8",
+        PATH=f"../{_INDEX_FOLDER}/",
+        VERTICAL=f"| {_unpack_command(SKETCH)}",
+        SUBCDEF=f"../{SUBCORPORA_FILE}",
+        DOCSTRUCTURE=TEXT,
+        SHORTREF=f"={TEXT}.domain",
+        SUBCORPATTRS=",".join(text_types),
+        WPOSLIST="".join(f",{label},{start}.*" for label, start in parts_of_speech),
+        LPOSLIST="".join(f",{label},{lempos_suffix(start)}" for label, start in parts_of_speech),
+    )
+    lowercase = {"DYNAMIC": "utf8lowercase", "FUNTYPE": "s", "ARG1": "C", "TRANSQUERY": "yes"}
+    blocks = [
+        header,
+        *map(_sketch_column, schema.columns),
+        _derived("lemma", "lempos", DYNAMIC="striplastn", FUNTYPE="i", ARG1=str(SUFFIX_BYTES)),
+        _derived("lc", "word", LABEL="word (lowercase)", **lowercase),
+        _derived("lemma_lc", "lemma", LABEL="lemma (lowercase)", **lowercase),
+        *(_sketch_structure(structure, keys) for structure, keys in schema.structures.items()),
+        _block("STRUCTURE", GLUE, _settings(TYPE="map64", DISPLAYTAG="0", DISPLAYBEGIN="_EMPTY_")),
+    ]
+    note = f"# {COMPILE_SCRIPT} builds the index. VERTICAL must run in the folder that holds the shards.\n"
+    return note + "\n".join("\n".join(block) + "\n" for block in blocks)
+
+
+def _sketch_column(column: Column) -> list[str]:
+    # The types here and on structures are those for billions of tokens; small corpora work with them too.
+    members = _settings(MULTIVALUE="yes", MULTISEP="|") if column.is_set else []
+    return _block("ATTRIBUTE", column.name, _settings(TYPE="FD_FGD") + members)
+
+
+def _derived(name: str, source: str, **function: str) -> list[str]:
+    return _block(
+        "ATTRIBUTE", name, _settings(**function, DYNLIB="internal", DYNTYPE="index", FROMATTR=source)
+    )
+
+
+def _sketch_structure(name: str, attributes: tuple[str, ...]) -> list[str]:
+    body = _settings(TYPE="map64")
+    for attribute in attributes:
+        body += _block("ATTRIBUTE", attribute, _settings(TYPE="UNIQUE") if attribute == ID else [])
+    return _block("STRUCTURE", name, body)
+
+
+def _settings(**values: str) -> list[str]:
+    return [f'{key} "{value}"' for key, value in values.items()]
+
+
+def _block(keyword: str, name: str, body: list[str]) -> list[str]:
+    if not body:
+        return [f'{keyword} "{name}"']
+    return [f'{keyword} "{name}" {{', *(f"    {line}" for line in body), "}"]
+
+
+def _cwb_registry(name: str, language: Language, schema: Schema) -> str:
+    lines = [
+        f"# {ENCODE_SCRIPT} builds the index, and writes this file again with an absolute HOME.",
+        f'NAME "{language.name} web corpus"',
+        f"ID {name}",
+        f'HOME "./{_INDEX_FOLDER}"',
+        f'INFO "./{_INDEX_FOLDER}/.info"',
+        "",
+        '##:: charset = "utf8"',
+        f'##:: language = "{language.code}"',
+        "",
+        *(f"ATTRIBUTE {column.name}" for column in CWB.columns(schema)),
+    ]
+    for structure, attributes in schema.structures.items():
+        lines += ["", f"STRUCTURE {structure}", *(f"STRUCTURE {structure}_{key}" for key in attributes)]
+    return "\n".join(lines) + "\n"
+
+
+def _cwb_commands(name: str, schema: Schema) -> str:
+    # The first column is `word` without being declared.
+    columns = [f"-P {column.name}{'/' if column.is_set else ''}" for column in CWB.columns(schema)[1:]]
+    structures = [f"-S {structure}:0+{'+'.join(keys)}" for structure, keys in schema.structures.items()]
+    return f"""\
+rm -rf {_INDEX_FOLDER}
+mkdir -p {_INDEX_FOLDER} {REGISTRY_FOLDER}
+{_unpack_command(CWB)} |
+  cwb-encode -c utf8 -xsB -d "$PWD/{_INDEX_FOLDER}" -R {REGISTRY_FOLDER}/{name} \\
+    {" ".join(columns)} \\
+    {" ".join(structures)} -0 {GLUE}
+cwb-makeall -r {REGISTRY_FOLDER} {name.upper()}
+"""

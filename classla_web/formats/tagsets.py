@@ -1,0 +1,46 @@
+"""The parts of speech of each XPOS tagset, and the lempos suffixes that stand for them."""
+
+from functools import cache
+from string import ascii_lowercase
+
+SUFFIX_BYTES = 2
+
+# Each label with the start of its tags.
+PARTS_OF_SPEECH = {
+    "BulTreeBank": {
+        "noun": "N",
+        "adjective": "A",
+        "family name or name adjective": "H",
+        "pronoun": "P",
+        "numeral": "M",
+        "verb": "V",
+        "adverb": "D",
+        "preposition": "R",
+        "conjunction": "C",
+        "particle": "T",
+        "interjection": "I",
+        "punctuation": "punct",
+    },
+    "MULTEXT-East": {
+        "noun": "N",
+        "adjective": "A",
+        "pronoun": "P",
+        "numeral": "M",
+        "verb": "V",
+        "adverb": "R",
+        "preposition": "S",
+        "conjunction": "C",
+        "particle": "Q",
+        "interjection": "I",
+        "abbreviation": "Y",
+        "residual": "X",
+        "punctuation": "Z",
+    },
+}
+
+
+@cache
+def lempos_suffix(xpos: str) -> str:
+    # By its first letter, BulTreeBank's punctuation would pass for a pronoun.
+    letter = "z" if xpos == "punct" else xpos[0].lower()
+    return f"-{letter}" if letter in ascii_lowercase else "-x"
