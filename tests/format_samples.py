@@ -1,0 +1,120 @@
+"""Annotated documents written out by hand, and corpus folders made from them."""
+
+import gzip
+import json
+from itertools import accumulate
+
+import numpy as np
+
+from classla_web.document import Analysis, Annotation, Document, Paragraph, Tokens
+from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats.schema import DEFAULT_SCHEMA
+from classla_web.languages import LANGUAGES
+
+HOSTILE = [
+    *("<s>", "</s>", "</text>", "<g/>", '<text id="x">', "<p", "<", ">", "<3", "/>", "<!--", "<?xml", "-->"),
+    *('"', "'", "\\", "\\\\", '\\"', "a\\", "&", "&amp;", "&amp;amp;", "&quot;", "&#34;", "&lt;s&gt;"),
+    *("#", "_", "|", "__UNDEF__", "===NONE===", "%s", "$(id)", "€", "😀"),
+]
+
+
+def token(form, lemma=None, xpos="Ncmsi", upos="NOUN", feats="_", glued=False):
+    return Analysis(form, lemma or form, xpos, upos, feats), glued
+
+
+def annotated(*texts):
+    """Each text is its attributes and its paragraphs; a paragraph is a list of sentences, each of tokens."""
+    paragraphs = [paragraph for _, text in texts for paragraph in text]
+    sentences = [sentence for paragraph in paragraphs for sentence in paragraph]
+    tokens = [item for sentence in sentences for item in sentence]
+    ids = {analysis: index for index, analysis in enumerate(dict.fromkeys(item[0] for item in tokens))}
+    documents = [
+        Document([Paragraph(plain_text(paragraph), "bg", "good") for paragraph in text], dict(attributes))
+        for attributes, text in texts
+    ]
+    columns = Tokens(
+        [analysis.form for analysis, _ in tokens],
+        np.array([glued for _, glued in tokens], dtype=bool),
+        np.array(list(accumulate(map(len, sentences))), dtype=np.int64),
+        np.array(list(accumulate(map(len, paragraphs))), dtype=np.int64),
+    )
+    return documents, Annotation(
+        columns, list(ids), np.array([ids[item[0]] for item in tokens], dtype=np.intp)
+    )
+
+
+def plain_text(paragraph):
+    tokens = [item for sentence in paragraph for item in sentence]
+    return "".join(analysis.form + ("" if glued else " ") for analysis, glued in tokens).rstrip(" ")
+
+
+def attributes(number, **changes):
+    usual = {"title": "Котки", "url": "https://пример.бг/?a=1&b=2", "domain": "пример.бг", "tld": "бг"}
+    return {"id": f"web_bg.{number}", **usual, "genre": "News", "topic": "", **changes}
+
+
+STOP = token(".", xpos="punct", upos="PUNCT")
+CATS = (
+    attributes(1, genre_confidence=0.9, lang="bg", source_id="macocu.bg.7"),
+    [
+        [
+            [
+                token("Котките", "котка", "Ncfpd", feats="Definite=Def|Gender=Fem|Number=Plur"),
+                token("спят", "спя", "Vpiif-r3p", "VERB", "Number=Plur|Person=3", glued=True),
+                STOP,
+            ],
+            [token("Те", "аз", "Ppe-op3", "PRON", "Case=Nom|Number=Plur")],
+        ],
+        [[token("котка", xpos="Ncfsi", feats="Definite=Ind|Gender=Fem|Number=Sing", glued=True)]],
+    ],
+)
+SOFIA = (
+    attributes(2, title="Град", genre="Information/Explanation"),
+    [[[token("София", xpos="Npfsi", upos="PROPN", feats="Gender=Fem|Number=Sing", glued=True), STOP]]],
+)
+
+
+def hostile_texts(first_number):
+    forms = [form.replace(" ", "") for form in HOSTILE]
+    long_forms = [token("😀" * 1000, "😀" * 1000 + "ам"), token("&" * 1000), token("я" * 3000)]
+    changes = [
+        *({"title": value, "url": f"{value} {value}"} for value in HOSTILE),
+        {"title": "", "url": "https://a.bg/" + "я" * 5000},
+        {"title": "x" * 4094 + " y", "url": "\\" * 10_000},
+        dict.fromkeys(("title", "url", "domain", "tld"), '"' * 5000),
+    ]
+    paragraphs = [[[token(form, glued=index % 2 == 0) for index, form in enumerate(forms)], long_forms]]
+    return [(attributes(number, **change), paragraphs) for number, change in enumerate(changes, first_number)]
+
+
+def render(key, *texts, schema=DEFAULT_SCHEMA):
+    return OUTPUT_FORMATS[key].render(*annotated(*texts), schema).decode()
+
+
+def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
+    """A corpus named web_bg with the given texts in each shard, and one reject per shard."""
+    files = {}
+    for key in formats:
+        output = OUTPUT_FORMATS[key]
+        for name, content in output.support_files("web_bg", LANGUAGES["bg"], DEFAULT_SCHEMA).items():
+            files[f"{key}/{name}"] = content.encode()
+        for number, texts in enumerate(shards):
+            files[f"{key}/{number:05d}{output.suffix}"] = gzip.compress(render(key, *texts).encode())
+    for number in range(len(shards)):
+        files[f"rejected/{number:05d}.jsonl.gz"] = gzip.compress(b'{"source_id": "x", "reason": "short"}\n')
+    documents, annotation = annotated(*(text for texts in shards for text in texts))
+    counts = {
+        "documents": len(documents) + len(shards),
+        "texts": len(documents),
+        "paragraphs": len(annotation.tokens.paragraph_ends),
+        "sentences": len(annotation.tokens.sentence_ends),
+        "tokens": len(annotation.tokens.forms),
+        "rejected": {"short": len(shards)},
+    }
+    settings = {"lang": "bg", "to": list(formats)}
+    manifest = {"format_version": 1, "name": "web_bg", "settings": settings, "shards": len(shards)}
+    files["manifest.json"] = json.dumps(manifest | {"counts": counts}).encode()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
