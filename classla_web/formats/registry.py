@@ -26,14 +26,13 @@ cd -- "$(dirname -- "$0")"
 
 
 def sketch_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
-    # Manatee hands the registry's path to a shell unquoted, so the path must be free of spaces.
-    command = f'compilecorp --no-ske --recompile-corpus "$@" ./{REGISTRY_FOLDER}/{name}\n'
     return {
         f"{REGISTRY_FOLDER}/{name}": _sketch_registry(name, language, schema),
         SUBCORPORA_FILE: "\n".join(
             f'={re.sub("[^a-z]", "_", genre.lower())}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)
         ),
-        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER) + command,
+        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER)
+        + _sketch_commands(name),
     }
 
 
@@ -46,7 +45,7 @@ def cwb_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
 
 def _unpack_command(dialect: Dialect) -> str:
     # Through xargs, since a large corpus has more shards than one command line holds.
-    return f"echo [0-9]*{dialect.suffix} | xargs gzip -dc"
+    return f"printf '%s\\n' [0-9]*{dialect.suffix} | sort -n | xargs gzip -dc"
 
 
 def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
@@ -80,6 +79,15 @@ def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
     ]
     note = f"# {COMPILE_SCRIPT} builds the index. VERTICAL must run in the folder that holds the shards.\n"
     return note + "\n".join("\n".join(block) + "\n" for block in blocks)
+
+
+def _sketch_commands(name: str) -> str:
+    return f"""\
+# Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
+trap 'rm -f {name}_relative' EXIT
+sed 's|"[.][.]/|"|' {REGISTRY_FOLDER}/{name} > {name}_relative
+compilecorp --no-ske --recompile-corpus "$@" ./{name}_relative
+"""
 
 
 def _sketch_column(column: Column) -> list[str]:
