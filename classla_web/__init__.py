@@ -1,0 +1,42 @@
+"""Turn a web crawl into an annotated corpus for Sketch Engine and CWB."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from classla_web.errors import ClasslaWebError, SettingsError
+
+if TYPE_CHECKING:
+    from classla_web.corpus.corpus import Corpus as Corpus
+    from classla_web.corpus.validate import validate as validate
+    from classla_web.pipeline.annotating import annotate_file as annotate_file
+    from classla_web.pipeline.annotating import annotate_text as annotate_text
+    from classla_web.pipeline.build import BuildResult as BuildResult
+    from classla_web.pipeline.build import build as build
+    from classla_web.pipeline.classifying import classify_file as classify_file
+    from classla_web.pipeline.classifying import classify_texts as classify_texts
+    from classla_web.read import read_documents as read_documents
+
+# Imported on first use, so that `--help` and each command load only what they need.
+_MODULES = {
+    "BuildResult": "pipeline.build",
+    "Corpus": "corpus.corpus",
+    "annotate_file": "pipeline.annotating",
+    "annotate_text": "pipeline.annotating",
+    "build": "pipeline.build",
+    "classify_file": "pipeline.classifying",
+    "classify_texts": "pipeline.classifying",
+    "read_documents": "read",
+    "validate": "corpus.validate",
+}
+__all__ = ["ClasslaWebError", "SettingsError"]
+__all__ += list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

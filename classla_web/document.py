@@ -62,3 +62,7 @@ class Annotation:
     tokens: Tokens
     analyses: list[Analysis]
     analysis_ids: NDArray[np.intp]  # per token: its index in `analyses`
+
+
+_NO_ENDS = np.empty(0, np.int64)
+NO_ANNOTATION = Annotation(Tokens([], np.empty(0, np.bool_), _NO_ENDS, _NO_ENDS), [], np.empty(0, np.intp))

@@ -9,6 +9,11 @@ from classla_web.errors import ClasslaWebError
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
+REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
+
+
+def shard_path(corpus: Path, part: str, number: int, suffix: str) -> Path:
+    return corpus / part / f"{number:05d}{suffix}"
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -23,5 +28,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError) as error:
         raise ClasslaWebError(f"{path}: damaged ({error}). Restore it or build the corpus again.") from error
     if version > FORMAT_VERSION:
-        raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
+        raise ClasslaWebError(
+            f"{path}: format version {version} is newer than this tool. Upgrade classla-web."
+        )
     return manifest

@@ -1,0 +1,45 @@
+"""A compact tagger on disk: a zip of two ONNX graphs, an array and JSON. It holds no pickle."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.annotate.lemmatiser import LemmaTables
+from classla_web.annotate.signs import Tag
+
+
+@dataclass
+class TaggerModel:
+    encoder: bytes
+    context: bytes
+    known_buckets: NDArray[np.uint32]
+    tags: list[Tag]
+    lemmas: LemmaTables
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with zipfile.ZipFile(path) as archive:
+            return cls(
+                archive.read("encoder.onnx"),
+                archive.read("context.onnx"),
+                np.frombuffer(archive.read("buckets.u32"), "<u4"),
+                [(xpos, upos, feats) for xpos, upos, feats in json.loads(archive.read("tags.json"))],
+                LemmaTables(**json.loads(archive.read("lemmas.json"))),
+            )
+
+    def save(self, path: Path) -> None:
+        members = {
+            "encoder.onnx": self.encoder,
+            "context.onnx": self.context,
+            "buckets.u32": self.known_buckets.astype("<u4").tobytes(),
+            "tags.json": json.dumps(self.tags).encode(),
+            "lemmas.json": json.dumps(vars(self.lemmas), ensure_ascii=False, separators=(",", ":")).encode(),
+        }
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)

@@ -1,0 +1,78 @@
+"""The tokens and sentences of `reldi-tokeniser` in its standard mode, as CLASSLA-Stanza gets them.
+
+The token pattern and the abbreviations are the library's. None of its tokens spans a space, and a run of letters
+between spaces is always one token, so the pattern is tried on the other runs only.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from reldi_tokeniser import tokeniser as stock
+
+from classla_web.document import Tokens
+
+# Longer runs without a space are cut into glued pieces. At four bytes a character, a piece fits CWB's limit on a
+# value; and the library's pattern takes time quadratic in the length of a run.
+MAX_RUN_CHARS = 1000
+
+# The commonest cases, for which each of the library's many alternatives would be tried in vain.
+_SHORTCUTS = r"""[^\W\d_]++(?=[,"“”»)!?:;]*+$)|[.,]$"""
+_STOPS = ".!?…"
+_OPENERS = "-»\"'„"
+
+
+class ReldiTokeniser:
+    def __init__(self, rules: str) -> None:
+        patterns = stock.langs[rules]
+        # The library's last alternative has the only group, and refers back to it.
+        alternatives = "|".join([_SHORTCUTS, *(patterns[kind] for kind in patterns["order"])])
+        self._token = re.compile(alternatives, re.I)
+        self._never_final: set[str] = stock.abbrevs[rules]["N"]
+
+    def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
+        forms: list[str] = []
+        glued: set[int] = set()
+        sentence_ends: list[int] = []
+        paragraph_ends = []
+        for paragraph in paragraphs:
+            stops = []
+            for run in paragraph.split(" "):
+                if run.isalpha() and len(run) <= MAX_RUN_CHARS:
+                    forms.append(run)
+                    continue
+                for form in self._split(run):
+                    if form[-1] == "." or form[0] in _STOPS:
+                        stops.append(len(forms))
+                    glued.add(len(forms))
+                    forms.append(form)
+                glued.remove(len(forms) - 1)
+            sentence_ends += [stop + 1 for stop in stops if self._ends_sentence(forms, glued, stop)]
+            sentence_ends.append(len(forms))
+            paragraph_ends.append(len(sentence_ends))
+        is_glued = np.zeros(len(forms), np.bool_)
+        is_glued[list(glued)] = True
+        return Tokens(forms, is_glued, np.array(sentence_ends, np.int64), np.array(paragraph_ends, np.int64))
+
+    def _split(self, run: str) -> list[str]:
+        if len(run) <= MAX_RUN_CHARS:
+            return [token[0] for token in self._token.finditer(run)]
+        pieces = (run[start : start + MAX_RUN_CHARS] for start in range(0, len(run), MAX_RUN_CHARS))
+        return [form for piece in pieces for form in self._split(piece)]
+
+    def _ends_sentence(self, forms: list[str], glued: set[int], index: int) -> bool:
+        # The first character of each following token, with the spaces between them.
+        ahead = ""
+        for following in range(index + 1, min(index + 4, len(forms))):
+            ahead += forms[following][0] if following - 1 in glued else " " + forms[following][0]
+        if not ahead:
+            return False
+        form = forms[index]
+        if form[0] in _STOPS:
+            if ahead[1:2].isdigit():
+                return True
+        elif len(form) < 3 or form.lower() in self._never_final or ahead[0] in _STOPS:
+            return False
+        spaced = ahead[0] == " "
+        opened = ahead[spaced:].lstrip(_OPENERS)
+        return opened[:1].isupper() and len(ahead) - len(opened) <= (3 if spaced else 1)

@@ -1,0 +1,9 @@
+"""The tokeniser that CLASSLA-Stanza uses for a language's standard and web text."""
+
+from classla_web.annotate import Tokeniser
+from classla_web.annotate.reldi import ReldiTokeniser
+from classla_web.languages import Language
+
+
+def standard_tokeniser(language: Language) -> Tokeniser:
+    return ReldiTokeniser(language.classla)

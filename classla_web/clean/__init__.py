@@ -1,0 +1,56 @@
+"""Normalises documents, labels their paragraphs, and drops what is off-language or short."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from classla_web.clean.address import domain_of, tld_of
+from classla_web.clean.language import LanguageLabeller
+from classla_web.clean.length import length_fault
+from classla_web.clean.quality import QualityLabeller
+from classla_web.document import Document, Rejection
+from classla_web.normalize import normalize
+from classla_web.settings import Settings
+
+
+class Cleaner:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._languages = LanguageLabeller(settings.language)
+        self._quality = QualityLabeller(settings)
+
+    def clean(
+        self, documents: Sequence[Document], dropped_paragraphs: Counter[str]
+    ) -> list[Rejection | None]:
+        """Cleans in place. Gives each document's fault, if any; counts foreign paragraphs by language."""
+        faults = [self._filter(document, dropped_paragraphs) for document in documents]
+        kept = (document for document, fault in zip(documents, faults, strict=True) if fault is None)
+        self._quality.label(paragraph for document in kept for paragraph in document.paragraphs)
+        return faults
+
+    def _filter(self, document: Document, dropped_paragraphs: Counter[str]) -> Rejection | None:
+        _normalize(document)
+        if not document.paragraphs:
+            return Rejection("empty", "it holds no text")
+        text_language = self._languages.label(document.paragraphs)
+        wanted = []
+        for paragraph in document.paragraphs:
+            if self._languages.is_wanted(paragraph.lang):
+                wanted.append(paragraph)
+            else:
+                dropped_paragraphs[paragraph.lang] += 1
+        document.paragraphs = wanted
+        document.attributes["lang"] = self._settings.lang
+        fault = length_fault(document, self._settings) if document.paragraphs else None
+        if not document.paragraphs or (fault and text_language != self._settings.lang):
+            return Rejection("language", f"it is in {text_language}, not {self._settings.lang}")
+        return fault
+
+
+def _normalize(document: Document) -> None:
+    for paragraph in document.paragraphs:
+        paragraph.text = normalize(paragraph.text)
+        paragraph.lang, paragraph.quality = normalize(paragraph.lang), normalize(paragraph.quality)
+    document.paragraphs = [paragraph for paragraph in document.paragraphs if paragraph.text]
+    attributes = {name: normalize(str(value)) for name, value in document.attributes.items()}
+    domain = domain_of(attributes.get("url", "")) or domain_of(attributes.get("domain", ""))
+    document.attributes.update(attributes, domain=domain, tld=tld_of(domain))

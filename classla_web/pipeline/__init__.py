@@ -1,0 +1,1 @@
+"""Runs the stages in order. Only this package knows that order."""

@@ -1,0 +1,147 @@
+"""Opens what the user names: files, folders and stdin, compressed or archived or not."""
+
+import io
+import lzma
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from isal import isal_zlib
+from xopen import xopen
+
+from classla_web.errors import ClasslaWebError
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
+STDIN = Path("-")
+HEAD_BYTES = 1 << 16
+MAX_ARCHIVE_DEPTH = 3
+
+_UNREADABLE = (
+    EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, ZstdError, zipfile.BadZipFile, tarfile.TarError
+)  # fmt: skip
+
+
+class Member(NamedTuple):
+    """One decompressed file."""
+
+    name: str
+    head: bytes  # its first bytes, to recognise the format by; `stream` still starts with them
+    stream: BinaryIO
+
+
+def name_of(path: Path) -> str:
+    # A file name need not be valid UTF-8, but the reports that quote it must.
+    return "<stdin>" if path == STDIN else str(path).encode(errors="replace").decode()
+
+
+def files_under(path: Path, outside: Iterable[Path]) -> list[Path]:
+    if path == STDIN or (path.exists() and not path.is_dir()):
+        return [path]
+    if not path.exists():
+        raise ClasslaWebError(f"{path}: no such file or folder. Check the path.")
+    found = (file for file in path.rglob("*") if not _is_hidden(file.relative_to(path).as_posix()))
+    excluded = [place.resolve() for place in outside]
+    return sorted(
+        file for file in found if not file.is_dir() and not any(map(file.resolve().is_relative_to, excluded))
+    )
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(".") and part != ".." for part in PurePosixPath(name).parts)
+
+
+@contextmanager
+def readable(name: str) -> Iterator[None]:
+    """Turns a failure to read or decompress into a message for the user."""
+    try:
+        yield
+    except _UNREADABLE as error:
+        if isinstance(error, OSError) and error.errno is not None:
+            raise ClasslaWebError(f"{name}: {error.strerror}. Check the path and its permissions.") from error
+        raise ClasslaWebError(
+            f"{name}: truncated or damaged ({error}). Download or copy it again."
+        ) from error
+
+
+@contextmanager
+def open_raw(path: Path) -> Iterator[BinaryIO]:
+    with ExitStack() as stack:
+        with readable(name_of(path)):
+            raw = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+        yield raw
+
+
+def members(raw: BinaryIO, name: str, depth: int = 0) -> Iterator[Member]:
+    """The file itself, or the files in it if it is an archive. Each is open until the next is asked for."""
+    if depth > MAX_ARCHIVE_DEPTH:
+        raise ClasslaWebError(f"{name}: archives nest more than {MAX_ARCHIVE_DEPTH} deep. Unpack them first.")
+    with readable(name):
+        head, stream = _peek(cast(BinaryIO, xopen(_peek(raw, name)[1], "rb", threads=0)), name)
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            on_disk = depth == 0 and raw.seekable() and zipfile.is_zipfile(raw)
+            inner = _zipped(raw, name) if on_disk else _spooled_zip(stream, name)
+        elif head[257:262] == b"ustar":
+            inner = _tarred(stream)
+        else:
+            yield Member(name, head, stream)
+            return
+        for inner_name, inner_stream in inner:
+            if not _is_hidden(inner_name):
+                yield from members(inner_stream, f"{name}/{name_of(Path(inner_name))}", depth + 1)
+
+
+def _zipped(seekable: BinaryIO, name: str) -> Iterator[tuple[str, BinaryIO]]:
+    with zipfile.ZipFile(seekable) as archive:
+        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+            if not entry.is_dir():
+                try:
+                    stream = archive.open(entry)
+                except RuntimeError as error:  # a password, or a method that zipfile lacks
+                    raise ClasslaWebError(f"{name}: {error}. Unpack the archive first.") from error
+                yield entry.filename, cast(BinaryIO, stream)
+
+
+def _spooled_zip(stream: BinaryIO, name: str) -> Iterator[tuple[str, BinaryIO]]:
+    """A zip's index is at its end, so one that comes through a pipe is saved first."""
+    with tempfile.TemporaryFile() as saved:
+        shutil.copyfileobj(stream, saved)
+        yield from _zipped(saved, name)
+
+
+def _tarred(stream: BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for entry in archive:
+            if entry.isfile():
+                yield entry.name, cast(BinaryIO, archive.extractfile(entry))
+
+
+def _peek(stream: BinaryIO, name: str) -> tuple[bytes, BinaryIO]:
+    buffered = io.BufferedReader(_Guarded(stream, name), HEAD_BYTES)
+    return buffered.peek(HEAD_BYTES), buffered
+
+
+class _Guarded(io.RawIOBase):
+    """Fills each buffer even from a slow pipe, and names the file when a read fails."""
+
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self._stream, self._name = stream, name
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with readable(self._name):
+            data = self._stream.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

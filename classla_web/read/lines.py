@@ -1,0 +1,37 @@
+"""The lines of a text file, for the commands that read one."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from classla_web.errors import ClasslaWebError
+from classla_web.read.files import members, name_of, open_raw
+from classla_web.read.record import MAX_DOCUMENT_CHARS, UNDECODED
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+    text: str  # without its line end
+
+    def size(self) -> int:
+        return len(self.text) + 1
+
+    def error(self, problem_and_remedy: str) -> ClasslaWebError:
+        return ClasslaWebError(f"{self.file}:{self.number}: {problem_and_remedy}")
+
+
+def lines_of(path: Path) -> Iterator[Line]:
+    with open_raw(path) as raw:
+        for member in members(raw, name_of(path)):
+            text = io.TextIOWrapper(member.stream, encoding="utf-8-sig", errors="surrogateescape")
+            number = 0
+            while content := text.readline(MAX_DOCUMENT_CHARS + 1):
+                number += 1
+                line = Line(member.name, number, content.rstrip("\n"))
+                if len(line.text) > MAX_DOCUMENT_CHARS:
+                    raise line.error(f"the line has over {MAX_DOCUMENT_CHARS:,} characters. Split it.")
+                if UNDECODED.search(content):
+                    raise line.error("this is not UTF-8. Convert the file, for example with iconv.")
+                yield line

@@ -1,0 +1,139 @@
+"""MaCoCu XML and prevert: `<doc>` or `<text>` elements that hold `<p>` elements.
+
+Real files are seldom well-formed, and an XML parser would stop at the first fault or drop text to get past it.
+Here one document's fault costs that document alone. No DTD is read, so no entity is expanded or fetched.
+"""
+
+import html
+import io
+import logging
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from typing import BinaryIO
+
+from classla_web.document import Document, Paragraph, Rejection
+from classla_web.read.record import MAX_DOCUMENT_CHARS, UNDECODED, Parsed, Record
+
+log = logging.getLogger(__name__)
+
+_BLOCK_CHARS = 1 << 18
+# A quoted value may hold ">".
+_INSIDE_TAG = r"""(?:[^<>"=]++|"[^"\n]*"|='[^'\n]*'|["=])*+"""
+_DOCUMENT_TAG = re.compile(r"<(?:(doc|text)[\s>]|/(doc|text)\s*>)", re.I)
+_OPENING_TAG = re.compile(rf"<(doc|text)\b({_INSIDE_TAG})>", re.I)
+_PARAGRAPH_TAG = re.compile(rf"<(?:p(\s{_INSIDE_TAG}|/?)|/p\s*)>", re.I)
+_TAG_LINE = re.compile(rf"^[ \t]*+<[/!?a-z]{_INSIDE_TAG}>[ \t]*$", re.I | re.M)
+_ANY_TAG = re.compile(r"<[^<>]*>")
+_AFTER_CLOSING = re.compile(r"[ \t\ufeff]*(?:[\n<]|\Z)")
+# A quote ends a value only before another attribute or the tag's end: crawlers leave quotes in titles.
+_ATTRIBUTE = re.compile(
+    r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:(["'])(.*?)(?:\2(?=(?:\s*+[\w:-]++)*+\s*(?:=|/?\Z))|\Z)|(\S*))""", re.S
+)
+_REFERENCE = re.compile(r"&(#?\w{1,32};)")
+
+
+def recognises(head: bytes) -> bool:
+    return re.search(rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(?:doc|text)[\s>]", head, re.I | re.M) is not None
+
+
+def records(stream: BinaryIO, file: str) -> Iterator[Record]:
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
+    for line, content in _stretches(text):
+        # Paragraphs between documents are the remains of one whose opening tag is damaged.
+        if _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
+            blank = content[: len(content) - len(content.lstrip())]
+            yield Record(file, line + blank.count("\n"), content[len(blank) :], parse)
+        elif stray := _ANY_TAG.sub("", content).strip("]> \t\n\ufeff"):
+            log.warning("%s:%d: skipped text outside any document: %r", file, line, stray[:60])
+
+
+def _stretches(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
+    """The file cut before each document and after it, with the line on which each stretch starts."""
+    stretch, element, line, next_line = "", None, 1, 1
+    for block in _blocks(text):
+        cuts = []
+        for tag in _DOCUMENT_TAG.finditer(block):
+            if element in (None, name := (tag[1] or tag[2]).lower()) and _is_markup(tag):
+                cuts.append(tag.start() if tag[1] else tag.end())
+                element = name if tag[1] else None
+        for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+            if len(stretch) <= MAX_DOCUMENT_CHARS:
+                stretch += block[start:end]
+            next_line += block.count("\n", start, end)
+            if end is not None:
+                yield line, stretch
+                stretch, line = "", next_line
+    yield line, stretch
+
+
+def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
+    """Large pieces of the file that cut no tag's name in two."""
+    rest = ""
+    while block := text.read(_BLOCK_CHARS):
+        cut = block.rfind("\n") + 1 or max(block.rfind("<"), 0) or len(block)
+        yield rest + block[:cut]
+        rest = block[cut:]
+    yield rest
+
+
+def _is_markup(tag: re.Match[str]) -> bool:
+    """In the middle of a line's words, what looks like a tag is the page's own text, left unescaped."""
+    if tag[0][1] == "/":
+        return _AFTER_CLOSING.match(tag.string, tag.end()) is not None
+    return tag.string[max(0, tag.start() - 200) : tag.start()].rstrip(" \t\ufeff")[-1:] in "\n>"
+
+
+def parse(record: Record) -> Parsed:
+    content = record.content
+    opening = _OPENING_TAG.match(content)
+    given = _attributes(UNDECODED.sub("\ufffd", opening[2])) if opening else {}
+    url = given.get("url", "")
+    document = Document([], {
+        "source_id": given.get("id", ""),
+        "title": given.get("title", ""),
+        "url": re.sub("&(?:amp;)+", "&", url),  # some releases escaped URLs twice
+        "domain": given.get("domain", ""),
+    })  # fmt: skip
+    if len(content) > MAX_DOCUMENT_CHARS:
+        return document, Rejection("too_large", f"over {MAX_DOCUMENT_CHARS:,} characters; split the document")
+    if opening is None:
+        return document, Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
+    body, _, closing = content[opening.end() :].rpartition("</")
+    if not re.fullmatch(rf"{opening[1]}\s*>", closing, re.I):
+        return document, Rejection("broken", f"</{opening[1]}> is missing; check that the text is whole")
+    if undecoded := UNDECODED.search(content):
+        line = record.line + content.count("\n", 0, undecoded.start())
+        return document, Rejection(
+            "broken", f"line {line} is not UTF-8; convert the file, for example with iconv"
+        )
+    document.paragraphs = list(_paragraphs(body))
+    return document, None
+
+
+def _paragraphs(body: str) -> Iterator[Paragraph]:
+    start, inside = 0, None
+    for tag in [*filter(_is_markup, _PARAGRAPH_TAG.finditer(body)), None]:
+        text = body[start : tag.start() if tag else None].strip()
+        if "<" in text:
+            text = _TAG_LINE.sub("", text)  # structures that the corpus does not keep
+        if inside is not None:
+            quality = inside.get("quality") or inside.get("cfclass", "")
+            yield Paragraph(_unescape(text), inside.get("lang", ""), quality)
+        elif text:
+            yield from (Paragraph(_unescape(line)) for line in text.split("\n"))
+        if tag:
+            start, inside = tag.end(), None if tag[1] is None else _attributes(tag[1])
+
+
+def _attributes(tag: str) -> dict[str, str]:
+    return {name.lower(): _unescape(quoted or bare) for name, _, quoted, bare in _ATTRIBUTE.findall(tag)}
+
+
+def _unescape(text: str) -> str:
+    """Unlike `html.unescape`, leaves a bare `&copy=1` in a URL alone."""
+    return _REFERENCE.sub(_referenced, text) if "&" in text else text
+
+
+def _referenced(reference: re.Match[str]) -> str:
+    return html.unescape(reference[0]) if reference[1][0] == "#" else html5.get(reference[1], reference[0])

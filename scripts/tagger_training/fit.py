@@ -1,0 +1,123 @@
+"""The training loop."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from classla_web.annotate.lexicon import Lexicon
+from classla_web.annotate.tagger import feature_rows, neighbours
+from classla_web.annotate.word_features import FORM, LEMMA, SHAPE, WordFeatures, word_features
+from classla_web.document import Analysis
+
+from .lexicon import tag_parts
+from .muon import Muon
+from .network import Network
+
+Sentence = list[Analysis]
+TOKENS_PER_STEP = 1024
+MOST_FEATURES = 40_000
+LEARNING_RATE = 6e-3
+DROPOUT, FEATURE_DROPOUT, LEXICON_DROPOUT = 0.2, 0.2, 0.1
+WEIGHT_DECAY = 0.1
+FORGET = 1.0
+MUON = True
+
+
+@dataclass
+class Trained:
+    network: Network
+    tags: list[tuple[str, str, str]]  # XPOS, UPOS, features
+    known_buckets: NDArray[np.uint32]
+
+
+def features_of(forms: Sequence[str], lexicon: Lexicon) -> WordFeatures:
+    return word_features(forms, [lexicon.entries(form.lower()) for form in forms], len(lexicon.hint_names))
+
+
+def fit(
+    sentences: list[Sentence], lexicon: Lexicon, epochs: int, report: Callable[[Trained], str]
+) -> Trained:
+    random.seed(0)
+    torch.manual_seed(0)
+    counts = Counter(word.form for sentence in sentences for word in sentence)
+    form_ids = {form: number for number, form in enumerate(counts)}
+    features = features_of(list(counts), lexicon)
+    frequencies = np.repeat(list(counts.values()), features.buckets.shape[1])
+    bucket_counts = np.bincount(features.buckets.ravel(), frequencies)
+    known_buckets = _useful_buckets(features.buckets, bucket_counts)
+    rows = torch.from_numpy(feature_rows(known_buckets)[features.buckets])
+    hints = torch.from_numpy(features.hints)
+    # A rare feature is hidden often, so that the network learns to tag the words that it will not know.
+    seen = torch.from_numpy(bucket_counts[features.buckets]).float()
+    hide_rate = FEATURE_DROPOUT + (1 - FEATURE_DROPOUT) * FORGET / (FORGET + seen)
+    hide_rate[:, SHAPE] = 0.02
+
+    tags = sorted({word[2:] for sentence in sentences for word in sentence})
+    tag_ids = {tag: number for number, tag in enumerate(tags)}
+    encoded = [np.array([(form_ids[word.form], tag_ids[word[2:]]) for word in words]) for words in sentences]
+    network = Network(len(known_buckets), hints.shape[1], _parts_matrix(tags), DROPOUT)
+    trained = Trained(network, tags, known_buckets)
+
+    per_step = round(TOKENS_PER_STEP * len(sentences) / counts.total())
+    optimisers = _optimisers(network)
+    steps = epochs * -(-len(encoded) // per_step)
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1 - step / steps))
+        for optimiser in optimisers
+    ]
+    for epoch in range(1, epochs + 1):
+        network.train()
+        random.shuffle(encoded)
+        for start in range(0, len(encoded), per_step):
+            batch = encoded[start : start + per_step]
+            words, gold = torch.from_numpy(np.concatenate(batch)).T
+            around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in batch])))
+            shown_rows = rows[words] * (torch.rand(len(words), rows.shape[1]) > hide_rate[words])
+            unlisted = torch.rand(len(words)) < LEXICON_DROPOUT
+            shown_rows[unlisted, LEMMA] = 0
+            with torch.autocast("cpu", torch.bfloat16):
+                scores = network(
+                    network.encode(shown_rows, (hints[words] * ~unlisted[:, None]).bfloat16()), around
+                )
+            functional.cross_entropy(scores.float(), gold, label_smoothing=0.05).backward()
+            for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                optimiser.step()
+                optimiser.zero_grad()
+                schedule.step()
+        if epoch % 5 == 0 or epoch == epochs:
+            network.eval()
+            print(f"epoch {epoch}, {time.process_time():.0f} s: {report(trained)}", flush=True)
+    return trained
+
+
+def _useful_buckets(buckets: NDArray[np.uint32], bucket_counts: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """The commonest features, less the n-grams that occur in one word only and so add nothing to its form."""
+    word_counts = np.bincount(buckets.ravel())
+    useful = np.union1d(np.flatnonzero(word_counts > 1), buckets[:, [FORM, LEMMA, SHAPE]])[1:]
+    return np.sort(useful[np.argsort(-bucket_counts[useful], kind="stable")[:MOST_FEATURES]]).astype(
+        np.uint32
+    )
+
+
+def _parts_matrix(tags: list[tuple[str, str, str]]) -> torch.Tensor:
+    parts = [{upos, xpos[:2], *tag_parts(xpos), *feats.split("|")} for xpos, upos, feats in tags]
+    names = sorted(set().union(*parts))
+    return torch.tensor([[name in held for name in names] for held in parts], dtype=torch.float32) / 3
+
+
+def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
+    hidden = [layer.weight for layer in (network.word_in, network.word_out, *network.layers)]
+    others = [weights for weights in network.parameters() if all(weights is not matrix for matrix in hidden)]
+    return [
+        Muon(hidden, LEARNING_RATE, WEIGHT_DECAY)
+        if MUON
+        else torch.optim.AdamW(hidden, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True),
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True),
+    ]

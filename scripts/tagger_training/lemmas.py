@@ -1,0 +1,93 @@
+"""Learns the lemmatiser's tables from a treebank."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from os.path import commonprefix
+
+from classla_web.annotate.lemmatiser import LONGEST_ENDING, Edit, LemmaTables
+from classla_web.document import Analysis
+
+DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
+LONGEST_CUT = 6
+SAFE_SHARE = 0.75  # of the words with an ending, counting one unseen word against the edit
+_REFLEXIVE_MARK = re.compile(r"(-\(?(се|си|ми|ме)\)?)+$")
+
+
+def learn_lemmas(words: Iterable[Analysis]) -> LemmaTables:
+    counts = Counter(word[:3] for word in words)
+    readings: Counter[tuple[str, str, str]] = Counter()
+    spelt: Counter[str] = Counter()
+    capitals: dict[str, Counter[bool]] = defaultdict(Counter)
+    for (form, lemma, xpos), count in counts.items():
+        readings[form.lower(), lemma, xpos] += count
+        spelt[xpos[0] + lemma] += count
+        if not form.islower() and form[0].isupper():
+            capitals[xpos[:2]][lemma[0].isupper()] += 1
+
+    seen: dict[str, dict[str, str]] = defaultdict(dict)
+    for (form, lemma, xpos), _ in readings.most_common():
+        seen[form].setdefault(xpos, lemma)
+    spellings: dict[str, str] = {}
+    for key, _ in spelt.most_common():
+        spellings.setdefault(key[0] + _bare(key[1:]), key[1:].lower())
+    pairs = [(form, _bare(lemma), xpos) for form, lemmas in seen.items() for xpos, lemma in lemmas.items()]
+    prefixes = _prefixes(pairs)
+    return LemmaTables(
+        seen=dict(seen),
+        spellings=spellings,
+        endings=_endings(pairs, prefixes),
+        prefixes=prefixes,
+        cased_tags=sorted(tag for tag, kept in capitals.items() if kept[True] > kept[False]),
+    )
+
+
+def _bare(lemma: str) -> str:
+    return _REFLEXIVE_MARK.sub("", lemma).lower()
+
+
+def _prefixes(pairs: list[tuple[str, str, str]]) -> dict[str, list[str]]:
+    dropped: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
+    for form, lemma, xpos in pairs:
+        for prefix in DEGREE_PREFIXES:
+            if form.startswith(prefix):
+                dropped[xpos, prefix][not lemma.startswith(prefix)] += 1
+    prefixes = defaultdict(list)
+    for (xpos, prefix), votes in sorted(dropped.items(), key=lambda item: -len(item[0][1])):
+        if votes[True] > votes[False]:
+            prefixes[xpos].append(prefix)
+    return dict(prefixes)
+
+
+def _endings(
+    pairs: list[tuple[str, str, str]], prefixes: dict[str, list[str]]
+) -> dict[str, dict[str, tuple[bool, list[Edit]]]]:
+    votes: dict[str, dict[str, Counter[Edit]]] = defaultdict(lambda: defaultdict(Counter))
+    for form, lemma, xpos in pairs:
+        for prefix in prefixes.get(xpos, ()):
+            form = form.removeprefix(prefix)
+        kept = len(commonprefix([form, lemma]))
+        cut, added = len(form) - kept, lemma[kept:]
+        # Abbreviations and suppletive forms teach nothing about other words.
+        if form.isalpha() and lemma.isalpha() and kept >= 2 and cut <= LONGEST_CUT and len(added) <= cut + 3:
+            for length in range(max(cut, 1), min(LONGEST_ENDING, len(form)) + 1):
+                votes[xpos][form[-length:]][cut, added] += 1
+    return {xpos: _needed_edits(by_ending) for xpos, by_ending in votes.items()}
+
+
+def _needed_edits(votes: dict[str, Counter[Edit]]) -> dict[str, tuple[bool, list[Edit]]]:
+    """Keeps an ending only where it adds to what the shorter ones say."""
+    kept: dict[str, tuple[bool, list[Edit]]] = {}
+    for ending in sorted(votes, key=len):
+        counts = votes[ending]
+        shorter = [kept[ending[at:]] for at in range(1, len(ending)) if ending[at:] in kept]
+        was_safe, usual = (shorter[0][0], shorter[0][1][0]) if shorter else (False, None)
+        best = max(counts, key=lambda edit: (counts[edit], edit == usual))
+        safe = counts[best] >= SAFE_SHARE * (counts.total() + 1) or (
+            was_safe and best == usual and counts[best] >= SAFE_SHARE * counts.total()
+        )
+        listed = {best, *(edit for _, edits in shorter for edit in edits)}
+        new = [edit for edit, _ in counts.most_common() if edit not in listed]
+        if new or (safe, best) != (was_safe, usual):
+            kept[ending] = safe, [best, *new]
+    return kept
