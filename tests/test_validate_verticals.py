@@ -10,6 +10,8 @@ from vertical_cases import CASES_BY_DIALECT, DECLARATIONS, VERTICAL, Case
 from classla_web.corpus.validate import validate
 from classla_web.errors import ClasslaWebError
 
+ODD_BYTES = b"\x80\xa0\xbf\xc0\xc1\xc2\xcc\xd0\xe0\xed\xf0\xff"
+
 
 def found(findings):
     return [(finding.kind, finding.line) for finding in findings]
@@ -182,3 +184,11 @@ def test_any_bytes_get_a_verdict(tmp_path, data, declaration):
         validation = validate(vertical, *arguments)
         assert validation.ok == (validation.fault_counts.total() == 0)
         assert all(str(fault).isprintable() for fault in validation.faults)
+
+
+@given(st.lists(st.sampled_from([b"a", "я".encode(), "„".encode(), *(bytes([byte]) for byte in ODD_BYTES)])))
+def test_exactly_the_invalid_utf8_is_found(tmp_path, parts):
+    line = b"".join(parts)
+    is_valid = line.decode(errors="ignore").encode() == line
+    validation = validate(write(tmp_path / "a.vert", line + b"\nb\n"))
+    assert found(validation.faults) == ([] if is_valid else [("encoding", 1)])

@@ -41,7 +41,7 @@ def _check_file(path: Path, registry: Path | None, dialect: str | None, validati
     declaration = declare(path, registry, DIALECTS[dialect] if dialect else None, validation)
     check = VerticalCheck(path, declaration, validation)
     validation.tokens = check.tokens
-    validation.texts = check.structures[declaration.text_structure] or check.structures["doc"]
+    validation.texts = check.count(declaration.text_structure) or check.count("doc")
     check_size(path, check.tokens, declaration, validation)
     if not check.tokens:
         validation.add(path, 0, Finding(Kind.NO_TOKENS, "the file holds no tokens"))

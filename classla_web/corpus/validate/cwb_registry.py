@@ -12,7 +12,6 @@ from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_small_file
 from classla_web.formats.dialects import CWB
 from classla_web.formats.registry import ENCODE_SCRIPT
-from classla_web.formats.schema import GLUE
 
 # Outside comments, with its continuation lines.
 _COMMAND = re.compile(r"^[^#\n]*?\bcwb-encode[ \t]((?:\\\r?\n|.)*+)", re.MULTILINE)
@@ -75,8 +74,7 @@ def _read_registry(path: Path, text: str, validation: Validation) -> Declaration
             for finding in declaration.check_name(value):
                 validation.add(path, number, finding)
     declaration.structures = _group_structures(annotated)
-    # A registry cannot record `-0 g`, the usual way to treat glue.
-    declaration.structures.setdefault(GLUE, Structure(None, discarded=True))
+    declaration.assume_glue()
     problems = [f"{key} is not set" for key in ("ID", "HOME") if key not in keys]
     if not charset:
         problems.append('without the line ##:: charset = "utf8", CWB assumes Latin-1')
@@ -117,7 +115,7 @@ def _read_command(path: Path, command: re.Match[str], validation: Validation) ->
         validation.add(
             path, line, Finding(Kind.REGISTRY_SETTING, f"the cwb-encode command is broken: {error}")
         )
-        return Declaration(CWB, inferred=True)
+        return Declaration(CWB, inferred=True).assume_glue()
     declaration = _declare(options)
     findings = list(_check_columns(declaration))
     for name in (*declaration.columns, *_stored(declaration)):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 from classla_web.corpus.validate.faults import Finding, Kind
 from classla_web.formats.dialects import CWB, Dialect
-from classla_web.formats.schema import TEXT
+from classla_web.formats.schema import GLUE, TEXT
 
 MAX_INT32 = 2**31 - 1
 
@@ -41,6 +42,11 @@ class Declaration:
     is_utf8: bool = True
     max_tokens: int | None = None
     flags: frozenset[str] | None = None  # of cwb-encode, if they are known
+
+    def assume_glue(self) -> Self:
+        """For when nothing says how glue is treated: a CWB registry cannot record the usual `-0 g`."""
+        self.structures.setdefault(GLUE, Structure(None, discarded=True))
+        return self
 
     @property
     def is_cwb(self) -> bool:

@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from classla_web.corpus.manifest import MANIFEST, read_manifest
+from classla_web.corpus.manifest import MANIFEST, REJECTED, REJECTED_SUFFIX, read_manifest, shard_path
 from classla_web.corpus.validate.declaration import Declaration
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_blocks
@@ -19,13 +20,14 @@ from classla_web.formats.registry import REGISTRY_FOLDER
 from classla_web.formats.schema import DEFAULT_SCHEMA, PARAGRAPH, SENTENCE, TEXT
 from classla_web.languages import Language, find_language
 
-_REJECTED = "rejected"
 _MAX_SHARDS = 10**7
 _MAX_ROW_BYTES = 1 << 27
 _STRUCTURE_COUNTS = {"texts": TEXT, "paragraphs": PARAGRAPH, "sentences": SENTENCE}
 _CONLLU_COUNTS = {"texts": b"\n# newdoc ", "paragraphs": b"\n# newpar ", "sentences": b"\n# sent_id "}
 
 Counts = dict[str, int]
+# By shard and by what is counted: the first file to give a count, and that count.
+_ShardCounts = dict[tuple[str, str], tuple[str, int]]
 
 
 class _Manifest(NamedTuple):
@@ -41,40 +43,45 @@ class _Manifest(NamedTuple):
 def check_folder(folder: Path, validation: Validation) -> None:
     manifest = _read_manifest(folder)
     validation.tokens, validation.texts = manifest.counts["tokens"], manifest.counts["texts"]
-    first_counts: dict[tuple[str, str], tuple[Path, int]] = {}  # by shard and by what is counted
+    first_counts: _ShardCounts = {}
     for key in manifest.formats:
-        declaration = _check_support_files(folder / key, manifest, validation)
-        totals: Counter[str] = Counter()
-        for shard in _shards(folder / key, OUTPUT_FORMATS[key].suffix, manifest.shards, validation):
-            counts = (
-                _count_vertical(shard, declaration, validation)
-                if declaration
-                else _COUNTERS[key](shard, validation)
-            )
-            totals.update(counts)
-            for what, count in counts.items():
-                other, expected = first_counts.setdefault(
-                    (shard.name.partition(".")[0], what), (shard, count)
-                )
-                _compare(shard, {what: count}, {what: expected}, str(other.relative_to(folder)), validation)
-        _compare(folder / key, totals, manifest.counts, MANIFEST, validation)
-        if declaration:
-            check_size(folder / key, totals["tokens"], declaration, validation)
-
-    reasons: Counter[str] = Counter(dict.fromkeys(manifest.rejected, 0))
-    for shard in _shards(folder / _REJECTED, OUTPUT_FORMATS["jsonl"].suffix, manifest.shards, validation):
-        for row in _rows(shard, ("reason",), "reason", validation):
-            reasons[row["reason"] if row["reason"] in reasons else "other rejects"] += 1
-    _compare(folder / _REJECTED, reasons, manifest.rejected, MANIFEST, validation)
-    accounted = manifest.counts["texts"] + sum(manifest.rejected.values())
-    if accounted != manifest.documents:
-        problem = f"{accounted:,} documents are kept or rejected, but {manifest.documents:,} came in"
-        validation.add(folder / MANIFEST, 0, Finding(Kind.COUNT, problem))
-
+        _check_format(folder / key, manifest, first_counts, validation)
+    _check_rejects(folder, manifest, validation)
     # In our own files, what looks like an entity is the crawled text itself.
     entity = Kind.LITERAL_ENTITY.name.lower()
     validation.warnings = [warning for warning in validation.warnings if warning.kind != entity]
     del validation.warning_counts[entity]
+
+
+def _check_format(
+    folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation
+) -> None:
+    key = folder.name
+    declaration = _check_support_files(folder, manifest, validation)
+    count_shard = partial(_count_vertical, declaration) if declaration else _COUNTERS[key]
+    totals: Counter[str] = Counter()
+    for shard in _shards(folder, OUTPUT_FORMATS[key].suffix, manifest.shards, validation):
+        counts = count_shard(shard, validation)
+        totals.update(counts)
+        number = shard.name.partition(".")[0]
+        for what, count in counts.items():
+            other, expected = first_counts.setdefault((number, what), (f"{key}/{shard.name}", count))
+            _compare(shard, {what: count}, {what: expected}, other, validation)
+    _compare(folder, totals, manifest.counts, MANIFEST, validation)
+    if declaration:
+        check_size(folder, totals["tokens"], declaration, validation)
+
+
+def _check_rejects(folder: Path, manifest: _Manifest, validation: Validation) -> None:
+    reasons: Counter[str] = Counter(dict.fromkeys(manifest.rejected, 0))
+    for shard in _shards(folder / REJECTED, REJECTED_SUFFIX, manifest.shards, validation):
+        for row in _rows(shard, ("reason",), "reason", validation):
+            reasons[row["reason"] if row["reason"] in reasons else "other rejects"] += 1
+    _compare(folder / REJECTED, reasons, manifest.rejected, MANIFEST, validation)
+    accounted = manifest.counts["texts"] + sum(manifest.rejected.values())
+    if accounted != manifest.documents:
+        problem = f"{accounted:,} documents are kept or rejected, but {manifest.documents:,} came in"
+        validation.add(folder / MANIFEST, 0, Finding(Kind.COUNT, problem))
 
 
 def _read_manifest(folder: Path) -> _Manifest:
@@ -113,7 +120,7 @@ def _check_support_files(folder: Path, manifest: _Manifest, validation: Validati
 def _shards(folder: Path, suffix: str, count: int, validation: Validation) -> Iterator[Path]:
     present = {path.name for path in folder.glob(f"[0-9]*{suffix}")}
     for number in range(count):
-        path = folder / f"{number:05d}{suffix}"
+        path = shard_path(folder.parent, folder.name, number, suffix)
         present.discard(path.name)
         # Python reads an empty file as an empty archive; gzip does not.
         if path.is_file() and path.stat().st_size:
@@ -131,11 +138,9 @@ def _compare(path: Path, found: Counts, expected: Counts, source: str, validatio
             validation.add(path, 0, Finding(Kind.COUNT, problem))
 
 
-def _count_vertical(shard: Path, declaration: Declaration, validation: Validation) -> Counts:
+def _count_vertical(declaration: Declaration, shard: Path, validation: Validation) -> Counts:
     check = VerticalCheck(shard, declaration, validation)
-    return {"tokens": check.tokens} | {
-        what: check.structures[name] for what, name in _STRUCTURE_COUNTS.items()
-    }
+    return {"tokens": check.tokens} | {what: check.count(name) for what, name in _STRUCTURE_COUNTS.items()}
 
 
 def _count_jsonl(shard: Path, validation: Validation) -> Counts:

@@ -4,6 +4,7 @@ import errno
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from xopen import xopen
 
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
@@ -27,9 +28,11 @@ def read_blocks(path: Path, max_line_bytes: int, validation: Validation) -> Iter
             )
         end = data.rfind(b"\n") + 1
         if end:
-            block, rest = rest + data[:end], data[end:]
+            block, rest = rest + memoryview(data)[:end], data[end:]
             yield number, block
-            number += block.count(b"\n")
+            number += int(
+                np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+            )  # faster than bytes.count
         else:
             rest += data
 

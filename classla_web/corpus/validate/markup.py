@@ -8,6 +8,7 @@ from typing import NamedTuple
 from classla_web.corpus.validate.declaration import Declaration, Structure
 from classla_web.corpus.validate.faults import Finding, Kind, excerpt
 from classla_web.corpus.validate.values import check_value, outer_space
+from classla_web.formats.schema import GLUE
 
 _MAX_INFERRED_STRUCTURES = 100
 _MAX_ATTRIBUTES = 1000
@@ -45,6 +46,12 @@ def shapes(lines: list[bytes]) -> list[bytes]:
 
 def looks_like_token(line: bytes) -> bool:
     return bool(line.strip()) and (b"\t" in line or not line.lstrip().startswith(b"<"))
+
+
+def ignores_glue(declaration: Declaration) -> bool:
+    """Whether <g/> is harmless wherever it stands."""
+    glue = declaration.structures.get(GLUE)
+    return glue is not None and not glue.attributes and not glue.counts_depth
 
 
 def read_markup(line: bytes, declaration: Declaration) -> Markup | None:

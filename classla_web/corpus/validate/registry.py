@@ -16,7 +16,9 @@ def declare(
 ) -> Declaration:
     if registry is None:
         dialect = dialect or _dialect_by_suffix(vertical)
-        return Declaration(dialect, inferred=True, max_tokens=MAX_INT32 if dialect is CWB else None)
+        return Declaration(
+            dialect, inferred=True, max_tokens=MAX_INT32 if dialect is CWB else None
+        ).assume_glue()
     try:
         text = read_small_file(registry)
         written_for = CWB if is_cwb_declaration(text) else SKETCH
