@@ -77,13 +77,16 @@ SOFIA = (
 def hostile_texts(first_number):
     forms = [form.replace(" ", "") for form in HOSTILE]
     long_forms = [token("😀" * 1000, "😀" * 1000 + "ам"), token("&" * 1000), token("я" * 3000)]
+    numeral = token("два", xpos="Mc-pi", upos="NUM", feats="Number=Plur|NumType=Card")
     changes = [
         *({"title": value, "url": f"{value} {value}"} for value in HOSTILE),
         {"title": "", "url": "https://a.bg/" + "я" * 5000},
         {"title": "x" * 4094 + " y", "url": "\\" * 10_000},
         dict.fromkeys(("title", "url", "domain", "tld"), '"' * 5000),
     ]
-    paragraphs = [[[token(form, glued=index % 2 == 0) for index, form in enumerate(forms)], long_forms]]
+    paragraphs = [
+        [[token(form, glued=index % 2 == 0) for index, form in enumerate(forms)], long_forms, [numeral]]
+    ]
     return [(attributes(number, **change), paragraphs) for number, change in enumerate(changes, first_number)]
 
 

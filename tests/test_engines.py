@@ -81,6 +81,12 @@ def test_manatee_accepts_the_registry_and_counts_documents(sketch):
     assert f"doccount {len(TEXTS)}\n" in (sketch / "index" / "sizes").read_text()
 
 
+def test_manatee_finds_the_index_through_a_link_to_the_registry(sketch, tmp_path):
+    (tmp_path / "registry").mkdir()
+    (tmp_path / "registry" / "web_bg").symlink_to(sketch / "registry" / "web_bg")
+    assert manatee_hits(tmp_path, '[lemma="котка"]') == [0, 4]
+
+
 def manatee_hits(folder, query, *options):
     lines = run(folder, "corpquery", "./registry/web_bg", query, "-c", "0", *options).splitlines()
     return [int(line.split()[0].lstrip("#").split(",")[0]) for line in lines]

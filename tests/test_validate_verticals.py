@@ -1,6 +1,8 @@
 import bz2
 import gzip
 import lzma
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -112,6 +114,12 @@ def test_compressed_files_whole_and_truncated(tmp_path, suffix, module):
     whole = validate(write(tmp_path / f"a.vert.{suffix}", data))
     assert (whole.faults, whole.tokens) == ([], 6)
     assert ("unreadable", 0) in found(validate(write(tmp_path / f"b.vert.{suffix}", data[:-6])).faults)
+
+
+@pytest.mark.parametrize("data", [VERTICAL, gzip.compress(VERTICAL)], ids=["plain", "gzip"])
+def test_standard_input(data):
+    code = "from classla_web.corpus.validate import validate; print(validate('-', dialect='cwb').tokens)"
+    assert subprocess.check_output([sys.executable, "-c", code], input=data).strip() == b"6"
 
 
 def test_line_numbers_and_counts_hold_across_a_large_file(tmp_path):

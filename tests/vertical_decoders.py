@@ -86,7 +86,8 @@ def promised_columns(dialect, analysis, number):
     lempos = f"{lemma}-{'z' if xpos == 'punct' else xpos[0].lower()}"
     if dialect == "sketch":
         return [cut(form), lempos, xpos, upos, feats, str(number)]
-    return [cut(form), lempos, xpos, upos, "|" if feats == "_" else f"|{feats}|", str(number), lemma]
+    members = [] if feats == "_" else sorted(feats.split("|"))
+    return [cut(form), lempos, xpos, upos, "|".join(["", *members, ""]), str(number), lemma]
 
 
 def promised_attributes(dialect, attributes):

@@ -1,6 +1,7 @@
 """Writes documents as vertical text: a token or a tag per line."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import add
 
@@ -37,7 +38,7 @@ def _token_pieces(dialect: Dialect, annotation: Annotation, schema: Schema) -> I
     columns = dialect.columns(schema)
     for column in columns:
         if column.is_set and dialect.encloses_sets:
-            values[column.source] = ["|" if value == "_" else f"|{value}|" for value in values[column.source]]
+            values[column.source] = list(map(_enclosed_set, values[column.source]))
     for is_number, group in groupby(columns, lambda column: column.source == "number"):
         if is_number:
             yield token_numbers(annotation.tokens)
@@ -56,6 +57,12 @@ def _column_values(analyses: Sequence[Analysis]) -> dict[str, Sequence[str]]:
     values["lemma"] = _cut_all(values["lemma"], MAX_VALUE_BYTES - SUFFIX_BYTES)
     values["lempos"] = list(map(add, values["lemma"], map(lempos_suffix, values["xpos"])))
     return values
+
+
+@cache
+def _enclosed_set(members: str) -> str:
+    # Sorted as CWB would sort them, so that its index equals the file.
+    return "|" if members == "_" else f"|{'|'.join(sorted(members.split('|')))}|"
 
 
 def _boundaries(

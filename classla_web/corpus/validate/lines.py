@@ -41,7 +41,7 @@ def _read(path: Path, validation: Validation) -> Iterator[bytes]:
     """The file's content, with a final line feed."""
     last = b"\n"
     try:
-        with xopen(path, "rb", threads=0) as stream:
+        with xopen(str(path), "rb", threads=0) as stream:
             while data := stream.read(_BLOCK_BYTES):
                 yield (last := data)
     except Exception as error:  # each decompressor raises classes of its own

@@ -32,7 +32,7 @@ _KNOWN_KEYS = """
     WSOLDSCORES WSPOSLIST WSSTRIP WSTHES
 """
 _STATEMENT = re.compile(
-    r"""(?:(?P<key>[A-Z][A-Za-z0-9]*+)\s*+(?P<value>"[^"]*"|'[^']*'|@?[a-z0-9/.][\w/.-]*+)\s*+(?P<opens>\{)?)?"""
+    r"""(?:(?P<key>[A-Z][A-Za-z0-9]*+)\s*+(?P<value>"[^"]*"|'[^']*'|[a-z0-9/.][\w/.-]*+)\s*+(?P<opens>\{)?)?"""
     r"\s*+(?P<closes>(?:\}\s*+)*+)(?:#.*)?",
     re.ASCII,
 )
