@@ -25,6 +25,13 @@ _MODULES = {
     "build": "pipeline.build",
     "classify_file": "pipeline.classifying",
     "classify_texts": "pipeline.classifying",
+    "count_ngrams": "pipeline.frequencies",
+    "export": "corpus.export",
+    "ja_mobile": "pipeline.japanese",
+    "ja_timed": "pipeline.japanese",
+    "ja_trend": "japanese.trend",
+    "takedown": "corpus.takedown",
+    "write_report": "report.page",
     "read_documents": "read",
     "validate": "corpus.validate",
 }

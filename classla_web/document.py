@@ -14,6 +14,7 @@ class Paragraph:
     text: str
     lang: str = ""
     quality: str = ""
+    link_chars: int = 0  # how much of it was inside links on its page
 
 
 @dataclass(slots=True)
@@ -27,12 +28,16 @@ class Document:
     def text(self) -> str:
         return "\n".join([paragraph.text for paragraph in self.paragraphs])
 
+    def size(self) -> int:
+        return sum([len(paragraph.text) for paragraph in self.paragraphs])
+
 
 class Rejection(NamedTuple):
     """Why a document is left out: a fixed word to count by, and a sentence about this case."""
 
     reason: str
     detail: str
+    duplicate_of: str = ""
 
 
 @dataclass(slots=True)

@@ -1,5 +1,8 @@
 """The errors that are meant for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ClasslaWebError(Exception):
     """Input, a model or an output folder cannot be used. The message says where, why and what to do."""
@@ -7,3 +10,15 @@ class ClasslaWebError(Exception):
 
 class SettingsError(ClasslaWebError):
     """A setting or option is unknown or has an impossible value."""
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wraps the import of an optional dependency."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ClasslaWebError(
+            f"{purpose} needs the {extra} extra ({error.name} is missing). "
+            f'In the classla-web checkout, run: pip install ".[{extra}]"'
+        ) from error

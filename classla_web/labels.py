@@ -1,4 +1,4 @@
-"""The labels that a text can carry."""
+"""The labels that a text can carry, and the reasons for rejecting one."""
 
 # In the order of the X-GENRE classifier's ids.
 GENRES = (
@@ -15,3 +15,18 @@ GENRES = (
 
 # Stands in for a genre or topic when the classifier is unsure.
 MIX = "Mix"
+
+# Why a document is rejected: the word in the rejects, and its meaning.
+REASONS = {
+    "broken": "broken",
+    "too_large": "too large",
+    "no_page": "not a page",
+    "blocked": "on the block list",
+    "empty": "empty",
+    "language": "in another language",
+    "too_short": "too few words",
+    "short_paragraphs": "only short paragraphs",
+    "duplicate": "a duplicate",
+    "repeated_paragraphs": "mostly repeated paragraphs",
+    "crashed": "crashes a worker",
+}

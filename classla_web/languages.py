@@ -86,3 +86,10 @@ def find_language(code_or_name: str) -> Language:
         f"Unknown language {code_or_name!r}. Choose one of {', '.join(LANGUAGES)}; "
         f"or, with --annotator stanza or none, one of {', '.join(OTHER_LANGUAGES)}."
     )
+
+
+def described(label: str) -> str:
+    """A paragraph's language label, with the language's name if it is known."""
+    known = LANGUAGES.get(label) or OTHER_LANGUAGES.get(label)
+    name = "Bosnian, Croatian, Montenegrin or Serbian" if label.startswith("hbs") else known and known.name
+    return f"{name} ({label})" if name else label

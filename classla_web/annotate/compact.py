@@ -9,6 +9,7 @@ from classla_web.annotate.lemmatiser import Lemmatiser
 from classla_web.annotate.lexicon import Entry, Lexicon
 from classla_web.annotate.model_file import TaggerModel
 from classla_web.annotate.signs import SIGN_TAGS, sign_kind
+from classla_web.annotate.spelling import tagging_spelling
 from classla_web.annotate.tagger import ROWS_PER_RUN, Tagger
 from classla_web.annotate.word_features import word_features
 from classla_web.document import Analysis, Annotation, Tokens
@@ -32,10 +33,13 @@ class _Numbering(dict[str, int]):
 
 
 class CompactAnnotator:
-    def __init__(self, model: TaggerModel, lexicon: Lexicon, tagset: str) -> None:
-        self._lexicon = lexicon
+    def __init__(self, language: Language) -> None:
+        tagger_file, lexicon_file = map(bundled_file, language.tagger_files)
+        model, tagset = TaggerModel.load(tagger_file, [language.classla]), language.tagset
+        self._spelling = tagging_spelling(language)
+        self._lexicon = Lexicon(lexicon_file)
         self._tagger = Tagger(model.encoder, model.context, model.known_buckets)
-        self._lemmatiser = Lemmatiser(model.lemmas, lexicon)
+        self._lemmatiser = Lemmatiser(model.lemmas[language.classla], self._lexicon)
         self._word_tag_count = len(model.tags)
         self._tags = [*model.tags, *SIGN_TAGS[tagset].values()]
         self._sign_tag_ids = {kind: number for number, kind in enumerate(SIGN_TAGS[tagset], len(model.tags))}
@@ -46,6 +50,7 @@ class CompactAnnotator:
         self._numbering = _Numbering()
         self._vectors = np.empty((CACHED_FORMS, self._tagger.width), np.float16)
         self._fixed_tags = np.empty(CACHED_FORMS, np.intp)
+        self._spelt: list[str] = []
         self._entries: list[list[Entry]] = []
         self._analyses: dict[int, Analysis] = {}
 
@@ -75,7 +80,7 @@ class CompactAnnotator:
             self._vectors = np.empty((known, self._tagger.width), np.float16)
             self._fixed_tags = np.empty(known, np.intp)
         for start in range(len(self._entries), known, ROWS_PER_RUN):
-            new = self._numbering.forms[start : start + ROWS_PER_RUN]
+            new = list(map(self._spelling, self._numbering.forms[start : start + ROWS_PER_RUN]))
             entries = [self._lexicon.entries(form.lower()) for form in new]
             features = word_features(new, entries, len(self._lexicon.hint_names))
             self._vectors[start : start + len(new)] = self._tagger.encode(features)
@@ -83,6 +88,7 @@ class CompactAnnotator:
             self._fixed_tags[start : start + len(new)] = [
                 self._sign_tag_ids[k] if k else _BY_TAGGER for k in kinds
             ]
+            self._spelt += new
             self._entries += entries
         return word_ids
 
@@ -91,12 +97,13 @@ class CompactAnnotator:
         form = self._numbering.forms[word]
         xpos, upos, feats = self._tags[tag]
         lemma = (
-            self._lemmatiser.lemma(form, xpos, self._entries[word]) if tag < self._word_tag_count else form
+            self._lemmatiser.lemma(self._spelt[word], xpos, self._entries[word])
+            if tag < self._word_tag_count
+            else form
         )
         self._analyses[pair] = analysis = Analysis(form, lemma, xpos, upos, feats)
         return analysis
 
 
 def bundled_annotator(language: Language) -> CompactAnnotator:
-    tagger, lexicon = map(bundled_file, language.tagger_files)
-    return CompactAnnotator(TaggerModel.load(tagger), Lexicon(lexicon), language.tagset)
+    return CompactAnnotator(language)

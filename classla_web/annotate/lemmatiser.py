@@ -24,6 +24,8 @@ class LemmaTables:
     endings: dict[str, dict[str, tuple[bool, list[Edit]]]]  # XPOS -> ending -> is the first edit safe, edits
     prefixes: dict[str, list[str]]  # XPOS -> the degree prefixes that its lemmas lack
     cased_tags: list[str]  # the first two letters of the tags whose lemmas keep the form's capitals
+    relisted_tags: list[str]  # the tags under which the lexicon has other lemmas than the treebank
+    ijekavian: bool  # whether vrijeme is preferred to vreme where a form fits both
 
 
 class Lemmatiser:
@@ -45,6 +47,8 @@ class Lemmatiser:
 
     def _unseen(self, word: str, xpos: str, entries: list[Entry]) -> str:
         spellings, word_class = self._tables.spellings, xpos[0]
+        relisted = xpos in self._tables.relisted_tags
+        entries = [] if relisted else entries
         listed = {lemma for lemma, cell in entries if xpos in cell.tags}
         if len(listed) == 1 and (spelling := spellings.get(word_class + min(listed))):
             return spelling
@@ -61,18 +65,19 @@ class Lemmatiser:
 
         guesses, sure = self._guesses(word, xpos)
         listed = listed or _nearest(xpos, entries)
-        candidates = [guess for guess in guesses if guess in listed] + sorted(listed) + guesses
-        for candidate in candidates:
+        ijekavian = self._tables.ijekavian
+        candidates = sorted(
+            listed, key=lambda lemma: (("je" in lemma) != ijekavian, lemma not in guesses, lemma)
+        )
+        for candidate in candidates + guesses:
             if spelling := spellings.get(word_class + candidate):
                 return spelling
         if listed:
             return candidates[0]
         for guess in guesses:
-            if any(
-                lemma == guess and cell.tags[0][0] == word_class
-                for lemma, cell in self._lexicon.entries(guess)
-            ):
-                return guess
+            for lemma, cell in self._lexicon.entries(guess):
+                if lemma == guess and (relisted or cell.tags[0][0] == word_class):
+                    return guess
         return guesses[0] if sure else word
 
     def _guesses(self, word: str, xpos: str) -> tuple[list[str], bool]:

@@ -6,4 +6,8 @@ from classla_web.languages import Language
 
 
 def standard_tokeniser(language: Language) -> Tokeniser:
+    if language.classla == "sl":
+        from classla_web.annotate.obeliks import ObeliksTokeniser  # its library compiles many rules on import
+
+        return ObeliksTokeniser()
     return ReldiTokeniser(language.classla)

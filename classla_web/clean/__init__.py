@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from classla_web.clean.address import domain_of, tld_of
+from classla_web.address import domain_of, tld_of
 from classla_web.clean.language import LanguageLabeller
 from classla_web.clean.length import length_fault
 from classla_web.clean.quality import QualityLabeller
+from classla_web.clean.variety import VarietyLabeller
 from classla_web.document import Document, Rejection
 from classla_web.normalize import normalize
 from classla_web.settings import Settings
@@ -17,21 +18,29 @@ class Cleaner:
         self._settings = settings
         self._languages = LanguageLabeller(settings.language)
         self._quality = QualityLabeller(settings)
+        self._varieties = VarietyLabeller() if settings.language.is_serbo_croatian else None
 
     def clean(
         self, documents: Sequence[Document], dropped_paragraphs: Counter[str]
     ) -> list[Rejection | None]:
         """Cleans in place. Gives each document's fault, if any; counts foreign paragraphs by language."""
-        faults = [self._filter(document, dropped_paragraphs) for document in documents]
-        kept = (document for document, fault in zip(documents, faults, strict=True) if fault is None)
+        for document in documents:
+            _normalize(document)
+        faults = [
+            self._filter(document, text_language, dropped_paragraphs)
+            for document, text_language in zip(documents, self._languages.label(documents), strict=True)
+        ]
+        kept = [document for document, fault in zip(documents, faults, strict=True) if fault is None]
         self._quality.label(paragraph for document in kept for paragraph in document.paragraphs)
+        if self._varieties is not None:
+            self._varieties.label(kept)
         return faults
 
-    def _filter(self, document: Document, dropped_paragraphs: Counter[str]) -> Rejection | None:
-        _normalize(document)
+    def _filter(
+        self, document: Document, text_language: str, dropped_paragraphs: Counter[str]
+    ) -> Rejection | None:
         if not document.paragraphs:
             return Rejection("empty", "it holds no text")
-        text_language = self._languages.label(document.paragraphs)
         wanted = []
         for paragraph in document.paragraphs:
             if self._languages.is_wanted(paragraph.lang):
@@ -41,7 +50,7 @@ class Cleaner:
         document.paragraphs = wanted
         document.attributes["lang"] = self._settings.lang
         fault = length_fault(document, self._settings) if document.paragraphs else None
-        if not document.paragraphs or (fault and text_language != self._settings.lang):
+        if not document.paragraphs or (fault and not self._languages.is_wanted(text_language)):
             return Rejection("language", f"it is in {text_language}, not {self._settings.lang}")
         return fault
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from justext import get_stoplist
 from justext.core import classify_paragraphs
 from justext.paragraph import Paragraph as JustextParagraph
 
-from classla_web.clean.stoplists import stopwords
 from classla_web.document import Paragraph
 from classla_web.settings import Settings
 
@@ -14,11 +14,10 @@ class _PlainParagraph(JustextParagraph):  # type: ignore[misc]
     """A paragraph that has no HTML around it and is normalised already, so that jusText need not do it again."""
 
     dom_path = text = ""
-    chars_count_in_links = 0
     is_heading = False
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, paragraph: Paragraph) -> None:
+        self.text, self.chars_count_in_links = paragraph.text, paragraph.link_chars
 
     def stopwords_density(self, stoplist: frozenset[str]) -> float:
         words = self.text.lower().split(" ")
@@ -28,17 +27,18 @@ class _PlainParagraph(JustextParagraph):  # type: ignore[misc]
 class QualityLabeller:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._stopwords = stopwords(settings.language.stoplists)
+        self._stopwords = frozenset().union(*map(get_stoplist, settings.language.stoplists))
 
     def label(self, paragraphs: Iterable[Paragraph]) -> None:
         """Pass many paragraphs at once: jusText prepares its stoplist anew on each call."""
         unlabelled = [paragraph for paragraph in paragraphs if not paragraph.quality]
-        classified = [_PlainParagraph(paragraph.text) for paragraph in unlabelled]
+        classified = [_PlainParagraph(paragraph) for paragraph in unlabelled]
         classify_paragraphs(
             classified,
             self._stopwords,
             length_low=self._settings.length_low,
             length_high=self._settings.length_high,
+            max_link_density=self._settings.max_link_density,
             stopwords_low=self._settings.stopwords_low,
             stopwords_high=self._settings.stopwords_high,
         )

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import json
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import click
 
 from classla_web.languages import LANGUAGES
-from classla_web.settings import CHOICES, DEVICES
+from classla_web.settings import CHOICES, DEVICES, Run
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -44,4 +45,47 @@ annotator = together(
 classifiers = together(
     click.option("--genre-model", metavar="MODEL", help="compact, official, a hub name or a folder."),
     click.option("--topic-model", metavar="MODEL", help="The same for topics."),
+)
+
+
+def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter(f"write it as {option.metavar}.")
+    return {name: value for name, _, value in (pair.partition("=") for pair in given)} or None
+
+
+def _executor_options(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, Any]:
+    typed: dict[str, Any] = {}
+    for name, value in (pairs(context, option, given) or {}).items():
+        try:
+            typed[name] = json.loads(value)
+        except ValueError:
+            typed[name] = value
+    return typed
+
+
+run = together(
+    jobs,
+    click.option(
+        "--executor", type=choice(*CHOICES["executor"]), help="Where workers run.  [default: local]"
+    ),
+    click.option(
+        "--executor-option",
+        "executor_options",
+        multiple=True,
+        callback=_executor_options,
+        metavar="NAME=VALUE",
+        help="For Ray or submitit, such as partition=long.",
+    ),
+    click.option(
+        "--worker-timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help=f"Restart a worker that is silent this long.  [default: {Run.worker_timeout}]",
+    ),
+    click.option(
+        "--overwrite", is_flag=True, help="Replace what is in the folder, once the new output is whole."
+    ),
 )

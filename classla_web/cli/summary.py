@@ -3,17 +3,11 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from classla_web.labels import REASONS
+
 if TYPE_CHECKING:
     from classla_web.pipeline.build import BuildResult
 
-_REASONS = {
-    "broken": "broken",
-    "too_large": "too large",
-    "empty": "empty",
-    "language": "in another language",
-    "too_short": "with too few words",
-    "short_paragraphs": "with only short paragraphs",
-}
 _LANGUAGES_NAMED = 5
 
 
@@ -21,15 +15,20 @@ def build_summary(result: "BuildResult") -> str:
     counts = result.corpus.counts
     foreign = counts.foreign_paragraphs
     languages = ", ".join(f"{code} {count:,}" for code, count in foreign.most_common(_LANGUAGES_NAMED))
+    speed = (counts.tokens - result.resumed_tokens) / result.seconds
     sections = [
         [
             _line(counts.documents, "documents read"),
             *(
-                _line(counts.rejected[key], f"rejected {label}")
-                for key, label in _REASONS.items()
-                if counts.rejected[key]
+                _line(count, f"rejected: {REASONS.get(key, key)}")
+                for key, count in counts.rejected.most_common()
             ),
             _line(foreign.total(), "foreign paragraphs dropped" + (f" ({languages})" if foreign else "")),
+            *(
+                [_line(counts.repeated_paragraphs, "repeated paragraphs dropped")]
+                if counts.repeated_paragraphs
+                else []
+            ),
         ],
         [
             _line(counts.texts, "texts kept"),
@@ -38,11 +37,33 @@ def build_summary(result: "BuildResult") -> str:
             _line(counts.tokens, "tokens"),
         ],
         _shares(counts.genres),
-        [
-            f"Built {result.corpus.path} in {result.seconds:,.1f} s, {counts.tokens / result.seconds:,.0f} tokens/s."
-        ],
+        [f"Built {result.corpus.path} in {result.seconds:,.1f} s, {speed:,.0f} tokens/s."],
+        _remarks(result),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _remarks(result: "BuildResult") -> list[str]:
+    remarks = []
+    if result.resumed_tokens:
+        remarks.append(f"An earlier run had finished {result.resumed_tokens:,} of the tokens.")
+    if whole := result.whole:
+        duration = _in_units(whole.seconds, {"hours": 3600, "minutes": 60, "seconds": 1})
+        disk = _in_units(whole.disk_bytes, {"GB": 1e9, "MB": 1e6})
+        remarks.append(
+            f"Estimate for the whole input: {_rough(whole.documents)} documents, {_rough(whole.tokens)} tokens, "
+            f"{disk} on disk, {duration} with {whole.workers} worker(s)."
+        )
+    return remarks
+
+
+def _rough(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.10g}"
+
+
+def _in_units(amount: float, units: dict[str, float]) -> str:
+    unit = next((unit for unit, size in units.items() if amount >= 2 * size), list(units)[-1])
+    return f"{_rough(amount / units[unit])} {unit}"
 
 
 def _shares(counts: Counter[str]) -> list[str]:

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from classla_web.tally import Tally
+
 
 @dataclass
 class Counts:
@@ -12,25 +14,28 @@ class Counts:
     paragraphs: int = 0
     sentences: int = 0
     tokens: int = 0
+    repeated_paragraphs: int = 0  # dropped
     rejected: Counter[str] = field(default_factory=Counter)  # documents, by reason
     foreign_paragraphs: Counter[str] = field(default_factory=Counter)  # dropped, by language
     qualities: Counter[str] = field(default_factory=Counter)  # kept paragraphs
     genres: Counter[str] = field(default_factory=Counter)
     topics: Counter[str] = field(default_factory=Counter)
 
-    def add(self, other: Self) -> None:
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
-
     def to_json(self) -> dict[str, Any]:
         return {
-            name: dict(value.most_common()) if isinstance(value, Counter) else value
+            name: dict(sorted(value.items(), key=lambda item: (-item[1], item[0])))
+            if isinstance(value, Counter)
+            else value
             for name, value in vars(self).items()
         }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         counts = cls()
-        for name, value in stored.items():
-            setattr(counts, name, Counter(value) if isinstance(value, dict) else value)
+        for name in vars(counts).keys() & stored.keys():
+            setattr(counts, name, type(getattr(counts, name))(stored[name]))
         return counts
+
+    @classmethod
+    def from_tally(cls, tally: Tally) -> Self:
+        return cls.from_json({**tally.totals, **tally.tables})

@@ -5,11 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from classla_web.errors import ClasslaWebError
+from classla_web.settings import FORMAT_NAMES
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
 REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
+REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
+# What a new build replaces. The list of take-downs outlives it.
+CORPUS_PARTS = (REJECTED, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
 def shard_path(corpus: Path, part: str, number: int, suffix: str) -> Path:

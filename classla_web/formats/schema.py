@@ -1,7 +1,12 @@
 """The one declaration of a corpus's columns and attributes."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from classla_web.errors import SettingsError
+from classla_web.languages import Language
 
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID = "id"
@@ -48,10 +53,25 @@ DEFAULT_SCHEMA = Schema(
         Column("feats", "feats", is_set=True),
         Column(ID, "number"),
     ),
-    text_attributes=("title", "url", "domain", "tld", "genre", "topic"),
+    text_attributes=("title", "url", "domain", "tld", "genre", "topic", "generated"),
     paragraph_attributes=("lang", "quality"),
     leading_json_fields=(
         *(ID, "title", "text", "url", "domain", "tld", "genre"),  # the layout of MaCoCu-Genre
-        *("genre_confidence", "topic", "topic_confidence", "lang", "source_id"),
+        *("genre_confidence", "topic", "topic_confidence", "generated", "lang", "date", "source_id"),
     ),
 )
+
+
+def schema_for(language: Language, extra_attributes: Sequence[str] = ()) -> Schema:
+    """The schema of one corpus. `extra_attributes` are carried over from the crawl."""
+    attributes = DEFAULT_SCHEMA.text_attributes + (
+        ("script", "variety") if language.is_serbo_croatian else ()
+    )
+    taken = {ID, TEXT, "genre_confidence", "topic_confidence", *attributes}
+    for name in extra_attributes:
+        if name in taken or not re.fullmatch("[a-z][a-z0-9_]{0,63}", name):
+            raise SettingsError(
+                f"An attribute cannot be named {name!r}: that is taken, or not lower-case letters, digits and _. "
+                f"Choose another name and map it, as in --attribute other --field other={name}."
+            )
+    return replace(DEFAULT_SCHEMA, text_attributes=(*attributes, *extra_attributes))

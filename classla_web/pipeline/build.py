@@ -1,43 +1,43 @@
 """A whole build: inputs -> shards -> a corpus folder."""
 
-import json
 import logging
 import time
-from collections import defaultdict
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from classla_web.blocklist import read_blocklists
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import FORMAT_VERSION, MANIFEST, REJECTED
-from classla_web.errors import ClasslaWebError
+from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS
 from classla_web.formats import OUTPUT_FORMATS
-from classla_web.formats.schema import DEFAULT_SCHEMA
-from classla_web.pipeline.executor import in_order, worker_count
+from classla_web.formats.schema import schema_for
+from classla_web.languages import described
+from classla_web.pipeline.estimate import Estimate, estimate
 from classla_web.pipeline.models import Stage, open_models
-from classla_web.pipeline.output import PARTS, staged
-from classla_web.pipeline.progress import Progress
-from classla_web.pipeline.shards import shards
-from classla_web.pipeline.steps import build_shard
+from classla_web.pipeline.screening import DuplicateScreen
+from classla_web.pipeline.sharding.runner import identity_of, manifest_of, run_shards
+from classla_web.pipeline.sharding.workspace import open_workspace
+from classla_web.pipeline.steps import CorpusJob
 from classla_web.read import Crawl, Inputs
-from classla_web.read.record import UNREADABLE
-from classla_web.settings import Options, Settings, load_settings
+from classla_web.settings import BuildOptions, Settings, load_settings, take_run
+from classla_web.tally import Tally
 
 log = logging.getLogger(__name__)
 
-_TOOLS = ("classla-web", "jusText", "onnxruntime", "py3langid", "reldi-tokeniser")
+_TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "trafilatura"]
+_DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 
 
 @dataclass(frozen=True)
 class BuildResult:
     corpus: Corpus
     seconds: float  # by the clock
-    stage_seconds: dict[str, float]  # of CPU, summed over the workers
+    stage_seconds: dict[str, float]  # of CPU, summed over the processes
+    resumed_tokens: int  # in the shards that an earlier run had finished
+    whole: Estimate | None  # after a trial run: what all of the input would take
 
 
 def build(
@@ -45,70 +45,67 @@ def build(
     output: str | PathLike[str],
     *,
     config: str | PathLike[str] | None = None,
-    jobs: int | None = None,
-    device: str = "auto",
-    overwrite: bool = False,
-    progress: bool = False,
-    **options: Unpack[Options],
+    blocklist: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
+    limit: int | None = None,
+    **options: Unpack[BuildOptions],
 ) -> BuildResult:
-    """Build a corpus from crawl files or folders. `options` are settings, and win over those in `config`."""
+    """Build a corpus from crawl files or folders. Settings among `options` win over those in `config`."""
     start = time.monotonic()
-    settings = load_settings(None if config is None else Path(config), options)
-    workers, folder = worker_count(jobs), Path(output)
+    run, chosen = take_run(options)
+    settings = load_settings(None if config is None else Path(config), chosen)
+    schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
+    folder = Path(output)
+    lists = [blocklist] if isinstance(blocklist, str | PathLike) else list(blocklist)
+    # What was taken down from this folder stays out when it is built again.
+    blocked = read_blocklists([*lists, *folder.glob(TAKEDOWNS)])
+    crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
-    crawl = Crawl(inputs, outside=[folder / part for part in PARTS])
-    counts, shard_count, first_unreadable = Counts(), 0, ""
-    stage_seconds: dict[str, float] = defaultdict(float)
-    with open_models(settings, stages, device) as models, staged(folder, overwrite) as staging:
-        _write_support_files(staging, settings)
-        results = in_order(partial(build_shard, models, staging.absolute()), shards(crawl), workers)
-        with closing(results), closing(Progress(crawl.total_bytes, progress)) as meter:
-            for result in results:
-                shard_count += 1
-                counts.add(result.counts)
-                first_unreadable = first_unreadable or result.first_unreadable
-                for stage, seconds in result.seconds.items():
-                    stage_seconds[stage] += seconds
-                meter.show(result.bytes_read, counts.documents, counts.tokens)
-        _report_losses(counts, first_unreadable)
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "name": settings.name,
-            "settings": asdict(settings),
-            "inputs": crawl.summary,
-            "tools": {tool: version(tool) for tool in _TOOLS},
-            "models": models.pins,
-            "shards": shard_count,
-            "counts": counts.to_json(),
-        }
-        (staging / MANIFEST).write_text(
-            json.dumps(manifest, ensure_ascii=False, indent=2) + "\n", encoding="utf-8"
-        )
-    return BuildResult(Corpus(folder), time.monotonic() - start, dict(stage_seconds))
+    with open_models(settings, stages, run.device) as models:
+        identity = identity_of(crawl, asdict(settings), models.pins, _TOOLS) | {"blocklist": blocked.digest}
+        with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:
+            alarm = _LanguageAlarm()
+            screen = DuplicateScreen(settings, workspace.scratch)
+            outcome = run_shards(CorpusJob(models, blocked), crawl, workspace, run, screen, alarm.watch)
+            alarm.check(outcome.tally)
+            counts = Counts.from_tally(outcome.tally)
+            if not counts.texts:
+                log.warning(
+                    "Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED
+                )
+            _write_support_files(workspace.staging, settings)
+            manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
+            workspace.publish(manifest)
+    corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
+    whole = estimate(corpus, crawl, stage_seconds, run)
+    return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
 
 
 def _write_support_files(staging: Path, settings: Settings) -> None:
-    (staging / REJECTED).mkdir()
+    schema = schema_for(settings.language, settings.attributes)
     for name in settings.to:
-        (staging / name).mkdir()
-        files = OUTPUT_FORMATS[name].support_files(settings.name, settings.language, DEFAULT_SCHEMA)
-        for relative, content in files.items():
+        for relative, content in (
+            OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema).items()
+        ):
             path = staging / name / relative
             path.parent.mkdir(exist_ok=True)
             path.touch(0o777 if path.suffix == ".sh" else 0o666)
             path.write_bytes(content.encode())
 
 
-def _report_losses(counts: Counts, first_unreadable: str) -> None:
-    unreadable = sum(counts.rejected[reason] for reason in UNREADABLE)
-    if unreadable == counts.documents:
-        raise ClasslaWebError(f"No document could be read. The first: {first_unreadable}.")
-    if unreadable:
-        log.warning(
-            "%s of the documents could not be read. The first: %s.", f"{unreadable:,}", first_unreadable
-        )
-    if 2 * counts.rejected["language"] > counts.documents:
-        ((language, _),) = counts.foreign_paragraphs.most_common(1)
-        log.warning("Most documents are in another language, chiefly %s. Check --lang.", language)
-    if not counts.texts:
-        log.warning("Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED)
+class _LanguageAlarm:
+    """Says once, and early, if most of the input is in another language."""
+
+    def __init__(self) -> None:
+        self._raised = False
+
+    def watch(self, tally: Tally) -> None:
+        if tally.totals["documents"] >= _DOCUMENTS_TO_JUDGE_LANGUAGE_BY:
+            self.check(tally)
+
+    def check(self, tally: Tally) -> None:
+        if not self._raised and 2 * tally.tables["rejected"]["language"] > tally.totals["documents"]:
+            self._raised = True
+            ((label, _),) = tally.tables["foreign_paragraphs"].most_common(1)
+            log.warning(
+                "Most documents so far are in another language, chiefly %s. Check --lang.", described(label)
+            )

@@ -1,22 +1,19 @@
-"""Runs a function over a stream on this machine's cores. It knows nothing of the stages."""
+"""Chooses the workers for a run."""
 
-import os
-import signal
-import threading
-import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import TypeVar
 
-from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.errors import ClasslaWebError, SettingsError, needing_extra
+from classla_web.pipeline.executors import Worker, WorkerLost
+from classla_web.pipeline.executors.pool import Pool
+from classla_web.settings import Run
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_TASKS_AHEAD_PER_WORKER = 2
 
 
 def worker_count(jobs: int | None) -> int:
@@ -29,45 +26,43 @@ def worker_count(jobs: int | None) -> int:
     return jobs
 
 
+@contextmanager
+def open_pool(run: Run, scratch: Path) -> Iterator[Pool]:
+    """`scratch` is a folder that the workers can reach too."""
+    if run.executor == "ray":
+        with needing_extra("ray", "--executor ray"):
+            from classla_web.pipeline.executors.ray import ray_workers
+        with ray_workers(run) as (new_worker, room), closing(Pool(new_worker, run.jobs or room)) as pool:
+            yield pool
+    elif run.executor == "slurm":
+        with needing_extra("slurm", "--executor slurm"):
+            from classla_web.pipeline.executors.slurm import SlurmWorker
+        with closing(Pool(partial(SlurmWorker, run, scratch), worker_count(run.jobs))) as pool:
+            yield pool
+    else:
+        with closing(Pool(_local_worker, worker_count(run.jobs))) as pool:
+            yield pool
+
+
 def in_order(
-    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Generator[Result, None, None]:
-    """Like `map`. Only a few tasks per worker are read ahead, and a single task starts no process."""
-    tasks = iter(tasks)
-    first = list(islice(tasks, workers))
-    workers, tasks = len(first), chain(iter(first), tasks)
-    del first
-    if workers < 2:
-        yield from map(function, tasks)
+    """Like `map`, on this machine's cores. A single item or worker starts no process."""
+    items = iter(items)
+    first = list(islice(items, min(workers, 2)))
+    if len(first) < 2:
+        yield from (function(item) for item in chain(first, items))
         return
-
-    # loky's workers do not import the caller's script, so they start from notebooks and unguarded scripts too.
-    import loky
-
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
-    running: deque[Future[Result]] = deque()
-    try:
-        for task in tasks:
-            running.append(pool.submit(function, task))
-            if len(running) >= _TASKS_AHEAD_PER_WORKER * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    except BrokenExecutor as error:
-        raise ClasslaWebError(
-            "A worker process died, perhaps for lack of memory. Try fewer --jobs."
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
+    with closing(Pool(_local_worker, workers)) as pool:
+        try:
+            yield from pool.in_order(lambda item: pool.run(partial(function, item)), chain(first, items))
+        except WorkerLost as error:
+            raise ClasslaWebError(
+                f"A worker failed: {error}. If memory ran out, try fewer --jobs."
+            ) from error
 
 
-def _start_worker(parent: int) -> None:
-    def exit_when_orphaned() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
+def _local_worker() -> Worker:
+    from classla_web.pipeline.executors.local import LocalWorker
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=exit_when_orphaned, daemon=True).start()
+    return LocalWorker()

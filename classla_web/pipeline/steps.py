@@ -1,123 +1,112 @@
-"""What happens to one shard: read, clean, annotate, classify, write."""
+"""The stages of a corpus build, in their order: parse, clean, (screen), annotate, classify, write."""
 
-import json
-import time
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
-from pathlib import Path
 
-from isal import igzip
-
+from classla_web.blocklist import Blocklist
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner
-from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import REJECTED, REJECTED_SUFFIX, shard_path
+from classla_web.clean.duplicates import fingerprints
+from classla_web.clean.length import length_fault
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS
-from classla_web.formats.schema import DEFAULT_SCHEMA
-from classla_web.pipeline.batches import BATCH_CHARS, batches
+from classla_web.formats.schema import ID, schema_for
 from classla_web.pipeline.models import Models
-from classla_web.pipeline.shards import Shard
-from classla_web.read.record import Record
+from classla_web.pipeline.sharding.job import Entry, Fingerprints
+from classla_web.report import gathering
 from classla_web.settings import Settings
-
-_GZIP_LEVEL = 2
+from classla_web.tally import Tally
 
 _cleaner = cache(Cleaner)
 
 
-@dataclass
-class ShardResult:
-    bytes_read: int
-    counts: Counts = field(default_factory=Counts)
-    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # of CPU, by stage
-    first_unreadable: str = ""
-
-    @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
-        start = time.process_time()
-        yield
-        self.seconds[stage] += time.process_time() - start
+def text_id(settings: Settings, number: int) -> str:
+    # By place in the input, so that no worker waits to learn how many texts the others kept.
+    return f"{settings.name}.{number}"
 
 
-def build_shard(models: Models, folder: Path, shard: Shard) -> ShardResult:
-    settings = models.settings
-    result = ShardResult(shard.bytes_read)
-    suffixes = {name: OUTPUT_FORMATS[name].suffix for name in settings.to} | {REJECTED: REJECTED_SUFFIX}
-    with ExitStack() as stack:
-        # With no time in its header, a file's bytes depend on its content alone.
-        files = {
-            name: stack.enter_context(
-                igzip.IGzipFile(shard_path(folder, name, shard.number, suffix), "wb", _GZIP_LEVEL, mtime=0)
+@dataclass(frozen=True)
+class CorpusJob:
+    models: Models
+    blocklist: Blocklist
+
+    @property
+    def suffixes(self) -> dict[str, str]:
+        return {name: OUTPUT_FORMATS[name].suffix for name in self.models.settings.to}
+
+    def load(self) -> None:
+        if self.models.settings.annotator != "none":
+            self.models.tokeniser()
+            self.models.annotator()
+        self.models.classifier()
+
+    def prepare(self, entries: list[Entry], tally: Tally) -> Fingerprints:
+        settings = self.models.settings
+        with tally.timing("load"):
+            cleaner = _cleaner(settings)
+        with tally.timing("parse"):
+            for entry in entries:
+                entry.document, entry.fault = entry.record.parse(settings.fields_to_read)
+                if self.blocklist.blocks(entry.document):
+                    entry.document, entry.fault = None, Rejection("blocked", "it is on the block list")
+                entry.record = entry.record.emptied()
+        with tally.timing("clean"):
+            readable, documents = _alive(entries)
+            for entry, fault in zip(
+                readable, cleaner.clean(documents, tally.tables["foreign_paragraphs"]), strict=True
+            ):
+                entry.fault = fault
+        with tally.timing("fingerprint"):
+            kept, documents = _alive(entries)
+            return fingerprints([entry.number for entry in kept], documents, settings)
+
+    def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
+        settings = self.models.settings
+        for entry, document in zip(*_alive(entries), strict=True):
+            document.attributes[ID] = text_id(settings, entry.number)
+            if entry.repeated_paragraphs:
+                entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), settings)
+                tally.totals["repeated_paragraphs"] += len(entry.repeated_paragraphs)
+        _, documents = _alive(entries)
+        annotation = self._annotate(documents, tally)
+        with tally.timing("classify"):
+            labels = label_texts(
+                self.models.classifier(), [document.text for document in documents], settings.mix_below
             )
-            for name, suffix in suffixes.items()
-        }
-        for records in batches(shard.records, Record.size, repeat(BATCH_CHARS)):
-            kept, rejects = _select(settings, records, shard.first_document + result.counts.documents, result)
-            annotation = _enrich(models, kept, result)
-            with result.timing("write"):
-                files[REJECTED].write(rejects)
-                for name in settings.to:
-                    files[name].write(OUTPUT_FORMATS[name].render(kept, annotation, DEFAULT_SCHEMA))
-    return result
+            for document, label in zip(documents, labels, strict=True):
+                document.attributes.update(label)
+        with tally.timing("count"):
+            gathering.count_texts(documents, annotation, tally)
+        with tally.timing("format"):
+            schema = schema_for(settings.language, settings.attributes)
+            return {name: OUTPUT_FORMATS[name].render(documents, annotation, schema) for name in settings.to}
+
+    def _annotate(self, documents: list[Document], tally: Tally) -> Annotation:
+        if self.models.settings.annotator == "none":
+            return NO_ANNOTATION
+        with tally.timing("tokenise"):
+            paragraphs = [paragraph.text for document in documents for paragraph in document.paragraphs]
+            tokens = self.models.tokeniser().tokenise(paragraphs)
+        with tally.timing("tag"):
+            return self.models.annotator().annotate(tokens)
+
+    def observe(self, entries: list[Entry], tally: Tally) -> None:
+        with tally.timing("count"):
+            gathering.close_shard([(entry.number, entry.document, entry.fault) for entry in entries], tally)
 
 
-def _select(
-    settings: Settings, records: list[Record], first_number: int, result: ShardResult
-) -> tuple[list[Document], bytes]:
-    """The documents to keep, and a JSON line for each of the others."""
-    with result.timing("read"):
-        parsed = [record.parse() for record in records]
-    with result.timing("clean"):
-        readable = [document for document, fault in parsed if fault is None]
-        faults = iter(_cleaner(settings).clean(readable, result.counts.foreign_paragraphs))
-    kept, rejects = [], []
-    for number, (record, (document, unreadable)) in enumerate(
-        zip(records, parsed, strict=True), first_number
-    ):
-        if fault := unreadable or next(faults):
-            rejects.append(_reject_line(record, document, fault))
-            result.counts.rejected[fault.reason] += 1
-        else:
-            # By place in the input, so that no worker waits to learn how many texts the others kept.
-            document.attributes["id"] = f"{settings.name}.{number}"
-            kept.append(document)
-        if unreadable and not result.first_unreadable:
-            result.first_unreadable = f"{record.file}:{record.line}: {unreadable.detail}"
-    result.counts.documents += len(records)
-    return kept, "".join(rejects).encode()
+def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
+    alive = [entry for entry in entries if entry.fault is None]
+    return alive, [entry.document for entry in alive if entry.document is not None]
 
 
-def _reject_line(record: Record, document: Document, fault: Rejection) -> str:
-    origin = {name: document.attributes.get(name, "") for name in ("source_id", "url")}
-    row = {**origin, **fault._asdict(), "file": record.file, "line": record.line}
-    return json.dumps(row, ensure_ascii=False) + "\n"
-
-
-def _enrich(models: Models, documents: list[Document], result: ShardResult) -> Annotation:
-    paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
-    annotation = NO_ANNOTATION
-    if models.settings.annotator != "none":
-        with result.timing("tokenise"):
-            tokens = models.tokeniser().tokenise(paragraph.text for paragraph in paragraphs)
-        with result.timing("tag"):
-            annotation = models.annotator().annotate(tokens)
-    with result.timing("classify"):
-        labels = label_texts(
-            models.classifier(), [document.text for document in documents], models.settings.mix_below
+def _drop_repeated(document: Document, repeated: set[int], settings: Settings) -> Rejection | None:
+    rest = Document(
+        [paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated]
+    )
+    if not rest.paragraphs or length_fault(rest, settings):
+        return Rejection(
+            "repeated_paragraphs", "too little is left without the paragraphs that earlier texts have"
         )
-    counts = result.counts
-    for document, label in zip(documents, labels, strict=True):
-        document.attributes.update(label)
-    counts.genres.update(str(label["genre"]) for label in labels if "genre" in label)
-    counts.topics.update(str(label["topic"]) for label in labels if "topic" in label)
-    counts.texts += len(documents)
-    counts.paragraphs += len(paragraphs)
-    counts.sentences += len(annotation.tokens.sentence_ends)
-    counts.tokens += len(annotation.tokens.forms)
-    counts.qualities.update(paragraph.quality for paragraph in paragraphs)
-    return annotation
+    document.paragraphs = rest.paragraphs
+    return None

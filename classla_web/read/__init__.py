@@ -1,75 +1,122 @@
-"""Input files -> documents. Each format is a module with `recognises(head)` and `records(stream, file)`."""
+"""Input files -> records -> documents. A format is a module with `NAME`, `recognises` and `records`."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
-from classla_web.errors import ClasslaWebError
-from classla_web.read import prevert
-from classla_web.read.files import STDIN, files_under, members, name_of, open_raw
+from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.read import jsonl, pages, parquet, plain, prevert, warc
+from classla_web.read.files import STDIN, Member, files_under, members, name_of, open_raw
 from classla_web.read.record import Parsed, Record
 
 log = logging.getLogger(__name__)
 
 Inputs = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-FORMATS = (prevert,)
-_EXPECTED = "Expected UTF-8 MaCoCu XML or prevert: <doc> or <text> elements that hold <p> elements."
+
+class InputFormat(Protocol):
+    NAME: str
+
+    def recognises(self, member: Member) -> bool: ...
+
+    def records(self, member: Member) -> Iterator[Record]: ...
+
+
+FORMATS: Sequence[InputFormat] = (warc, parquet, jsonl, prevert, pages, plain)
+
+_SKIPPED_FILES_NAMED = 5
+_CHARS_TO_GAUGE_BY = (
+    1 << 24
+)  # so much more than any read-ahead that the position in the file is a fair measure
 
 
 class Crawl:
     """The records of all inputs, in order, and how far reading has come."""
 
-    def __init__(self, inputs: Inputs, outside: Iterable[Path] = ()) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        outside: Iterable[Path] = (),
+        limit: int | None = None,
+        formats: Sequence[InputFormat] = FORMATS,
+    ) -> None:
         """The paths in `outside` are passed over in folders, so that a corpus is not read as its own input."""
         paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [Path(path) for path in inputs]
         if not paths:
-            raise ClasslaWebError("No input is given. Name a crawl file or folder.")
-        self._files = {path: files_under(path, outside) for path in paths}
-        sizes = [_size(file) for files in self._files.values() for file in files]
-        self.total_bytes = None if None in sizes else sum(filter(None, sizes))
+            raise SettingsError("No input is given. Name a crawl file or folder.")
+        if limit is not None and limit < 1:
+            raise SettingsError(f"limit cannot be {limit}. Give 1 or more.")
+        self.limit, self._formats = limit, formats
+        self._files: dict[Path, list[Path]] = {}
+        named: set[Path] = set()
+        for path in paths:
+            files = files_under(path, outside)
+            new = [file for file in files if file.resolve() not in named]
+            named.update(file.resolve() for file in new)
+            if new or not files:  # a file that is named twice is read once
+                self._files[path] = new
+        self.sizes = {name_of(path): _size(*files) for path, files in self._files.items()}
+        self.total_bytes = _size(*(file for files in self._files.values() for file in files))
         self.bytes_read = 0
+        self.share_read: float | None = None  # of the whole, if `limit` cut reading short
         self.summary: list[dict[str, str | int | None]] = []
 
     def __iter__(self) -> Iterator[Record]:
-        seen: set[Path] = set()
+        taken = seen = 0
+        for number, record in enumerate(self._all_records()):
+            seen += record.size()
+            if self.limit is None or number < self.limit:
+                taken = seen
+                self.summary[-1]["documents"] = number + 1 - self._documents_before
+                yield record
+            elif not self.total_bytes or seen > max(_CHARS_TO_GAUGE_BY, taken):
+                break
+        if taken < seen and self.total_bytes:
+            self.share_read = taken / seen * self.bytes_read / self.total_bytes
+
+    def _all_records(self) -> Iterator[Record]:
+        documents = 0
         for path, files in self._files.items():
-            unread = [file for file in files if file.resolve() not in seen]
-            seen.update(file.resolve() for file in files)
-            if files and not unread:
-                continue
+            self._documents_before = documents
+            self.summary.append({"path": name_of(path), "bytes": self.sizes[name_of(path)], "documents": 0})
             skipped: list[str] = []
-            documents = 0
-            for file in unread:
+            for file in files:
                 for record in self._records(file, skipped):
                     documents += 1
                     yield record
-            if not documents and len(unread) == len(files):
-                raise ClasslaWebError(f"{name_of(path)}: no documents found. {_EXPECTED}")
-            for name in skipped:
-                log.warning("%s: skipped, as it holds no documents.", name)
+            if documents == self._documents_before:
+                expected = "; ".join(each.NAME for each in self._formats)
+                raise ClasslaWebError(
+                    f"{name_of(path)}: no documents found. Give one of these, in UTF-8: {expected}."
+                )
+            if skipped:
+                named = ", ".join(skipped[:_SKIPPED_FILES_NAMED]) + ", ..." * (
+                    len(skipped) > _SKIPPED_FILES_NAMED
+                )
+                log.warning("Skipped %d file(s) with no documents in a known format: %s", len(skipped), named)
 
     def _records(self, file: Path, skipped: list[str]) -> Iterator[Record]:
-        size, start, documents = _size(file), self.bytes_read, 0
+        size, start = _size(file), self.bytes_read
         with open_raw(file) as raw:
             for member in members(raw, name_of(file)):
-                reader = next((reader for reader in FORMATS if reader.recognises(member.head)), None)
+                reader = next((reader for reader in self._formats if reader.recognises(member)), None)
                 if reader is None:
                     skipped.append(member.name)
                     continue
-                for record in reader.records(member.stream, member.name):
-                    documents += 1
+                for record in reader.records(member):
                     self.bytes_read = start + raw.tell() if size else start
                     yield record
         self.bytes_read = start + (size or 0)
-        self.summary.append({"file": name_of(file), "bytes": size, "documents": documents})
 
 
 def read_documents(inputs: Inputs) -> Iterator[Parsed]:
-    """Each document as the crawl has it, uncleaned, with its fault if it is broken and otherwise None."""
-    return map(Record.parse, Crawl(inputs))
+    """Each document as the crawl has it, uncleaned, with its fault if it is unusable and otherwise None."""
+    return (record.parse() for record in Crawl(inputs))
 
 
-def _size(file: Path) -> int | None:
-    return file.stat().st_size if file != STDIN and file.is_file() else None
+def _size(*files: Path) -> int | None:
+    if all(file != STDIN and file.is_file() for file in files):
+        return sum(file.stat().st_size for file in files)
+    return None

@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -26,8 +26,10 @@ else:
 STDIN = Path("-")
 HEAD_BYTES = 1 << 16
 MAX_ARCHIVE_DEPTH = 3
+# Text shrinks some tenfold. A file that grows past both of these is a decompression bomb.
+MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 1000, 1 << 28
 
-_UNREADABLE = (
+_UNREADABLE: tuple[Any, ...] = (
     EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, ZstdError, zipfile.BadZipFile, tarfile.TarError
 )  # fmt: skip
 
@@ -38,6 +40,21 @@ class Member(NamedTuple):
     name: str
     head: bytes  # its first bytes, to recognise the format by; `stream` still starts with them
     stream: BinaryIO
+    on_disk: BinaryIO | None  # the same bytes, if they lie uncompressed in a file of their own
+
+    def text(self) -> io.TextIOWrapper:
+        """Bytes that are not UTF-8 become surrogates, so that they cost one document and not the file."""
+        return io.TextIOWrapper(self.stream, encoding="utf-8-sig", errors="surrogateescape")
+
+    @contextmanager
+    def seekable(self) -> Iterator[BinaryIO]:
+        """For formats whose index is at their end. What comes through a pipe is saved first."""
+        if self.on_disk is not None:
+            yield self.on_disk
+            return
+        with tempfile.TemporaryFile() as saved:
+            shutil.copyfileobj(self.stream, saved)
+            yield saved
 
 
 def name_of(path: Path) -> str:
@@ -82,41 +99,61 @@ def open_raw(path: Path) -> Iterator[BinaryIO]:
         yield raw
 
 
-def members(raw: BinaryIO, name: str, depth: int = 0) -> Iterator[Member]:
+def members(raw: BinaryIO, name: str) -> Iterator[Member]:
     """The file itself, or the files in it if it is an archive. Each is open until the next is asked for."""
+    return _members(raw, name, 0, _Growth(name))
+
+
+class _Growth:
+    """Compares the bytes that come out of one file, at all depths, with those that went in."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._stored = self._expanded = 0
+
+    def count_stored(self, size: int) -> None:
+        self._stored += size
+
+    def count_expanded(self, size: int) -> None:
+        self._expanded += size
+        if self._expanded > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * self._stored):
+            raise ClasslaWebError(
+                f"{self._name}: it expands over {MAX_EXPANSION} times, which no crawl does. If it is sound, unpack it."
+            )
+
+
+def _members(raw: BinaryIO, name: str, depth: int, growth: _Growth) -> Iterator[Member]:
     if depth > MAX_ARCHIVE_DEPTH:
         raise ClasslaWebError(f"{name}: archives nest more than {MAX_ARCHIVE_DEPTH} deep. Unpack them first.")
     with readable(name):
-        head, stream = _peek(cast(BinaryIO, xopen(_peek(raw, name)[1], "rb", threads=0)), name)
+        raw_head, stream = _peek(raw, name, growth.count_expanded if depth else growth.count_stored)
+        head, stream = _peek(xopen(stream, "rb", threads=0), name, growth.count_expanded)
+        member = Member(
+            name, head, stream, raw if not depth and head == raw_head and raw.seekable() else None
+        )
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            on_disk = depth == 0 and raw.seekable() and zipfile.is_zipfile(raw)
-            inner = _zipped(raw, name) if on_disk else _spooled_zip(stream, name)
+            inner = _zipped(member, growth)
         elif head[257:262] == b"ustar":
             inner = _tarred(stream)
         else:
-            yield Member(name, head, stream)
+            yield member
             return
         for inner_name, inner_stream in inner:
             if not _is_hidden(inner_name):
-                yield from members(inner_stream, f"{name}/{name_of(Path(inner_name))}", depth + 1)
+                yield from _members(inner_stream, f"{name}/{name_of(Path(inner_name))}", depth + 1, growth)
 
 
-def _zipped(seekable: BinaryIO, name: str) -> Iterator[tuple[str, BinaryIO]]:
-    with zipfile.ZipFile(seekable) as archive:
+def _zipped(member: Member, growth: _Growth) -> Iterator[tuple[str, BinaryIO]]:
+    with member.seekable() as file, zipfile.ZipFile(file) as archive:
+        if member.on_disk:
+            growth.count_stored(file.seek(0, io.SEEK_END))
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
             if not entry.is_dir():
                 try:
                     stream = archive.open(entry)
                 except RuntimeError as error:  # a password, or a method that zipfile lacks
-                    raise ClasslaWebError(f"{name}: {error}. Unpack the archive first.") from error
+                    raise ClasslaWebError(f"{member.name}: {error}. Unpack the archive first.") from error
                 yield entry.filename, cast(BinaryIO, stream)
-
-
-def _spooled_zip(stream: BinaryIO, name: str) -> Iterator[tuple[str, BinaryIO]]:
-    """A zip's index is at its end, so one that comes through a pipe is saved first."""
-    with tempfile.TemporaryFile() as saved:
-        shutil.copyfileobj(stream, saved)
-        yield from _zipped(saved, name)
 
 
 def _tarred(stream: BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
@@ -126,16 +163,16 @@ def _tarred(stream: BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
                 yield entry.name, cast(BinaryIO, archive.extractfile(entry))
 
 
-def _peek(stream: BinaryIO, name: str) -> tuple[bytes, BinaryIO]:
-    buffered = io.BufferedReader(_Guarded(stream, name), HEAD_BYTES)
+def _peek(stream: BinaryIO, name: str, count: Callable[[int], None]) -> tuple[bytes, BinaryIO]:
+    buffered = io.BufferedReader(_Guarded(stream, name, count), HEAD_BYTES)
     return buffered.peek(HEAD_BYTES), buffered
 
 
 class _Guarded(io.RawIOBase):
     """Fills each buffer even from a slow pipe, and names the file when a read fails."""
 
-    def __init__(self, stream: BinaryIO, name: str) -> None:
-        self._stream, self._name = stream, name
+    def __init__(self, stream: BinaryIO, name: str, count: Callable[[int], None]) -> None:
+        self._stream, self._name, self._count = stream, name, count
 
     def readable(self) -> bool:
         return True
@@ -143,5 +180,6 @@ class _Guarded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with readable(self._name):
             data = self._stream.read(len(buffer))
+        self._count(len(data))
         buffer[: len(data)] = data
         return len(data)

@@ -1,6 +1,5 @@
 """The lines of a text file, for the commands that read one."""
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +24,7 @@ class Line(NamedTuple):
 def lines_of(path: Path) -> Iterator[Line]:
     with open_raw(path) as raw:
         for member in members(raw, name_of(path)):
-            text = io.TextIOWrapper(member.stream, encoding="utf-8-sig", errors="surrogateescape")
+            text = member.text()
             number = 0
             while content := text.readline(MAX_DOCUMENT_CHARS + 1):
                 number += 1

@@ -10,13 +10,16 @@ import logging
 import re
 from collections.abc import Iterator
 from html.entities import html5
-from typing import BinaryIO
 
 from classla_web.document import Document, Paragraph, Rejection
-from classla_web.read.record import MAX_DOCUMENT_CHARS, UNDECODED, Parsed, Record
+from classla_web.read.files import Member
+from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 log = logging.getLogger(__name__)
 
+NAME = "MaCoCu XML or prevert"
+
+_USUAL_NAMES = {"source_id": "id", "title": "title", "url": "url", "domain": "domain", "date": "date"}
 _BLOCK_CHARS = 1 << 18
 # A quoted value may hold ">".
 _INSIDE_TAG = r"""(?:[^<>"=]++|"[^"\n]*"|='[^'\n]*'|["=])*+"""
@@ -33,13 +36,19 @@ _ATTRIBUTE = re.compile(
 _REFERENCE = re.compile(r"&(#?\w{1,32};)")
 
 
-def recognises(head: bytes) -> bool:
-    return re.search(rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(?:doc|text)[\s>]", head, re.I | re.M) is not None
+def recognises(member: Member) -> bool:
+    """A page's inline drawing can hold `<text>` too, so a page's own tags must not come first."""
+    first = re.search(
+        rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(doc|text|html|head|body|svg|!doctype html)[\s>]",
+        member.head,
+        re.I | re.M,
+    )
+    return first is not None and first[1].lower() in (b"doc", b"text")
 
 
-def records(stream: BinaryIO, file: str) -> Iterator[Record]:
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
-    for line, content in _stretches(text):
+def records(member: Member) -> Iterator[Record]:
+    file = member.name
+    for line, content in _stretches(member.text()):
         # Paragraphs between documents are the remains of one whose opening tag is damaged.
         if _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
             blank = content[: len(content) - len(content.lstrip())]
@@ -84,29 +93,26 @@ def _is_markup(tag: re.Match[str]) -> bool:
     return tag.string[max(0, tag.start() - 200) : tag.start()].rstrip(" \t\ufeff")[-1:] in "\n>"
 
 
-def parse(record: Record) -> Parsed:
-    content = record.content
-    opening = _OPENING_TAG.match(content)
-    given = _attributes(UNDECODED.sub("\ufffd", opening[2])) if opening else {}
-    url = given.get("url", "")
-    document = Document([], {
-        "source_id": given.get("id", ""),
-        "title": given.get("title", ""),
-        "url": re.sub("&(?:amp;)+", "&", url),  # some releases escaped URLs twice
-        "domain": given.get("domain", ""),
-    })  # fmt: skip
-    if len(content) > MAX_DOCUMENT_CHARS:
-        return document, Rejection("too_large", f"over {MAX_DOCUMENT_CHARS:,} characters; split the document")
+def parse(record: Record, fields: Fields) -> Parsed:
+    assert isinstance(record.content, str)
+    opening = _OPENING_TAG.match(record.content)
     if opening is None:
-        return document, Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
-    body, _, closing = content[opening.end() :].rpartition("</")
+        return record.blank_document(), Rejection(
+            "broken", "no readable <doc> or <text> tag opens it; repair that tag"
+        )
+    given = _attributes(opening[2])
+    names = _USUAL_NAMES | {
+        name: source.lower() for name, source in fields.items() if source.lower() in given
+    }
+    document = Document([], {name: given.get(source, "") for name, source in names.items()})
+    document.attributes["url"] = re.sub(
+        "&(?:amp;)+", "&", given.get(names["url"], "")
+    )  # some releases escape twice
+    body, _, closing = record.content[opening.end() :].rpartition("</")
     if not re.fullmatch(rf"{opening[1]}\s*>", closing, re.I):
         return document, Rejection("broken", f"</{opening[1]}> is missing; check that the text is whole")
-    if undecoded := UNDECODED.search(content):
-        line = record.line + content.count("\n", 0, undecoded.start())
-        return document, Rejection(
-            "broken", f"line {line} is not UTF-8; convert the file, for example with iconv"
-        )
+    if fault := record.not_utf8():
+        return document, fault
     document.paragraphs = list(_paragraphs(body))
     return document, None
 

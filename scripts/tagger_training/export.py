@@ -26,9 +26,13 @@ class _Graph:
         self._nodes.append(helper.make_node(kind, inputs, [f"v{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
-    def normalised(self, rows: str, width: int) -> str:
-        """Layer normalisation, quantised."""
-        rows = self.op("LayerNormalization", rows, self.constant(np.ones(width), np.float32))
+    def normalised(self, rows: str) -> str:
+        """Layer normalisation, quantised. ONNX Runtime's own operator is several times slower than these steps."""
+        last = self.constant([-1], np.int64)
+        centred = self.op("Sub", rows, self.op("ReduceMean", rows, last))
+        variance = self.op("ReduceMean", self.op("Mul", centred, centred), last)
+        deviation = self.op("Sqrt", self.op("Add", variance, self.constant(1e-5, np.float32)))
+        rows = self.op("Mul", centred, self.op("Reciprocal", deviation))
         return self.op(
             "QuantizeLinear", rows, self.constant(INPUT_STEP, np.float32), self.constant(ZERO, np.uint8)
         )
@@ -70,7 +74,6 @@ class _Graph:
 def encoder_graph(network: Network) -> bytes:
     graph = _Graph()
     table = network.embedding.weight.detach().numpy()
-    width = table.shape[1]
     # The sum is normalised next, so the table's scale need not be stored.
     levels = np.clip(np.round(table * WEIGHT_LEVELS / np.quantile(np.abs(table), 0.999)), -127, 127)
     embedded = graph.op(
@@ -78,8 +81,8 @@ def encoder_graph(network: Network) -> bytes:
     )
     summed = graph.op("ReduceSum", embedded, graph.constant([1], np.int64), keepdims=0)
     hints = graph.dense("hints", network.hints.weight, network.hints.bias, step=1, zero=0)
-    known = graph.op("Concat", graph.normalised(summed, width), graph.normalised(hints, width), axis=1)
-    hidden = graph.normalised(graph.gated(known, network.word_in), network.word_out.in_features)
+    known = graph.op("Concat", graph.normalised(summed), graph.normalised(hints), axis=1)
+    hidden = graph.normalised(graph.gated(known, network.word_in))
     vectors = graph.dense(hidden, network.word_out.weight, network.word_out.bias)
     return graph.serialised(
         [
@@ -96,7 +99,7 @@ def context_graph(network: Network) -> bytes:
     for number, layer in enumerate(network.layers):
         # Neighbour -1 is this last row, which stands for the world outside the sentence.
         outside = graph.constant(np.full((1, WIDTH), ZERO), np.uint8)
-        padded = graph.op("Concat", graph.normalised(state, WIDTH), outside, axis=0)
+        padded = graph.op("Concat", graph.normalised(state), outside, axis=0)
         around = graph.op("Gather", "neighbours", graph.constant(number, np.int64))
         state = graph.op(
             "Add", state, graph.gated(graph.op("Flatten", graph.op("Gather", padded, around)), layer)
@@ -107,5 +110,5 @@ def context_graph(network: Network) -> bytes:
             ("words", TensorProto.FLOAT16, ["tokens", WIDTH]),
             ("neighbours", TensorProto.INT64, [len(network.layers), "tokens", 3]),
         ],
-        (graph.dense(graph.normalised(state, WIDTH), weight, bias), TensorProto.FLOAT, ["tokens", len(bias)]),
+        (graph.dense(graph.normalised(state), weight, bias), TensorProto.FLOAT, ["tokens", len(bias)]),
     )

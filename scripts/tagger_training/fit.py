@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +14,17 @@ from torch.nn import functional
 from classla_web.annotate.lexicon import Lexicon
 from classla_web.annotate.tagger import feature_rows, neighbours
 from classla_web.annotate.word_features import FORM, LEMMA, SHAPE, WordFeatures, word_features
-from classla_web.document import Analysis
 
 from .lexicon import tag_parts
 from .muon import Muon
 from .network import Network
+from .treebanks import Sentence
 
-Sentence = list[Analysis]
-TOKENS_PER_STEP = 1024
+LARGEST_STEP, FEWEST_STEPS_PER_EPOCH = 2048, 100  # a step is counted in tokens
 MOST_FEATURES = 40_000
 LEARNING_RATE = 6e-3
 DROPOUT, FEATURE_DROPOUT, LEXICON_DROPOUT = 0.2, 0.2, 0.1
 WEIGHT_DECAY = 0.1
-FORGET = 1.0
-MUON = True
 
 
 @dataclass
@@ -41,9 +38,7 @@ def features_of(forms: Sequence[str], lexicon: Lexicon) -> WordFeatures:
     return word_features(forms, [lexicon.entries(form.lower()) for form in forms], len(lexicon.hint_names))
 
 
-def fit(
-    sentences: list[Sentence], lexicon: Lexicon, epochs: int, report: Callable[[Trained], str]
-) -> Trained:
+def fit(sentences: list[Sentence], dev: dict[str, list[Sentence]], lexicon: Lexicon, epochs: int) -> Trained:
     random.seed(0)
     torch.manual_seed(0)
     counts = Counter(word.form for sentence in sentences for word in sentence)
@@ -56,7 +51,7 @@ def fit(
     hints = torch.from_numpy(features.hints)
     # A rare feature is hidden often, so that the network learns to tag the words that it will not know.
     seen = torch.from_numpy(bucket_counts[features.buckets]).float()
-    hide_rate = FEATURE_DROPOUT + (1 - FEATURE_DROPOUT) * FORGET / (FORGET + seen)
+    hide_rate = FEATURE_DROPOUT + (1 - FEATURE_DROPOUT) / (1 + seen)
     hide_rate[:, SHAPE] = 0.02
 
     tags = sorted({word[2:] for sentence in sentences for word in sentence})
@@ -65,7 +60,7 @@ def fit(
     network = Network(len(known_buckets), hints.shape[1], _parts_matrix(tags), DROPOUT)
     trained = Trained(network, tags, known_buckets)
 
-    per_step = round(TOKENS_PER_STEP * len(sentences) / counts.total())
+    per_step = min(LARGEST_STEP * len(sentences) // counts.total(), len(sentences) // FEWEST_STEPS_PER_EPOCH)
     optimisers = _optimisers(network)
     steps = epochs * -(-len(encoded) // per_step)
     schedules = [
@@ -91,10 +86,25 @@ def fit(
                 optimiser.step()
                 optimiser.zero_grad()
                 schedule.step()
-        if epoch % 5 == 0 or epoch == epochs:
+        if epoch % 4 == 0 or epoch == epochs:
             network.eval()
-            print(f"epoch {epoch}, {time.process_time():.0f} s: {report(trained)}", flush=True)
+            accuracies = (
+                f"{name} {_accuracy(trained, held_out, lexicon):.2%}" for name, held_out in dev.items()
+            )
+            print(f"epoch {epoch}, {time.process_time():.0f} s, XPOS:", *accuracies, flush=True)
     return trained
+
+
+@torch.no_grad()
+def _accuracy(trained: Trained, sentences: list[Sentence], lexicon: Lexicon) -> float:
+    words = [word for sentence in sentences for word in sentence]
+    features = features_of([word.form for word in words], lexicon)
+    rows = torch.from_numpy(feature_rows(trained.known_buckets)[features.buckets])
+    around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in sentences])))
+    scores = trained.network(trained.network.encode(rows, torch.from_numpy(features.hints).float()), around)
+    return np.mean(
+        [trained.tags[tag][0] == word.xpos for tag, word in zip(scores.argmax(1), words, strict=True)]
+    )
 
 
 def _useful_buckets(buckets: NDArray[np.uint32], bucket_counts: NDArray[np.float64]) -> NDArray[np.uint32]:
@@ -116,8 +126,6 @@ def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
     hidden = [layer.weight for layer in (network.word_in, network.word_out, *network.layers)]
     others = [weights for weights in network.parameters() if all(weights is not matrix for matrix in hidden)]
     return [
-        Muon(hidden, LEARNING_RATE, WEIGHT_DECAY)
-        if MUON
-        else torch.optim.AdamW(hidden, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True),
+        Muon(hidden, LEARNING_RATE, WEIGHT_DECAY),
         torch.optim.AdamW(others, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True),
     ]

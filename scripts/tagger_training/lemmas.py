@@ -2,26 +2,37 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from itertools import chain
 from os.path import commonprefix
 
 from classla_web.annotate.lemmatiser import LONGEST_ENDING, Edit, LemmaTables
-from classla_web.document import Analysis
+from classla_web.annotate.lexicon import Lexicon
+
+from .treebanks import Sentence
 
 DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
 LONGEST_CUT = 6
+SISTER_WEIGHT = 0.001
 SAFE_SHARE = 0.75  # of the words with an ending, counting one unseen word against the edit
 _REFLEXIVE_MARK = re.compile(r"(-\(?(се|си|ми|ме)\)?)+$")
 
 
-def learn_lemmas(words: Iterable[Analysis]) -> LemmaTables:
-    counts = Counter(word[:3] for word in words)
+def learn_lemmas(language: str, treebanks: dict[str, list[Sentence]], lexicon: Lexicon) -> LemmaTables:
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for source, sentences in treebanks.items():
+        for form, lemma, xpos, *_ in chain.from_iterable(sentences):
+            if source == language:
+                counts[form, lemma, xpos] += 1
+            elif "e" not in lemma[len(commonprefix([form.lower(), lemma.lower()])) :]:
+                # A sister language fills gaps, except where the lemma may hold a yat that the form lacks.
+                counts[form, lemma, xpos] += SISTER_WEIGHT
     readings: Counter[tuple[str, str, str]] = Counter()
     spelt: Counter[str] = Counter()
     capitals: dict[str, Counter[bool]] = defaultdict(Counter)
     for (form, lemma, xpos), count in counts.items():
         readings[form.lower(), lemma, xpos] += count
-        spelt[xpos[0] + lemma] += count
+        if count >= 1 or "e" not in lemma:
+            spelt[xpos[0] + lemma] += count
         if not form.islower() and form[0].isupper():
             capitals[xpos[:2]][lemma[0].isupper()] += 1
 
@@ -39,7 +50,17 @@ def learn_lemmas(words: Iterable[Analysis]) -> LemmaTables:
         endings=_endings(pairs, prefixes),
         prefixes=prefixes,
         cased_tags=sorted(tag for tag, kept in capitals.items() if kept[True] > kept[False]),
+        relisted_tags=_relisted_tags(pairs, lexicon),
+        ijekavian=language == "hr",
     )
+
+
+def _relisted_tags(pairs: list[tuple[str, str, str]], lexicon: Lexicon) -> list[str]:
+    agreement: Counter[str] = Counter()
+    for form, lemma, xpos in pairs:
+        if listed := {entry.lemma for entry in lexicon.entries(form) if entry.cell.tags[0][0] == xpos[0]}:
+            agreement[xpos] += 1 if lemma in listed else -1
+    return sorted(xpos for xpos, votes in agreement.items() if votes < -1)
 
 
 def _bare(lemma: str) -> str:

@@ -1,5 +1,6 @@
 """The domain and top-level domain of a URL."""
 
+import re
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
@@ -8,12 +9,19 @@ from classla_web.normalize import normalize
 
 def domain_of(url: str) -> str:
     """The host in lower case and in Unicode, without `www.`; empty if the URL has none."""
+    url = url.strip()
     try:
         host = urlsplit(url if "//" in url.partition("?")[0][:16] else f"//{url}").hostname or ""
     except ValueError:
         return ""
     labels = unquote(host).lower().strip(".").removeprefix("www.").split(".")
     return normalize(".".join(map(_in_unicode, labels)))
+
+
+def canonical_url(url: str) -> str:
+    """What two spellings of one address share: no scheme, `www.`, port, fragment, final slash or escapes."""
+    rest = re.sub(r"^(?:[^/?#]*//)?[^/?#]*", "", url.strip()).partition("#")[0]
+    return domain_of(url) + normalize(unquote(rest)).rstrip("/")
 
 
 def tld_of(domain: str) -> str:

@@ -1,0 +1,83 @@
+"""MinHash signatures of texts and hashed 5-grams of paragraphs, with numbers, punctuation and links masked."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.document import Document
+from classla_web.settings import Settings
+
+# With 5% of its words changed a text keeps a similarity of 0.82, and shares one of these bands 99.6% of the time.
+BANDS, BAND_WIDTH, HASHES = 12, 5, 128
+PARAGRAPH_GRAM = 5
+_ROWS_PER_STEP = 4096
+
+_LINK = re.compile(r"(?:https?://|www\.)\S+")
+_WORD = re.compile(r"[^\W\d_]+")
+_FEWEST_WORDS = 20  # with fewer, as in a table of results, the numbers are what tells texts apart
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint32) | 1
+
+
+def fingerprints(
+    numbers: Sequence[int], documents: Sequence[Document], settings: Settings
+) -> dict[str, NDArray[Any]]:
+    found: dict[str, NDArray[Any]] = {}
+    if settings.drop_duplicates:
+        minima = np.array([_minima(document.text) for document in documents], np.uint32).reshape(-1, HASHES)
+        banded = minima[:, : BANDS * BAND_WIDTH].reshape(-1, BANDS, BAND_WIDTH)
+        bands = np.broadcast_to(np.arange(BANDS, dtype=np.uint64), banded.shape[:2])
+        for column in range(BAND_WIDTH):
+            bands = _mixed(bands, banded[:, :, column])
+        found.update(
+            numbers=np.array(numbers, np.uint32),
+            bands=(bands >> np.uint64(32)).astype(np.uint32),
+            signatures=(_mixed(np.uint64(0), minima) >> np.uint64(56)).astype(np.uint8),
+        )
+    if settings.drop_repeated_paragraphs:
+        grams = [
+            _grams(_words(p.text), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs
+        ]
+        places = [
+            (n, place)
+            for n, document in zip(numbers, documents, strict=True)
+            for place in range(len(document.paragraphs))
+        ]
+        found.update(
+            paragraphs=np.array(places, np.uint32).reshape(-1, 2),
+            gram_counts=np.array([len(each) for each in grams], np.intp),
+            grams=np.concatenate([np.empty(0, np.uint64), *grams]),
+        )
+    return found
+
+
+def _words(text: str, fewest: int = 1) -> list[str]:
+    lowered = text.lower()
+    words = _WORD.findall(_LINK.sub("", lowered) if "://" in lowered or "www." in lowered else lowered)
+    return words if len(words) >= fewest else lowered.split()
+
+
+def _grams(words: list[str], size: int) -> NDArray[np.uint64]:
+    hashes = np.fromiter(map(crc32, " ".join(words).encode().split(b" ")), np.uint64, len(words))
+    size = min(size, len(words))
+    grams = np.zeros(len(words) - size + 1, np.uint64)
+    for offset in range(size):
+        grams = _mixed(grams, hashes[offset : offset + len(grams)])
+    return grams
+
+
+def _minima(text: str) -> NDArray[np.uint32]:
+    pairs = (_grams(_words(text, _FEWEST_WORDS), 2) >> np.uint64(32)).astype(np.uint32)[:, None]
+    minima = np.full(HASHES, 2**32 - 1, np.uint32)
+    for start in range(0, len(pairs), _ROWS_PER_STEP):
+        np.minimum(minima, (pairs[start : start + _ROWS_PER_STEP] * _PERMUTATIONS).min(axis=0), out=minima)
+    return minima
+
+
+def _mixed(state: Any, values: NDArray[Any]) -> NDArray[np.uint64]:
+    mixed: NDArray[np.uint64] = ((state ^ (state >> np.uint64(29))) + values.astype(np.uint64)) * _MIXER
+    return mixed

@@ -1,0 +1,38 @@
+"""`classla-web annotate` and `classla-web classify`."""
+
+from typing import Any
+
+import click
+
+import classla_web
+from classla_web.cli import options
+from classla_web.cli.output import write_pieces
+
+
+@click.command()
+@click.argument("file")
+@options.lang()
+@options.model_set
+@options.annotator
+@options.jobs
+def annotate(file: str, **given: Any) -> None:
+    """Tag and lemmatise a file, writing CoNLL-U.
+
+    FILE is text with one paragraph per line, or CoNLL-U, whose tokens are kept; - is stdin.
+    """
+    write_pieces(classla_web.annotate_file(file, **given))
+
+
+@click.command()
+@click.argument("file")
+@options.lang()
+@click.option("--mix/--no-mix", default=True, help="Label unsure texts Mix, or with their likeliest label.")
+@options.model_set
+@options.classifiers
+@options.jobs
+def classify(file: str, **given: Any) -> None:
+    """Add genre and topic to the rows of a JSONL file.
+
+    Each row of FILE has a field "text"; - is stdin.
+    """
+    write_pieces(classla_web.classify_file(file, **given))

@@ -1,0 +1,1 @@
+"""What a corpus builder reads before publishing."""

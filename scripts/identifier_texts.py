@@ -1,0 +1,106 @@
+"""The training texts of the language and variety identifiers."""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import justext
+from tagger_training.treebanks import read_treebank
+
+from classla_web.alphabets import to_cyrillic, to_latin, without_diacritics
+from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
+from classla_web.read.lines import lines_of
+
+Texts = dict[str, list[str]]
+
+_UNNAMED = ("Azerbaijani", "Chuvash", "Esperanto", "Swahili", "Tagalog", "Turkmen", "Uzbek", "Yoruba")
+# Tweets and comments; none of these is non-commercial or shares sentences with a test set.
+_TREEBANKS = {"sl": ("sl/janes-train", "sl/suk-train"), "hbs": ("hr/reldi-train", "sr/reldi-train")}
+_CYRILLIC = ("bg", "mk", "hbs_cyr", "ru", "uk")
+
+
+def _rows(paths: Iterable[Path]) -> list[dict[str, str]]:
+    return [json.loads(line.text) for path in sorted(paths) for line in lines_of(path)]
+
+
+def web_texts(data: Path, code: str) -> list[str]:
+    rows = _rows([data / "genre" / f"hplt-{code}.train.jsonl.xz"])
+    spelling = to_latin if LANGUAGES[code].is_serbo_croatian else str
+    return [spelling(row["text"]) for row in rows if row["flag"] in ("ok", "mt")]
+
+
+def _langid_texts(data: Path) -> Texts:
+    texts = defaultdict(list)
+    for row in _rows((data / "langid").glob("*.train.jsonl.xz")):
+        texts[row["lang"]].append(row["text"])
+    return texts
+
+
+def variety_texts(data: Path) -> Texts:
+    texts = _langid_texts(data)
+    return {code: list(map(to_latin, texts[code])) for code in ("bs", "hr", "sr")}
+
+
+def _running_texts(data: Path) -> dict[str, str]:
+    texts = _langid_texts(data)
+    for code in ("bg", "mk", "sl", "bs", "hr", "sr"):
+        texts[code] += web_texts(data, code)
+    texts["hbs"] = [to_latin(text) for code in ("bs", "cnr", "hr", "sr") for text in texts.pop(code)]
+    texts["en"] += [row["text"][:2000] for row in _rows([data / "genre" / "ftd-en.train.jsonl.xz"])]
+    for code, names in _TREEBANKS.items():
+        for name in names:
+            texts[code] += [
+                " ".join(word.form for word in words)
+                for words in read_treebank(data / "treebanks", name, str)
+            ]
+    running = {code: " ".join(" ".join(parts).split()) for code, parts in texts.items()}
+    running["hbs_lat"] = running.pop("hbs")
+    return running | {"hbs_cyr": to_cyrillic(running["hbs_lat"])}
+
+
+def _imitation(stoplists: Iterable[str]) -> str:
+    """Frequent words of a language, among made-up words that are spelt like them."""
+    words = sorted(word for name in stoplists for word in justext.get_stoplist(name))
+    following = defaultdict(list)
+    for word in words:
+        padded = f"  {word} "
+        for place in range(2, len(padded)):
+            following[padded[place - 2 : place]].append(padded[place])
+
+    def made_up() -> str:
+        word = "  "
+        while len(word) < 16 and (letter := random.choice(following[word[-2:]] or " ")) != " ":
+            word += letter
+        return word.strip()
+
+    frequent = random.choices(words, [1 / len(word) ** 2 for word in words], k=6000)
+    return " ".join(f"{word} {max(made_up(), made_up(), key=len)}" for word in frequent)
+
+
+def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str]]]:
+    """The labels, and a function that draws a labelled snippet."""
+    running = _running_texts(data)
+    imitations = {code: _imitation(language.stoplists) for code, language in OTHER_LANGUAGES.items()}
+    imitations["other"] = _imitation(_UNNAMED)
+    south_slavic = ("bg", "mk", "sl", "hbs_lat", "hbs_cyr")
+    sources = [*running.items(), *imitations.items()]
+    weights = [20 if code in south_slavic else 8 if code in _CYRILLIC else 4 for code in running]
+    weights += [1] * len(imitations)
+
+    def snippet(text: str, length: int) -> str:
+        start = text.find(" ", random.randrange(len(text) - length))
+        return text[start : start + length]
+
+    def sample() -> tuple[str, str]:
+        ((label, text),) = random.choices(sources, weights)
+        length = random.choice((50, 70, 100, 150, 250))
+        drawn = snippet(text, length)
+        if label in ("sl", "hbs_lat") and random.random() < 0.15:
+            drawn = without_diacritics(drawn)
+        if label != "en" and random.random() < 0.2:  # product names, titles and addresses
+            drawn += snippet(running["en"], random.randrange(length // (2 if label in _CYRILLIC else 3)))
+        return drawn, label
+
+    return sorted({label for label, _ in sources}), sample

@@ -1,0 +1,63 @@
+"""Trains a compact tagger and lemmatiser, writes it into the package and pins it.
+
+python scripts/train_tagger.py DATA bg
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from pinning import pin
+from tagger_training.export import context_graph, encoder_graph
+from tagger_training.fit import fit
+from tagger_training.lemmas import learn_lemmas
+from tagger_training.lexicon import compile_lexicon
+from tagger_training.recipes import RECIPES
+from tagger_training.treebanks import read_treebank, web_copies
+
+from classla_web.annotate.lexicon import Lexicon
+from classla_web.annotate.model_file import TaggerModel
+from classla_web.annotate.spelling import tagging_spelling
+from classla_web.languages import LANGUAGES
+from classla_web.models.lock import BUNDLED
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds treebanks/ and lexicons/")
+    parser.add_argument("tagger", choices=RECIPES)
+    parser.add_argument("--only-lemmas", action="store_true", help="keep the bundled network")
+    arguments = parser.parse_args()
+    recipe = RECIPES[arguments.tagger]
+    language = LANGUAGES[recipe.language]
+    tagger_file, lexicon_file = (BUNDLED / name for name in language.tagger_files)
+
+    def read(names: tuple[str, ...]) -> list:
+        folder, spelling = arguments.data / "treebanks", tagging_spelling(language)
+        return [sentence for name in names for sentence in read_treebank(folder, name, spelling)]
+
+    compile_lexicon(arguments.data / "lexicons", recipe.lexicons, lexicon_file)
+    pin(lexicon_file.name, "scripts/train_tagger.py", recipe.lexicon_licence)
+    lexicon = Lexicon(lexicon_file)
+    treebanks = {variety: read(names) for variety, names in recipe.train.items()}
+    lemmas = {variety: learn_lemmas(variety, treebanks, lexicon) for variety in treebanks}
+    if arguments.only_lemmas:
+        model = replace(TaggerModel.load(tagger_file, []), lemmas=lemmas)
+    else:
+        torch.set_num_threads(1)
+        sentences = [sentence for treebank in treebanks.values() for sentence in treebank]
+        trained = fit(
+            sentences + web_copies(sentences),
+            {name: read((name,)) for name in recipe.dev},
+            lexicon,
+            recipe.epochs,
+        )
+        graphs = encoder_graph(trained.network), context_graph(trained.network)
+        model = TaggerModel(*graphs, trained.known_buckets, trained.tags, lemmas)
+    model.save(tagger_file)
+    pin(tagger_file.name, "scripts/train_tagger.py", recipe.licence)
+
+
+if __name__ == "__main__":
+    main()
