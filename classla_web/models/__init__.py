@@ -1,1 +1,1 @@
-"""The lock file and the weights that ship in the package."""
+"""The lock file, the weights that ship in the package, and those that are fetched."""

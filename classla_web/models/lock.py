@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from classla_web.errors import ClasslaWebError
 
 LOCK_FILE = Path(__file__).with_name("models.lock")
 BUNDLED = Path(__file__).with_name("bundled")
+
+Pin = dict[str, str]
 
 
 @cache
@@ -18,9 +21,24 @@ def pinned_models() -> dict[str, dict[str, str]]:
     return pins
 
 
-def checksum(path: Path) -> str:
+def official_pins() -> dict[str, Pin]:
+    """The pins of the models that are fetched. Those in the file that CLASSLA_WEB_LOCK names come first."""
+    pins: dict[str, Pin] = json.loads(LOCK_FILE.read_text(encoding="utf-8"))["official"]
+    if own := os.environ.get("CLASSLA_WEB_LOCK"):
+        try:
+            for name, changes in json.loads(Path(own).read_text(encoding="utf-8"))["official"].items():
+                pins[name] |= changes
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ClasslaWebError(
+                f"CLASSLA_WEB_LOCK names {own}, which cannot be used ({error!r}). "
+                f"Give it the layout and the model names of {LOCK_FILE}."
+            ) from error
+    return pins
+
+
+def checksum(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def bundled_file(name: str) -> Path:

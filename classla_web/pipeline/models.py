@@ -1,19 +1,25 @@
-"""Chooses the models that the settings ask for. Each is loaded once per process."""
+"""Checks the chosen models and hands them to the workers. Each is loaded once per process."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from classla_web.annotate import Annotator, Tokeniser
 from classla_web.classify import Classifier
+from classla_web.classify.combined import CombinedClassifier
+from classla_web.document import Annotation, Tokens
 from classla_web.errors import SettingsError
-from classla_web.languages import Language
-from classla_web.models.lock import pinned_models
-from classla_web.settings import Settings
+from classla_web.models.choice import AnnotatorChoice, Choice, Model, choose
+from classla_web.models.choice import Stage as Stage
+from classla_web.models.lock import Pin, pinned_models
+from classla_web.models.store import checked_pins
+from classla_web.pipeline.devices import Servers, served_devices, start_servers
+from classla_web.pipeline.loading import load_annotator, load_network, load_services, load_tokeniser
+from classla_web.settings import DEVICES, Settings
 
-Stage = Literal["annotate", "classify"]
+_KEPT_LOADED = 8  # enough for the compact models of all languages
 
 
 @dataclass(frozen=True)
@@ -21,48 +27,88 @@ class Models:
     """A small handle that travels to the workers with each task."""
 
     settings: Settings
-    pins: dict[str, dict[str, str]]  # for the manifest
+    pins: dict[str, Pin]  # for the manifest
+    choice: Choice
+    servers: Servers | None
+
+    @property
+    def are_compact(self) -> bool:
+        return not self.choice.models
 
     def tokeniser(self) -> Tokeniser:
-        return _tokeniser(self.settings.language)
+        return _tokeniser(self.choice.annotator, self._version(self.choice.annotator.models))
 
     def annotator(self) -> Annotator:
-        return _annotator(self.settings.language)
+        choice = self.choice.annotator
+        if self.servers and choice.models:
+            return _ServedAnnotator(partial(self.servers.call, "annotate"))
+        return _annotator(choice, self._version(choice.models))
 
     def classifier(self) -> Classifier:
-        return _classifier()
+        parts = {attribute: _compact_classifier() for attribute in self.choice.compact_attributes}
+        for attribute, model in self.choice.transformers:
+            threshold = self.settings.mix_below.get(attribute)
+            parts[attribute] = _transformer(attribute, model, threshold, self.servers, self._version([model]))
+        return CombinedClassifier(dict(sorted(parts.items())))
+
+    def _version(self, models: Collection[Model]) -> str:
+        """Changes with the files, so that a long-lived process does not keep weights that were replaced."""
+        return repr([self.pins[model.name] for model in models])
+
+
+class _ServedAnnotator(NamedTuple):
+    annotate: Callable[[Tokens], Annotation]
 
 
 @contextmanager
 def open_models(settings: Settings, stages: Collection[Stage], device: str) -> Iterator[Models]:
     """Fails before any work if a model of these stages is missing."""
-    files = ["classifier.npz"] if "classify" in stages else []
-    if "annotate" in stages:
-        if not settings.language.tagger:
-            raise SettingsError(f"There is no compact tagger for {settings.language.name}.")
-        files += settings.language.tagger_files
-    yield Models(settings, {name: pinned_models()[name] for name in files})
+    choice, pins = checked_choice(settings, stages, device)
+    with ExitStack() as stack:
+        servers = None
+        if choice.models and (devices := served_devices(device)):
+            servers = stack.enter_context(start_servers(partial(load_services, choice), devices))
+        yield Models(settings, pins, choice, servers)
 
 
-# Each loader imports its own library, so that a command pays only for the models that it runs.
+def checked_choice(
+    settings: Settings, stages: Collection[Stage], device: str
+) -> tuple[Choice, dict[str, Pin]]:
+    if device not in DEVICES:
+        raise SettingsError(f"device cannot be {device!r}. Give {' or '.join(DEVICES)}.")
+    choice = choose(settings, stages)
+    for model in choice.models:
+        # To name a model on the hub is to ask for it. The official ones wait for `models fetch`.
+        if model.name.startswith("hub/") and not model.path.exists():
+            from classla_web.models.fetch import fetch
+
+            fetch(model, progress=True)
+    bundled = {name: pinned_models()[name] for name in choice.bundled_files}
+    return choice, bundled | checked_pins(choice, settings)
 
 
-@cache
-def _tokeniser(language: Language) -> Tokeniser:
-    from classla_web.annotate.tokenisers import standard_tokeniser
-
-    return standard_tokeniser(language)
+@lru_cache(_KEPT_LOADED)
+def _tokeniser(choice: AnnotatorChoice, version: str) -> Tokeniser:
+    return load_tokeniser(choice)
 
 
-@cache
-def _annotator(language: Language) -> Annotator:
-    from classla_web.annotate.compact import bundled_annotator
-
-    return bundled_annotator(language)
+@lru_cache(_KEPT_LOADED)
+def _annotator(choice: AnnotatorChoice, version: str) -> Annotator:
+    return load_annotator(choice, "cpu")
 
 
-@cache
-def _classifier() -> Classifier:
+@lru_cache(1)
+def _compact_classifier() -> Classifier:
     from classla_web.classify.compact import CompactClassifier
 
     return CompactClassifier()
+
+
+@lru_cache(2)  # genre and topic
+def _transformer(
+    attribute: str, model: Model, mix_below: float | None, servers: Servers | None, version: str
+) -> Classifier:
+    from classla_web.classify.transformer import TransformerClassifier
+
+    network = partial(servers.call, attribute) if servers else load_network(model.path, "cpu")
+    return TransformerClassifier(attribute, model.path, network, mix_below)

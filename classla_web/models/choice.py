@@ -1,0 +1,144 @@
+"""Which models the settings ask for, and where each is on disk."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.languages import LANGUAGES, Language
+from classla_web.models.lock import official_pins
+from classla_web.settings import Settings
+
+Stage = Literal["annotate", "classify"]
+STAGES: tuple[Stage, ...] = ("annotate", "classify")
+
+_MODEL_SETS = ("compact", "official")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class Model(NamedTuple):
+    """A file or folder of weights outside the package."""
+
+    name: str  # its place in the store
+    path: Path
+    is_own: bool = False  # the user named its folder, so nothing pins it
+
+
+@dataclass(frozen=True)
+class AnnotatorChoice:
+    kind: str  # compact, classla, stanza or none
+    language: Language
+    type: str = ""  # CLASSLA-Stanza's
+    models: tuple[Model, ...] = ()
+
+    @property
+    def stanza_folder(self) -> Path:
+        """The one that holds resources.json."""
+        model = self.models[0]
+        return model.path.parent if model.is_own else model.path
+
+
+@dataclass(frozen=True)
+class Choice:
+    annotator: AnnotatorChoice
+    compact_attributes: tuple[str, ...]  # of genre and topic, those that the compact classifier gives
+    transformers: tuple[tuple[str, Model], ...]  # the others, each with its model
+
+    @property
+    def models(self) -> list[Model]:
+        return [*self.annotator.models, *(model for _, model in self.transformers)]
+
+    @property
+    def bundled_files(self) -> list[str]:
+        files = ["classifier.npz"] if self.compact_attributes else []
+        return files + list(self.annotator.language.tagger_files if self.annotator.kind == "compact" else ())
+
+
+def store_folder() -> Path:
+    """Where `models fetch` keeps the models."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(os.environ.get("CLASSLA_WEB_MODELS") or cache / "classla-web").expanduser().absolute()
+
+
+def choose(settings: Settings, stages: Collection[Stage]) -> Choice:
+    own = None if settings.models in _MODEL_SETS else Path(settings.models).expanduser().absolute()
+    if own and not own.is_dir():
+        raise SettingsError(f"models cannot be {settings.models!r}. Give compact, official or a folder.")
+    annotator = (
+        _annotator(settings, own) if "annotate" in stages else AnnotatorChoice("none", settings.language)
+    )
+    wanted = {"genre": settings.genre_model, "topic": settings.topic_model} if "classify" in stages else {}
+    compact, transformers = [], []
+    for attribute, name in wanted.items():
+        if (name or settings.models) == "compact":
+            compact.append(attribute)
+        elif name != "none":
+            model = _named_classifier(attribute, name) if name else _located(attribute, own)
+            transformers.append((attribute, model))
+    return Choice(annotator, tuple(compact), tuple(transformers))
+
+
+def _located(name: str, own: Path | None) -> Model:
+    return Model(name, (own or store_folder()) / name, own is not None)
+
+
+def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
+    language = settings.language
+    official_kind = "classla" if language.classla else "stanza"
+    kind = settings.annotator or ("compact" if settings.models == "compact" else official_kind)
+    if settings.annotator_type and kind != "classla":
+        raise SettingsError(
+            "Only CLASSLA-Stanza has types. Drop --annotator-type, or add --annotator classla."
+        )
+    if kind in ("compact", "classla") and language.code not in LANGUAGES:
+        raise SettingsError(
+            f"There is no {kind} tagger for {language.name}. Add --annotator stanza, or --annotator none."
+        )
+    if kind == "classla":
+        return _classla(language, settings.annotator_type, own)
+    if kind == "stanza" and own:
+        folder = own / "stanza" if (own / "stanza").is_dir() else own
+        parts = (language.code, "resources.json")
+        return AnnotatorChoice(
+            kind, language, "", tuple(Model(f"stanza/{p}", folder / p, True) for p in parts)
+        )
+    if kind == "stanza":
+        return AnnotatorChoice(kind, language, "", (_located(f"stanza/{language.code}", None),))
+    return AnnotatorChoice(kind, language)
+
+
+def _classla(language: Language, wanted: str | None, own: Path | None) -> AnnotatorChoice:
+    # The web type is the standard tokeniser with the non-standard models. CLASSLA-web prefers it.
+    packages = {
+        "web": "nonstandard",
+        "standard": "standard",
+        "nonstandard": "nonstandard",
+        "spoken": "spoken",
+    }
+    pins = official_pins()
+    types = [name for name, package in packages.items() if f"{language.classla}/pos/{package}.pt" in pins]
+    chosen = wanted or types[0]
+    if chosen not in types:
+        raise SettingsError(
+            f"CLASSLA-Stanza has no {chosen} type for {language.name}. Use {' or '.join(types)}."
+        )
+    files = ("pretrain/standard", f"pos/{packages[chosen]}", f"lemma/{packages[chosen]}")
+    models = tuple(_located(f"{language.classla}/{file}.pt", own) for file in files)
+    return AnnotatorChoice("classla", language, chosen, models)
+
+
+def _named_classifier(attribute: str, name: str) -> Model:
+    if name == "official":
+        return _located(attribute, None)
+    folder = Path(name).expanduser().absolute()
+    if folder.is_dir():
+        return Model(attribute, folder, is_own=True)
+    if _HUB_NAME.fullmatch(name):
+        return _located(f"hub/{name}", None)
+    raise ClasslaWebError(
+        f"There is no folder {name} with a {attribute} model. "
+        "Give compact, official, none, a folder, or a hub name such as owner/model."
+    )

@@ -1,0 +1,79 @@
+"""Stand-ins for X-GENRE and the topic model: XLM-RoBERTa with a classification head."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import transformers
+from tokenizers import SentencePieceUnigramTokenizer
+
+_BATCH_TEXTS = 8
+
+
+def _label_options(names: Sequence[str]) -> dict[str, object]:
+    return {"id2label": dict(enumerate(names)), "label2id": {name: i for i, name in enumerate(names)}}
+
+
+def write_tiny_encoder(folder: Path, texts: Sequence[str]) -> None:
+    """An untrained XLM-RoBERTa of two narrow layers, with subwords learnt from `texts`."""
+    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    learner = SentencePieceUnigramTokenizer()
+    learner.train_from_iterator(texts, 600, show_progress=False, special_tokens=special, unk_token="<unk>")
+    pieces = sorted(learner.get_vocab().keys() - special)
+    tokeniser = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in (*special, *pieces)])
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(tokeniser),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=514,
+        type_vocab_size=1,
+    )
+    torch.manual_seed(0)
+    transformers.XLMRobertaModel(config).save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+
+
+def fine_tune(
+    folder: Path,
+    encoder: str,
+    examples: Sequence[tuple[str, str]],
+    names: Sequence[str],
+    *,
+    epochs: int,
+    learning_rate: float,
+    subwords: int,
+    upper_layers: int,
+) -> None:
+    """Trains the head and the upper layers on the start of each (text, label)."""
+    transformers.set_seed(0)
+    tokeniser = transformers.AutoTokenizer.from_pretrained(encoder)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        encoder, hidden_dropout_prob=0, attention_probs_dropout_prob=0, **_label_options(names)
+    )
+    model.roberta.requires_grad_(False)
+    model.roberta.encoder.layer[-upper_layers:].requires_grad_(True)
+    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], learning_rate)
+    starts = range(0, len(examples), _BATCH_TEXTS)
+    steps = epochs * len(starts)
+    schedule = transformers.get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
+    for epoch in range(1, epochs + 1):
+        shuffled, total_loss = random.sample(examples, len(examples)), 0.0
+        for start in starts:
+            texts, labels = zip(*shuffled[start : start + _BATCH_TEXTS], strict=True)
+            batch = tokeniser(
+                list(texts), truncation=True, max_length=subwords, padding=True, return_tensors="pt"
+            )
+            with torch.autocast("cpu", torch.bfloat16):
+                loss = model(**batch, labels=torch.tensor([names.index(label) for label in labels])).loss
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+            total_loss += loss.item()
+        print(f"epoch {epoch}: loss {total_loss / len(starts):.3f}", flush=True)
+    model.save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
