@@ -1,20 +1,22 @@
-"""Trains the compact genre and topic classifier, writes it into the package and pins it."""
+"""Trains the compact classifier, writes it into the package and pins it."""
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from classifier_data import Example, read_examples
+from classifier_data import MACHINE_MADE, Example, read_examples
 from classifier_ridge import FeatureSpace, Fit
 from numpy.typing import NDArray
 from pinning import pin
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 
-from classla_web.classify.compact import ATTRIBUTES, MODEL_FILE
+from classla_web.classify import GENERATED
+from classla_web.classify.compact import MODEL_FILE
 from classla_web.classify.excerpt import excerpt
-from classla_web.classify.linear import LinearScorer, Scores, SoftmaxLayer
+from classla_web.classify.linear import LinearScorer, LogisticLayer, Scores, SoftmaxLayer
 from classla_web.labels import GENRES
 from classla_web.models.lock import BUNDLED
 
@@ -54,22 +56,65 @@ def calibrated(layer: SoftmaxLayer, scores: Scores, truth: list[int]) -> Softmax
     return adjusted(minimize(loss, start, method="Nelder-Mead").x)
 
 
+def logistic_layer(scores: Scores, truth: list[bool]) -> LogisticLayer:
+    """The layer that makes `truth` likeliest."""
+    base_logit = float(np.log(np.mean(truth) / (1 - np.mean(truth))))
+
+    def layer(parameters: NDArray[np.float64]) -> LogisticLayer:
+        return LogisticLayer(base_logit, parameters[0], parameters[1], np.exp(parameters[2]))
+
+    def loss(parameters: NDArray[np.float64]) -> float:
+        return float(log_loss(truth, layer(parameters).probabilities(scores)))
+
+    return layer(minimize(loss, [10.0, -1.0, np.log(50)], method="Nelder-Mead").x)
+
+
 def mix_threshold(confidences: NDArray[np.float64], sources: list[str]) -> float:
     """The highest threshold, in hundredths, that keeps Mix within its share for every source."""
     quantiles = [np.quantile(confidences[np.array(sources) == name], MAX_MIX_SHARE) for name in set(sources)]
     return float(np.floor(100 * min(quantiles)) / 100)
 
 
+class Evidence(NamedTuple):
+    """Scores of texts that their weights were not fitted to: left out, then dev, then dev cut short."""
+
+    examples: list[Example]
+    scores: Scores
+    left_out: slice
+    whole: slice
+
+
+def label_head(name: str, labels: list[str], evidence: Evidence) -> dict[str, Any]:
+    examples, scores, left_out, whole = evidence
+    truth = [labels.index(example.labels[name]) for example in examples]
+    regression = LogisticRegression(C=SOFTMAX_INVERSE_PENALTY, max_iter=1000, tol=1e-6)
+    regression.fit(scores.values[left_out], truth[left_out])
+    layer = SoftmaxLayer(regression.coef_, regression.intercept_, sharpness=1.0, half_evidence=50.0)
+    layer = calibrated(layer, scores, truth)
+    confidences = layer.probabilities(scores).max(axis=1)[whole]
+    mix_below = mix_threshold(confidences, [example.source for example in examples[whole]])
+    accuracy = regression.score(scores.values[left_out], truth[left_out])
+    print(f"{name}: leave-one-out accuracy {accuracy:.3f} on {left_out.stop} texts, Mix < {mix_below}")
+    return {"labels": labels, "mix_below": mix_below, **layer._asdict()}
+
+
+def generated_head(evidence: Evidence) -> dict[str, Any]:
+    examples, scores, left_out, _ = evidence
+    truth = [example.labels[GENERATED] == MACHINE_MADE for example in examples]
+    area = roc_auc_score(truth[left_out], scores.values[left_out, 0])
+    print(f"{GENERATED}: leave-one-out ROC AUC {area:.3f} on {left_out.stop} texts")
+    return logistic_layer(scores, truth)._asdict()
+
+
 def train(training: list[Example], calibration: list[Example]) -> dict[str, Any]:
     space = FeatureSpace([excerpt(example.text) for example in training])
     topics = sorted({example.labels["topic"] for example in training if "topic" in example.labels})
-    labels = {"genre": list(GENRES), "topic": topics}
-    rows = {name: [n for n, example in enumerate(training) if name in example.labels] for name in ATTRIBUTES}
-    truth = {name: [labels[name].index(training[n].labels[name]) for n in rows[name]] for name in ATTRIBUTES}
-    fits = {
-        name: space.fit(name, rows[name], np.eye(len(labels[name]), dtype=np.float32)[truth[name]])
-        for name in ATTRIBUTES
-    }
+    labels = {"genre": list(GENRES), "topic": topics, GENERATED: [MACHINE_MADE]}
+    rows = {name: [n for n, example in enumerate(training) if name in example.labels] for name in labels}
+    fits = {}
+    for name, numbers in rows.items():
+        targets = [[training[n].labels[name] == label for label in labels[name]] for n in numbers]
+        fits[name] = space.fit(name, numbers, np.array(targets, dtype=np.float32))
     arrays: dict[str, Any] = quantised(space, list(fits.values()))
 
     cut = [example._replace(text=example.text[:length]) for length in CUT_LENGTHS for example in calibration]
@@ -78,25 +123,15 @@ def train(training: list[Example], calibration: list[Example]) -> dict[str, Any]
     for name, fit in fits.items():
         columns = first_column + np.arange(len(labels[name]))
         first_column += len(columns)
-        regression = LogisticRegression(C=SOFTMAX_INVERSE_PENALTY, max_iter=1000, tol=1e-6)
-        regression.fit(fit.held_out_scores.astype(np.float64), truth[name])
-
         # The held-out training scores stand in for long pages, which the calibration files lack.
         examples = [training[n] for n in rows[name]] + calibration + cut
         scores = Scores(
             np.vstack([fit.held_out_scores, values[:, columns]]),
             np.concatenate([space.matrix.getnnz(axis=1)[rows[name]], known_features]),
         )
-        layer = SoftmaxLayer(regression.coef_, regression.intercept_, sharpness=1.0, half_evidence=50.0)
-        layer = calibrated(layer, scores, [labels[name].index(example.labels[name]) for example in examples])
-        whole = len(examples) - len(cut)
-        confidences = layer.probabilities(scores).max(axis=1)[:whole]
-        mix_below = mix_threshold(confidences, [example.source for example in examples[:whole]])
-
-        head = {"labels": labels[name], "columns": columns, "mix_below": mix_below, **layer._asdict()}
-        arrays |= {f"{name}_{field}": value for field, value in head.items()}
-        accuracy = regression.score(fit.held_out_scores, truth[name])
-        print(f"{name}: leave-one-out accuracy {accuracy:.3f} on {len(rows[name])} texts, Mix < {mix_below}")
+        evidence = Evidence(examples, scores, slice(len(rows[name])), slice(len(examples) - len(cut)))
+        head = generated_head(evidence) if name == GENERATED else label_head(name, labels[name], evidence)
+        arrays |= {f"{name}_{field}": value for field, value in {"columns": columns, **head}.items()}
     return arrays
 
 

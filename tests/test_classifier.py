@@ -44,6 +44,15 @@ ARREST_LATIN = (
     "Policija je juče uhapsila dvojicu osumnjičenih za tešku krađu, saopštilo je danas tužilaštvo. Njima je "
     "određeno zadržavanje do 48 sati, a protiv njih će biti podneta krivična prijava nadležnom sudu."
 )
+# Written word for word after English, as a translation engine would.
+TRANSLATED_HR = (
+    "Kako odabrati najbolju drobilicu za vaš dom\n"
+    "Ako ste u potrazi za drobilica, to je važno uzeti u obzir nekoliko stvari koje mogu biti korisne. Ovaj "
+    "uređaj se može koristiti u različitim uvjetima, kao i za proizvodnju pijeska. Međutim, to ne znači da "
+    "je potrebno koristiti ga svaki dan. U ovom članku ćemo vam reći kako to učiniti vlastitim rukama.\n"
+    "Osim toga, postoji mnogo različitih vrsta, koje se razlikuju u obliku. U pravilu, to je vrlo "
+    "jednostavan za korištenje. U tom slučaju, vi svibanj želite kupiti stroj, koji je izrađen od čelika."
+)
 TEXTS = [MATCH_BG, RECIPE_HR, SHOP_SL, ELECTION_MK, CONTRACT_BS, ARREST_CYRILLIC]
 
 
@@ -73,6 +82,30 @@ def test_labels_under_the_threshold_become_mix_and_keep_their_confidence():
 def test_a_threshold_of_zero_turns_mix_off_for_that_attribute_alone():
     rows = label_texts(FixedClassifier(), ["a", "b"], {"genre": 0})
     assert [(row["genre"], row["topic"]) for row in rows] == [("News", MIX), ("Forum", "health")]
+
+
+class ScoringClassifier(FixedClassifier):
+    def predict(self, texts):
+        return {"generated": Predictions(["generated"] * 2, [0.0149, 0.876])}
+
+
+@pytest.mark.parametrize("mix_below", [{}, {"generated": 0.5}])
+def test_a_bare_score_has_two_decimals_and_no_mix_or_confidence(mix_below):
+    assert label_texts(ScoringClassifier(), ["a", "b"], mix_below) == [
+        {"generated": 0.01},
+        {"generated": 0.88},
+    ]
+
+
+def test_a_machine_made_text_is_marked_and_keeps_its_labels(classifier):
+    (row,) = label_texts(classifier, [TRANSLATED_HR], {})
+    assert set(row) == {"genre", "genre_confidence", "topic", "topic_confidence", "generated"}
+    assert 0.5 < row["generated"] <= 1
+
+
+@pytest.mark.parametrize("text", [*TEXTS, "", "ok", "今日は晴れです" * 50], ids=lambda text: text[:12])
+def test_natural_texts_and_those_without_evidence_are_not_marked(classifier, text):
+    assert 0 <= label_texts(classifier, [text], {})[0]["generated"] < 0.2
 
 
 @pytest.mark.parametrize(

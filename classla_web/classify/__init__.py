@@ -1,13 +1,15 @@
-"""Genre and topic: what every classifier offers, and how its predictions become attributes."""
+"""What every classifier offers, and how its predictions become attributes."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from classla_web.labels import MIX
 
+GENERATED = "generated"
+
 
 class Predictions(NamedTuple):
-    """Per text: the likeliest label, and the probability that it is right."""
+    """Per text: the likeliest label, and the probability that it is right. A bare score has one label."""
 
     labels: list[str]
     confidences: list[float]
@@ -15,6 +17,7 @@ class Predictions(NamedTuple):
 
 class Classifier(Protocol):
     # By attribute ("genre", "topic"): the confidence under which the label gives way to Mix.
+    # An attribute without an entry, such as "generated", is a bare score.
     mix_below: Mapping[str, float]
 
     def predict(self, texts: Sequence[str]) -> dict[str, Predictions]:
@@ -24,11 +27,14 @@ class Classifier(Protocol):
 def label_texts(
     classifier: Classifier, texts: Sequence[str], mix_below: Mapping[str, float]
 ) -> list[dict[str, str | float]]:
-    """Each text's labels and confidences. `mix_below` overrides the classifier's own; 0 turns Mix off."""
+    """Each text's labels and scores. `mix_below` overrides the classifier's own; 0 turns Mix off."""
     thresholds = {**classifier.mix_below, **mix_below}
     rows: list[dict[str, str | float]] = [{} for _ in texts]
     for attribute, (labels, confidences) in classifier.predict(texts).items():
         for row, label, confidence in zip(rows, labels, confidences, strict=True):
+            if attribute not in classifier.mix_below:
+                row[attribute] = round(confidence, 2)
+                continue
             # Compared as written, so that the output never contradicts the threshold.
             rounded = round(confidence, 3)
             row[attribute] = MIX if rounded < thresholds[attribute] else label

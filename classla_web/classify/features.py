@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from classla_web.classify.folding import fold_letters, fold_shapes
 
 # A feature's bucket is its group followed by its hash. Each group of a text is scaled to unit length.
-GROUPS = ("letters", "words", "pairs", "shapes")
+GROUPS = ("letters", "words", "pairs", "shapes", "lead")
 HASH_BITS = 20
-BUCKET_BITS = HASH_BITS + 2
+BUCKET_BITS = HASH_BITS + 3
+BUCKETS = len(GROUPS) << HASH_BITS
 # A text's number shares 32 bits with a bucket. Far fewer than would fit keeps the arrays in cache.
 MAX_TEXTS = 32
+# A heading and a first sentence say more than the rest, so their words are also features of their own.
+LEAD_TOKENS = 30
 
 _PADDING = b" " * 8
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
@@ -77,6 +80,12 @@ class _Tokens:
         grams: Grams = self._stream.windows[self._ends - lengths] & _FIRST_BYTES.take(lengths)
         return grams
 
+    def leading(self, grams: Grams) -> Family:
+        # A token is in the lead if the one LEAD_TOKENS before it belongs to another text.
+        in_lead = np.ones(len(grams), dtype=np.bool_)
+        in_lead[LEAD_TOKENS:] = self.owners[LEAD_TOKENS:] != self.owners[:-LEAD_TOKENS]
+        return grams[in_lead], self.owners[in_lead]
+
     def pairs(self, grams: Grams) -> Family:
         same_text = self.owners[:-1] == self.owners[1:]
         return (grams[:-1] * np.uint64(_SPREAD) + grams[1:])[same_text], self.owners[1:][same_text]
@@ -86,13 +95,14 @@ def _families(texts: Sequence[str]) -> dict[str, list[Family]]:
     letters = _Stream([fold_letters(text) for text in texts])
     shapes = _Stream([fold_shapes(text) for text in texts])
     tokens = _Tokens(letters)
-    words = [tokens.prefixes(size) for size in (4, 5, 6, 8)]
-    paired = [tokens.prefixes(3), tokens.prefixes(5), tokens.suffixes(2), tokens.suffixes(3)]
+    words = {size: tokens.prefixes(size) for size in (4, 5, 6, 8)}
+    paired = [tokens.prefixes(3), words[5], tokens.suffixes(2), tokens.suffixes(3)]
     return {
         "letters": letters.ngrams([4]),
-        "words": [(grams, tokens.owners) for grams in words],
+        "words": [(grams, tokens.owners) for grams in words.values()],
         "pairs": [tokens.pairs(grams) for grams in paired],
         "shapes": shapes.ngrams([2, 6]),
+        "lead": [tokens.leading(words[size]) for size in (4, 6)],
     }
 
 

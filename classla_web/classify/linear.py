@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.classify.excerpt import excerpt
-from classla_web.classify.features import BUCKET_BITS, MAX_TEXTS, count_features, weigh_features
+from classla_web.classify.features import BUCKETS, MAX_TEXTS, count_features, weigh_features
 
 
 class Scores(NamedTuple):
@@ -22,7 +22,7 @@ class LinearScorer:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         buckets = np.cumsum(arrays["bucket_steps"], dtype=np.intp)
         # Row 0 has no weight: it stands for every feature that the model does not know.
-        self._rows = np.zeros(1 << BUCKET_BITS, dtype=np.int32)
+        self._rows = np.zeros(BUCKETS, dtype=np.int32)
         self._rows[buckets] = np.arange(1, len(buckets) + 1)
         self._idf = np.pad(arrays["idf"].astype(np.float32), (1, 0))
         self._scales = np.pad(arrays["scales"].astype(np.float32), (1, 0))
@@ -60,4 +60,19 @@ class SoftmaxLayer(NamedTuple):
         logits *= self.sharpness * evidence[:, None]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         probabilities: NDArray[np.float64] = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+
+class LogisticLayer(NamedTuple):
+    """Turns one score into a probability, which nears the base rate as a text offers less evidence."""
+
+    base_logit: float
+    weight: float
+    bias: float
+    half_evidence: float
+
+    def probabilities(self, scores: Scores) -> NDArray[np.float64]:
+        evidence = scores.known_features / (scores.known_features + self.half_evidence)
+        logits = self.base_logit + evidence * (self.weight * scores.values[:, 0] + self.bias)
+        probabilities: NDArray[np.float64] = 1 / (1 + np.exp(-logits))
         return probabilities
