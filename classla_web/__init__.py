@@ -32,6 +32,10 @@ _MODULES = {
     "ja_trend": "japanese.trend",
     "takedown": "corpus.takedown",
     "write_report": "report.page",
+    "evaluate_models": "pipeline.evaluate",
+    "fetch_models": "models.fetch",
+    "list_models": "models.listing",
+    "verify_models": "pipeline.verify",
     "read_documents": "read",
     "validate": "corpus.validate",
 }

@@ -15,7 +15,7 @@ from identifier_texts import Texts, language_sampler, variety_texts, web_texts
 from pinning import pin
 from torch.nn import functional
 
-from classla_web.clean import language, variety
+from classla_web.clean import LANGUAGES_FILE, VARIETIES_FILE
 from classla_web.clean.identifier import BUCKET_BITS, ORDERS, Identifier, ngram_buckets
 from classla_web.models.lock import BUNDLED
 
@@ -68,8 +68,8 @@ def train_varieties(texts: Texts) -> Identifier:
         label = random.choice(list(texts))
         return " ".join(random.choices(texts[label], k=random.choice((1, 1, 2)))), label
 
-    train(BUNDLED / variety.MODEL_FILE, sorted(texts), sample, width=3, steps=120)
-    return Identifier(BUNDLED / variety.MODEL_FILE)
+    train(BUNDLED / VARIETIES_FILE, sorted(texts), sample, width=3, steps=120)
+    return Identifier(BUNDLED / VARIETIES_FILE)
 
 
 def main() -> None:
@@ -78,7 +78,7 @@ def main() -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
     labels, sample = language_sampler(data)
-    train(BUNDLED / language.MODEL_FILE, labels, sample, width=16, steps=1500)
+    train(BUNDLED / LANGUAGES_FILE, labels, sample, width=16, steps=4000)
 
     texts = variety_texts(data)
     first = train_varieties(texts)

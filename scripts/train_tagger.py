@@ -14,7 +14,7 @@ from tagger_training.fit import fit
 from tagger_training.lemmas import learn_lemmas
 from tagger_training.lexicon import compile_lexicon
 from tagger_training.recipes import RECIPES
-from tagger_training.treebanks import read_treebank, web_copies
+from tagger_training.treebanks import Sentence, Treebank, read_treebank
 
 from classla_web.annotate.lexicon import Lexicon
 from classla_web.annotate.model_file import TaggerModel
@@ -33,23 +33,25 @@ def main() -> None:
     language = LANGUAGES[recipe.language]
     tagger_file, lexicon_file = (BUNDLED / name for name in language.tagger_files)
 
-    def read(names: tuple[str, ...]) -> list:
-        folder, spelling = arguments.data / "treebanks", tagging_spelling(language)
-        return [sentence for name in names for sentence in read_treebank(folder, name, spelling)]
+    def read(name: str) -> list[Sentence]:
+        return read_treebank(arguments.data / "treebanks", name, tagging_spelling(language))
 
     compile_lexicon(arguments.data / "lexicons", recipe.lexicons, lexicon_file)
     pin(lexicon_file.name, "scripts/train_tagger.py", recipe.lexicon_licence)
     lexicon = Lexicon(lexicon_file)
-    treebanks = {variety: read(names) for variety, names in recipe.train.items()}
-    lemmas = {variety: learn_lemmas(variety, treebanks, lexicon) for variety in treebanks}
+    treebanks = [
+        Treebank(variety, recipe.unlike.index(name) + 1 if name in recipe.unlike else 0, read(name))
+        for variety, names in recipe.train.items()
+        for name in names
+    ]
+    lemmas = {variety: learn_lemmas(variety, treebanks, lexicon) for variety in recipe.train}
     if arguments.only_lemmas:
         model = replace(TaggerModel.load(tagger_file, []), lemmas=lemmas)
     else:
         torch.set_num_threads(1)
-        sentences = [sentence for treebank in treebanks.values() for sentence in treebank]
         trained = fit(
-            sentences + web_copies(sentences),
-            {name: read((name,)) for name in recipe.dev},
+            treebanks,
+            {name: read(name) for name in recipe.dev},
             lexicon,
             recipe.epochs,
         )

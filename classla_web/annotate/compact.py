@@ -44,12 +44,12 @@ class CompactAnnotator:
         self._tags = [*model.tags, *SIGN_TAGS[tagset].values()]
         self._sign_tag_ids = {kind: number for number, kind in enumerate(SIGN_TAGS[tagset], len(model.tags))}
         self._cache_lock = threading.Lock()
-        self._forget()
+        self._forget(CACHED_FORMS)
 
-    def _forget(self) -> None:
+    def _forget(self, room: int) -> None:
         self._numbering = _Numbering()
-        self._vectors = np.empty((CACHED_FORMS, self._tagger.width), np.float16)
-        self._fixed_tags = np.empty(CACHED_FORMS, np.intp)
+        self._vectors = np.empty((room, self._tagger.width), np.float16)
+        self._fixed_tags = np.empty(room, np.intp)
         self._spelt: list[str] = []
         self._entries: list[list[Entry]] = []
         self._analyses: dict[int, Analysis] = {}
@@ -61,8 +61,8 @@ class CompactAnnotator:
             return self._annotate(tokens)
 
     def _annotate(self, tokens: Tokens) -> Annotation:
-        if len(self._entries) + len(tokens.forms) > CACHED_FORMS:
-            self._forget()
+        if len(self._numbering) + len(tokens.forms) > min(CACHED_FORMS, len(self._vectors)):
+            self._forget(max(CACHED_FORMS, len(tokens.forms)))
         word_ids = self._word_ids(tokens.forms)
         tags = self._tagger.tag(self._vectors, word_ids, tokens.sentence_ends)
         fixed = self._fixed_tags[word_ids]
@@ -75,11 +75,7 @@ class CompactAnnotator:
 
     def _word_ids(self, forms: list[str]) -> NDArray[np.intp]:
         word_ids = np.fromiter(map(self._numbering.__getitem__, forms), np.intp, len(forms))
-        known = len(self._numbering)
-        if known > len(self._vectors):  # one huge document; the cache was emptied for it
-            self._vectors = np.empty((known, self._tagger.width), np.float16)
-            self._fixed_tags = np.empty(known, np.intp)
-        for start in range(len(self._entries), known, ROWS_PER_RUN):
+        for start in range(len(self._entries), len(self._numbering), ROWS_PER_RUN):
             new = list(map(self._spelling, self._numbering.forms[start : start + ROWS_PER_RUN]))
             entries = [self._lexicon.entries(form.lower()) for form in new]
             features = word_features(new, entries, len(self._lexicon.hint_names))

@@ -15,7 +15,7 @@ SHORTEST_STEM = 2
 Edit = tuple[int, str]  # how many letters to cut from the end, and what to add
 
 
-@dataclass
+@dataclass(kw_only=True)
 class LemmaTables:
     """What a treebank teaches about lemmas. Keys are in lower case."""
 
@@ -23,6 +23,7 @@ class LemmaTables:
     spellings: dict[str, str]  # word class + bare lemma -> the treebank's spelling of it, such as видя-(се)
     endings: dict[str, dict[str, tuple[bool, list[Edit]]]]  # XPOS -> ending -> is the first edit safe, edits
     prefixes: dict[str, list[str]]  # XPOS -> the degree prefixes that its lemmas lack
+    hyphened_endings: tuple = ()  # the endings that nouns take after a hyphen, as in UEFA-e
     cased_tags: list[str]  # the first two letters of the tags whose lemmas keep the form's capitals
     relisted_tags: list[str]  # the tags under which the lexicon has other lemmas than the treebank
     ijekavian: bool  # whether vrijeme is preferred to vreme where a form fits both
@@ -58,6 +59,8 @@ class Lemmatiser:
                 break
         # Only the last part of a compound inflects, and only a word of letters does.
         head, hyphen, last = word.rpartition("-")
+        if head and word_class == "N" and last in self._tables.hyphened_endings:
+            return head
         if not listed and (not last.isalpha() or len(last) <= SHORTEST_STEM + len(hyphen)):
             return word
         if hyphen and not listed:
@@ -66,19 +69,25 @@ class Lemmatiser:
         guesses, sure = self._guesses(word, xpos)
         listed = listed or _nearest(xpos, entries)
         ijekavian = self._tables.ijekavian
-        candidates = sorted(
-            listed, key=lambda lemma: (("je" in lemma) != ijekavian, lemma not in guesses, lemma)
-        )
+        ranked = dict.fromkeys([guess for guess in guesses if guess in listed] + sorted(listed))
+        candidates = sorted(ranked, key=lambda lemma: ("je" in lemma) != ijekavian)
         for candidate in candidates + guesses:
             if spelling := spellings.get(word_class + candidate):
                 return spelling
         if listed:
-            return candidates[0]
+            # The lexicon may cite an adjective by another of its forms than the treebank does.
+            cited = guesses[:1] if word_class == "A" and guesses[:1] != candidates[:1] else []
+            forms = (
+                guess
+                for guess in cited
+                if any(entry.lemma in listed for entry in self._lexicon.entries(guess))
+            )
+            return next(forms, candidates[0])
         for guess in guesses:
             for lemma, cell in self._lexicon.entries(guess):
                 if lemma == guess and (relisted or cell.tags[0][0] == word_class):
                     return guess
-        return guesses[0] if sure else word
+        return guesses[0] if sure and len(guesses[0]) > SHORTEST_STEM + 1 else word
 
     def _guesses(self, word: str, xpos: str) -> tuple[list[str], bool]:
         """What the treebank's edits for this tag make of the word, likeliest first; and if the first is safe."""

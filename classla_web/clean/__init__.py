@@ -4,13 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from classla_web.address import domain_of, tld_of
-from classla_web.clean.language import LanguageLabeller
+from classla_web.clean.language import LANGUAGES_FILE, TRAINED_LANGUAGES, LanguageLabeller
 from classla_web.clean.length import length_fault
 from classla_web.clean.quality import QualityLabeller
-from classla_web.clean.variety import VarietyLabeller
+from classla_web.clean.variety import VARIETIES_FILE, VarietyLabeller
 from classla_web.document import Document, Rejection
+from classla_web.languages import Language
 from classla_web.normalize import normalize
 from classla_web.settings import Settings
+
+
+def model_files(language: Language) -> list[str]:
+    """The bundled files that cleaning uses."""
+    return [LANGUAGES_FILE] * (language.code in TRAINED_LANGUAGES) + [
+        VARIETIES_FILE
+    ] * language.is_serbo_croatian
 
 
 class Cleaner:

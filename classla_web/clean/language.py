@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from classla_web.clean.identifier import Identifier
+from classla_web.clean.stoplist_vote import StoplistVote
 from classla_web.document import Document
-from classla_web.languages import Language
+from classla_web.languages import LANGUAGES, Language
 from classla_web.models.lock import bundled_file
 
-MODEL_FILE = "languages.npz"
+LANGUAGES_FILE = "languages.npz"
+TRAINED_LANGUAGES = {*LANGUAGES, "cs", "de", "el", "en", "hu", "it", "pl", "ro", "ru", "sk", "sq", "tr", "uk"}
 MIN_JUDGED_CHARS = 70  # as in MaCoCu, where shorter paragraphs carry no language
 MIN_JUDGED_LETTERS = 40
 # A paragraph whose chance of being in the corpus's language lies between these follows its text.
@@ -21,7 +23,9 @@ _UNDETERMINED = {"", "und", "unk", "unknown", "none", "un", "n/a"}
 class LanguageLabeller:
     def __init__(self, language: Language) -> None:
         self._names = {language.code, language.name.lower(), *language.labels}
-        self._identifier = Identifier(bundled_file(MODEL_FILE))
+        self._identifier = (
+            Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote()
+        )
         self._wanted = [self.is_wanted(label) for label in self._identifier.labels]
 
     def is_wanted(self, label: str) -> bool:

@@ -7,14 +7,14 @@ from classla_web.clean.identifier import JUDGED_PREFIX_CHARS, Identifier
 from classla_web.document import Document
 from classla_web.models.lock import bundled_file
 
-MODEL_FILE = "varieties.npz"
+VARIETIES_FILE = "varieties.npz"
 SURE = 0.8
 UNSURE = "none"
 
 
 class VarietyLabeller:
     def __init__(self) -> None:
-        self._identifier = Identifier(bundled_file(MODEL_FILE))
+        self._identifier = Identifier(bundled_file(VARIETIES_FILE))
 
     def label(self, documents: Sequence[Document]) -> None:
         texts = [document.text for document in documents]

@@ -43,7 +43,7 @@ annotator = together(
     ),
 )
 classifiers = together(
-    click.option("--genre-model", metavar="MODEL", help="compact, official, a hub name or a folder."),
+    click.option("--genre-model", metavar="MODEL", help="compact, official, none, a hub name or a folder."),
     click.option("--topic-model", metavar="MODEL", help="The same for topics."),
 )
 

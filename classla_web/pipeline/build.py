@@ -4,19 +4,22 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
 from classla_web.blocklist import read_blocklists
+from classla_web.clean import model_files
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.schema import schema_for
 from classla_web.languages import described
+from classla_web.models.lock import pinned_models
 from classla_web.pipeline.estimate import Estimate, estimate
-from classla_web.pipeline.models import Stage, open_models
+from classla_web.pipeline.models import Models, Stage, open_models
 from classla_web.pipeline.screening import DuplicateScreen
 from classla_web.pipeline.sharding.runner import identity_of, manifest_of, run_shards
 from classla_web.pipeline.sharding.workspace import open_workspace
@@ -28,6 +31,7 @@ from classla_web.tally import Tally
 log = logging.getLogger(__name__)
 
 _TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "trafilatura"]
+_OFFICIAL_TOOLS = ["classla", "stanza", "torch", "transformers"]
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 
 
@@ -61,7 +65,8 @@ def build(
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device) as models:
-        identity = identity_of(crawl, asdict(settings), models.pins, _TOOLS) | {"blocklist": blocked.digest}
+        pins = {name: pinned_models()[name] for name in model_files(settings.language)} | models.pins
+        identity = identity_of(crawl, asdict(settings), pins, _tools(models)) | {"blocklist": blocked.digest}
         with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:
             alarm = _LanguageAlarm()
             screen = DuplicateScreen(settings, workspace.scratch)
@@ -78,6 +83,10 @@ def build(
     corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
     whole = estimate(corpus, crawl, stage_seconds, run)
     return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
+
+
+def _tools(models: Models) -> list[str]:
+    return _TOOLS + [tool for tool in _OFFICIAL_TOOLS if not models.are_compact and find_spec(tool)]
 
 
 def _write_support_files(staging: Path, settings: Settings) -> None:

@@ -18,8 +18,6 @@ from classla_web.read.jsonl import row_and_text
 from classla_web.read.lines import Line, lines_of
 from classla_web.settings import ModelOptions, load_settings
 
-_TASK_CHARS = 10 * BATCH_CHARS  # less is classified sooner than a worker starts
-
 
 def classify_texts(
     texts: Iterable[str],
@@ -46,9 +44,11 @@ def classify_file(
     """The rows of a JSONL file with their labels added, in pieces. `-` is stdin."""
     workers = worker_count(jobs)
     with _open(lang, mix, device, options) as models:
+        # The compact model is done with less before a worker has started.
+        task_chars = BATCH_CHARS * (10 if models.are_compact else 1)
         lines = (line for line in lines_of(Path(path)) if line.text.strip())
         yield from in_order(
-            partial(_label_rows, models), batches(lines, Line.size, repeat(_TASK_CHARS)), workers
+            partial(_label_rows, models), batches(lines, Line.size, repeat(task_chars)), workers
         )
 
 

@@ -66,7 +66,9 @@ def parse(record: Record, fields: Fields) -> Parsed:
 
 def field_values(row: dict[str, Any], fields: Fields) -> dict[str, Any]:
     """The row's values under our names; None for those that it lacks."""
-    names = _USUAL_NAMES | {name: (source,) for name, source in fields.items()}
+    names = _USUAL_NAMES | {
+        name: (source, *_USUAL_NAMES.get(name, [name])) for name, source in fields.items()
+    }
     found = {name: (_value(row, source) for source in sources) for name, sources in names.items()}
     return {
         name: next((value for value in values if value is not None), None) for name, values in found.items()

@@ -1,6 +1,7 @@
 """HTML pages. trafilatura finds the title, date and main text; the page is parsed once."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,9 @@ from classla_web.read.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 NAME = "HTML"
+
+# Importing trafilatura sets this off, though nothing is ever downloaded.
+warnings.filterwarnings("ignore", "SOCKS support")
 
 _MARKUP = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I)
 _PAGE_NAME = re.compile(r"\.[sx]?html?(\.\w+)?$", re.I)
@@ -34,17 +38,12 @@ def records(member: Member) -> Iterator[Record]:
 
 
 def decoded(record: Record) -> str:
-    """By the byte-order mark, the HTTP header or the page's own declaration, as a browser does it."""
-    from trafilatura.utils import detect_encoding
+    """By the byte-order mark, the HTTP header, the page's own declaration or else its bytes, as a browser does it."""
     from w3lib.encoding import html_to_unicode
 
     if isinstance(record.content, str):
         return record.content
-    return html_to_unicode(
-        record.content_type,
-        record.content,
-        auto_detect_fun=lambda page: next(iter(detect_encoding(page)), None),
-    )[1]
+    return html_to_unicode(record.content_type, record.content, url=record.url or None)[1]
 
 
 def parse(record: Record, fields: Fields) -> Parsed:

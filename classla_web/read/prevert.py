@@ -101,8 +101,10 @@ def parse(record: Record, fields: Fields) -> Parsed:
             "broken", "no readable <doc> or <text> tag opens it; repair that tag"
         )
     given = _attributes(opening[2])
+    # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
     names = _USUAL_NAMES | {
-        name: source.lower() for name, source in fields.items() if source.lower() in given
+        name: source.lower() if source.lower() in given else _USUAL_NAMES.get(name, name)
+        for name, source in fields.items()
     }
     document = Document([], {name: given.get(source, "") for name, source in names.items()})
     document.attributes["url"] = re.sub(

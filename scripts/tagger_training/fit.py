@@ -18,7 +18,7 @@ from classla_web.annotate.word_features import FORM, LEMMA, SHAPE, WordFeatures,
 from .lexicon import tag_parts
 from .muon import Muon
 from .network import Network
-from .treebanks import Sentence
+from .treebanks import Sentence, Treebank, web_copies
 
 LARGEST_STEP, FEWEST_STEPS_PER_EPOCH = 2048, 100  # a step is counted in tokens
 MOST_FEATURES = 40_000
@@ -38,9 +38,17 @@ def features_of(forms: Sequence[str], lexicon: Lexicon) -> WordFeatures:
     return word_features(forms, [lexicon.entries(form.lower()) for form in forms], len(lexicon.hint_names))
 
 
-def fit(sentences: list[Sentence], dev: dict[str, list[Sentence]], lexicon: Lexicon, epochs: int) -> Trained:
+def fit(treebanks: list[Treebank], dev: dict[str, list[Sentence]], lexicon: Lexicon, epochs: int) -> Trained:
     random.seed(0)
     torch.manual_seed(0)
+    sentences, conventions = zip(
+        *(
+            (sentence, bank.convention)
+            for bank in treebanks
+            for sentence in bank.sentences + web_copies(bank.sentences)
+        ),
+        strict=True,
+    )
     counts = Counter(word.form for sentence in sentences for word in sentence)
     form_ids = {form: number for number, form in enumerate(counts)}
     features = features_of(list(counts), lexicon)
@@ -56,8 +64,11 @@ def fit(sentences: list[Sentence], dev: dict[str, list[Sentence]], lexicon: Lexi
 
     tags = sorted({word[2:] for sentence in sentences for word in sentence})
     tag_ids = {tag: number for number, tag in enumerate(tags)}
-    encoded = [np.array([(form_ids[word.form], tag_ids[word[2:]]) for word in words]) for words in sentences]
-    network = Network(len(known_buckets), hints.shape[1], _parts_matrix(tags), DROPOUT)
+    encoded = [
+        np.array([(form_ids[word.form], tag_ids[word[2:]], convention) for word in words])
+        for words, convention in zip(sentences, conventions, strict=True)
+    ]
+    network = Network(len(known_buckets), hints.shape[1], max(conventions) + 1, _parts_matrix(tags), DROPOUT)
     trained = Trained(network, tags, known_buckets)
 
     per_step = min(LARGEST_STEP * len(sentences) // counts.total(), len(sentences) // FEWEST_STEPS_PER_EPOCH)
@@ -72,15 +83,14 @@ def fit(sentences: list[Sentence], dev: dict[str, list[Sentence]], lexicon: Lexi
         random.shuffle(encoded)
         for start in range(0, len(encoded), per_step):
             batch = encoded[start : start + per_step]
-            words, gold = torch.from_numpy(np.concatenate(batch)).T
+            words, gold, convention = torch.from_numpy(np.concatenate(batch)).T
             around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in batch])))
             shown_rows = rows[words] * (torch.rand(len(words), rows.shape[1]) > hide_rate[words])
             unlisted = torch.rand(len(words)) < LEXICON_DROPOUT
             shown_rows[unlisted, LEMMA] = 0
             with torch.autocast("cpu", torch.bfloat16):
-                scores = network(
-                    network.encode(shown_rows, (hints[words] * ~unlisted[:, None]).bfloat16()), around
-                )
+                vectors = network.encode(shown_rows, (hints[words] * ~unlisted[:, None]).bfloat16())
+                scores = network(vectors + network.convention(convention).bfloat16(), around)
             functional.cross_entropy(scores.float(), gold, label_smoothing=0.05).backward()
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()

@@ -37,7 +37,9 @@ class Dropout(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, features: int, hints: int, tag_parts: Tensor, dropout: float) -> None:
+    def __init__(
+        self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float
+    ) -> None:
         """`tag_parts` is [tag, part]: rare tags borrow from the frequent tags that they share parts with."""
         super().__init__()
         self.embedding = nn.EmbeddingBag(features + 1, EMBEDDING, mode="sum", padding_idx=0)
@@ -45,6 +47,8 @@ class Network(nn.Module):
         self.hints = nn.Linear(hints, EMBEDDING)
         self.word_in = nn.Linear(2 * EMBEDDING, 2 * WORD_HIDDEN)
         self.word_out = nn.Linear(WORD_HIDDEN, WIDTH)
+        # Tells the network whose guidelines a sentence follows. Number 0 adds nothing, so it is not exported.
+        self.convention = nn.Embedding(conventions, WIDTH, padding_idx=0)
         self.layers = nn.ModuleList(nn.Linear(3 * WIDTH, 2 * WIDTH) for _ in REACHES)
         self.register_buffer("tag_parts", tag_parts)
         self.part_scores = nn.Linear(WIDTH, tag_parts.shape[1])

@@ -13,6 +13,8 @@ class Recipe:
     epochs: int
     licence: str
     lexicon_licence: str
+    # The treebanks that follow older or other guidelines. They teach the language, but not their conventions.
+    unlike: tuple[str, ...] = ()
 
 
 RECIPES = {
@@ -21,16 +23,17 @@ RECIPES = {
         {"bg": ("bg/btb-train",)},
         ("bg/btb-dev",),
         ("bg-apertium", "bg-bgoffice"),
-        epochs=14,
+        epochs=10,
         licence="CC-BY-NC-SA-3.0",
         lexicon_licence="GPL-3.0 and GPL-2.0",
     ),
     "mk": Recipe(
         "mk",
-        {"mk": ("mk/setimes-train", "mk/setimes-train", "mk/mte1984-train")},
+        {"mk": ("mk/setimes-train", "mk/mte1984-train")},
         ("mk/setimes-dev",),
         ("mk",),
-        epochs=20,
+        epochs=14,
+        unlike=("mk/mte1984-train",),
         licence="CC-BY-NC-SA-4.0",
         lexicon_licence="GPL-3.0, with ODbL and CC BY-SA sources",
     ),
@@ -57,7 +60,8 @@ RECIPES = {
         },
         ("hr/set-dev", "sr/set-dev", "hr/reldi-dev", "sr/reldi-dev"),
         ("hr", "sr"),
-        epochs=10,
+        epochs=13,
+        unlike=("hr/sethr-train", "hr/sethrwebnews-train", "sr/comtext-train", "sr/comtextije-train"),
         licence="CC-BY-NC-SA-4.0",
         lexicon_licence="CC BY-SA, with Apache-2.0 and ODbL sources",
     ),

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from classla_web.alphabets import without_diacritics
 from classla_web.document import Analysis
@@ -10,6 +11,13 @@ from classla_web.read import conllu
 from classla_web.read.lines import lines_of
 
 Sentence = list[Analysis]
+
+
+class Treebank(NamedTuple):
+    language: str
+    convention: int  # 0 for the one that the tagger is to follow
+    sentences: list[Sentence]
+
 
 # Headings, shouting and hurried posts, each with the share of sentences that get such a copy.
 _WEB_SPELLINGS = ((str.upper, 0.015), (str.title, 0.01), (str.lower, 0.03), (without_diacritics, 0.05))

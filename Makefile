@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OFFICIAL_BIN := .venv-official/bin
+
+.PHONY: demo demo-ja test test-official test-clusters
+
+demo: .venv/has-core
+	$(BIN)/classla-web build examples/crawl.xml --lang bg -o demo-corpus --overwrite
+	@echo
+	@gzip -dc demo-corpus/sketch/00000.vert.gz | sed -n '1p;/<p id="web_bg.1.2"/,+13p'
+	@echo
+	@echo "Sketch Engine files: demo-corpus/sketch/   CWB files: demo-corpus/cwb/   JSONL: demo-corpus/jsonl/"
+	@echo "What was left out, and why: demo-corpus/rejected/   Overview: demo-corpus/report.html"
+
+test: .venv/has-dev,ja,parquet
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --ignore tests/official --ignore tests/clusters
+
+# classla pins old versions of numpy and torch, so it gets an environment of its own.
+test-official: .venv-official/has-official
+	$(OFFICIAL_BIN)/pytest tests/official
+
+# Needs Slurm and root: see docs/scale.md.
+test-clusters: .venv/has-dev,ray,slurm
+	scripts/with_local_slurm.sh $(BIN)/pytest tests/clusters
+
+.venv .venv-official:
+	$(PYTHON) -m venv $@
+
+.venv/has-core: pyproject.toml | .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/has-%: pyproject.toml | .venv
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@
+
+.venv-official/has-official: pyproject.toml | .venv-official
+	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,dev]"
+	@touch $@

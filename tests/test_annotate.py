@@ -1,0 +1,148 @@
+import pytest
+from crawls import bulgarian, run, saved
+from hypothesis import given
+from hypothesis import strategies as st
+
+import classla_web
+from classla_web import annotate_text
+from classla_web.alphabets import to_cyrillic
+from classla_web.annotate import compact
+
+
+def words(text, lang="bg"):
+    return [word for sentence in annotate_text(text, lang) for word in sentence]
+
+
+def lemmas(text, lang="bg"):
+    return " ".join(word.lemma for word in words(text, lang))
+
+
+def test_text_becomes_conllu():
+    result = run("annotate", "-", "--lang", "bg", stdin="\ufeffДецата четат книги.\r\n\r\n\x00\u2003\nНе")
+    assert result.stdout.split("\n") == [
+        "# newpar id = 1",
+        "# sent_id = 1.1",
+        "# text = Децата четат книги.",
+        "1\tДецата\tдете\tNOUN\tNcnpd\tDefinite=Def|Gender=Neut|Number=Plur\t_\t_\t_\t_",
+        "2\tчетат\tчета\tVERB\tVpitf-r3p\tAspect=Imp|Mood=Ind|Number=Plur|Person=3|Tense=Pres|VerbForm=Fin|Voice=Act\t_\t_\t_\t_",
+        "3\tкниги\tкнига\tNOUN\tNcfpi\tDefinite=Ind|Gender=Fem|Number=Plur\t_\t_\t_\tSpaceAfter=No",
+        "4\t.\t.\tPUNCT\tpunct\t_\t_\t_\t_\t_",
+        "",
+        "# newpar id = 2",
+        "# sent_id = 2.1",
+        "# text = Не",
+        "1\tНе\tне\tPART\tTn\tPolarity=Neg\t_\t_\t_\t_",
+        "",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        (
+            "bg",
+            "По-старите къщи в селото бяха построени от камък.",
+            "стар къща в село съм построя-(се) от камък .",
+        ),
+        ("mk", "Децата читаат нови книги во училиштето.", "дете чита нов книга во училиште ."),
+        ("sl", "Otroci so v Ljubljani brali nove knjige.", "otrok biti v Ljubljana brati nov knjiga ."),
+        ("hr", "Nemamo vremena i ne vidimo Petra u Zagrebu.", "nemati vrijeme i ne vidjeti Petar u Zagreb ."),
+        ("cnr", "Nemamo vremena i ne vidimo rijeku.", "nemati vrijeme i ne vidjeti rijeka ."),
+        ("sr", "Nemamo vremena i ne vidimo reku.", "nemati vreme i ne videti reka ."),
+    ],
+)
+def test_lemmas(lang, text, expected):
+    assert lemmas(text, lang) == expected
+
+
+def test_serbian_keeps_its_script_and_has_latin_lemmas():
+    latin = "Ljudi iz NJEGOVE opštine čitaju džepne knjige."
+    cyrillic = words(to_cyrillic(latin), "sr")
+    assert cyrillic[0].form == "Људи"
+    assert [word[1:] for word in cyrillic] == [word[1:] for word in words(latin, "sr")]
+
+
+def test_look_alike_letters_are_repaired_for_tagging_only():
+    mixed = words("Те живеят в гpaдoвeтe.")
+    assert mixed[3].form == "гpaдoвeтe"
+    assert [word[1:] for word in mixed] == [word[1:] for word in words("Те живеят в градовете.")]
+
+
+@pytest.mark.parametrize(
+    ("form", "lemma"),
+    [
+        ("инфлуенсърите", "инфлуенсър"),
+        ("бизнес-центровете", "бизнес-център"),
+        ("COVID-19", "covid-19"),
+        ("iPhone-ите", "iphone-ите"),
+        ("Photoshop", "photoshop"),
+        ("MP3-плейърите", "mp3-плейър"),
+        ("https://Example.bg/A.html", "https://Example.bg/A.html"),
+    ],
+)
+def test_unknown_words(form, lemma):
+    assert words(f"Вчера говорихме за {form} в града.")[3][:2] == (form, lemma)
+
+
+@given(st.from_regex(r"[a-z0-9]{1,6}(-[a-z0-9]{1,6})?[0-9]|щж[а-я]{3,9}", fullmatch=True))
+def test_an_unknown_word_changes_at_most_its_ending(form):
+    for word in words(f"Това са {form} днес"):
+        if word.form.startswith("щж"):
+            assert word.lemma.startswith(word.form[: max(2, len(word.form) - 6)])
+        elif word.form == form and not form.isdigit():
+            assert word.lemma == form
+
+
+def test_a_sentence_is_tagged_alike_in_any_batch_and_with_any_cache(monkeypatch):
+    paragraphs = [bulgarian(seed, 10) for seed in range(300)]
+    together = annotate_text("\n".join(paragraphs), "bg")
+    monkeypatch.setattr(compact, "CACHED_FORMS", 8)
+    assert [sentence for paragraph in paragraphs for sentence in annotate_text(paragraph, "bg")] == together
+    assert annotate_text("\n".join(paragraphs), "bg") == together
+
+
+def test_a_sentence_of_any_length_is_annotated_whole():
+    (sentence,) = annotate_text("голямата червена ябълка и " * 2000, "bg")
+    assert [word.lemma for word in sentence] == ["голям", "червен", "ябълка", "и"] * 2000
+
+
+CONLLU = (
+    "# sent_id = a\n"
+    "1-2\tДецатаспят\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "1\tДецата\tx\tX\tx\tA=B\t2\tnsubj\t_\tKept=Yes\n"
+    "2\t10 000\t_\t_\t_\t_\t0\troot\t_\t_\n"
+    "3\t»\t_\t_\t_\t_\t2\tpunct\t_\t_\n\n"
+)
+
+
+@pytest.mark.parametrize("content", [CONLLU, "\ufeff\n" + CONLLU.replace("\n", "\r\n"), CONLLU.rstrip()])
+def test_conllu_keeps_its_tokens_and_all_but_the_tags(tmp_path, content):
+    lines = b"".join(classla_web.annotate_file(saved(tmp_path / "gold", content), "bg")).decode().split("\n")
+    assert lines[:2] == CONLLU.split("\n")[:2]
+    assert (
+        lines[2]
+        == "1\tДецата\tдете\tNOUN\tNcnpd\tDefinite=Def|Gender=Neut|Number=Plur\t2\tnsubj\t_\tKept=Yes"
+    )
+    assert lines[3].startswith("2\t10 000\t10 000\t")
+    assert lines[4:] == ["3\t»\t»\tPUNCT\tpunct\t_\t2\tpunct\t_\t_", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CONLLU.replace("\tnsubj", ""), "in.txt:3: a CoNLL-U line needs 10 columns"),
+        ("a\nдума".encode("cp1251"), "in.txt:2: this is not UTF-8"),
+    ],
+)
+def test_bad_input_names_its_line(tmp_path, content, message):
+    result = run("annotate", saved(tmp_path / "in.txt", content), "--lang", "bg")
+    assert result.exit_code == 1
+    assert message in result.stderr
+
+
+def test_any_number_of_jobs_gives_the_same_conllu(tmp_path):
+    path = saved(tmp_path / "long.txt", "\n".join(bulgarian(seed) for seed in range(500)))
+    alone, shared = (run("annotate", path, "--lang", "bg", "--jobs", jobs).stdout for jobs in (1, 2))
+    assert alone == shared
+    assert "# newpar id = 500\n" in alone

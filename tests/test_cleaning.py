@@ -1,0 +1,130 @@
+import re
+import unicodedata
+
+import pytest
+from crawls import bulgarian, doc, saved, unpacked
+from hypothesis import given
+from hypothesis import strategies as st
+from languages_sample import CROATIAN, PARAGRAPHS, SERBIAN
+
+import classla_web
+from classla_web.alphabets import to_cyrillic
+from classla_web.normalize import normalize
+
+
+def built(tmp_path, documents, lang="bg", **options):
+    crawl = saved(tmp_path / "crawl.xml", "".join(documents))
+    return classla_web.build(crawl, tmp_path / "c", lang=lang, drop_duplicates=False, **options).corpus
+
+
+def labels(corpus):
+    return re.findall(r'<p id="\S+" lang="(\S+)" quality="(\S+)">', unpacked(corpus.path, "sketch"))
+
+
+def test_normalisation():
+    assert (
+        normalize("\ufeff и\u0306од\xadна\x00 \xa0\tтин\u200bктура\x0c👩\u200d🔬 ")
+        == "йодна тинктура 👩\u200d🔬"
+    )
+
+
+@given(st.text())
+def test_normalised_text_is_stable_nfc_with_plain_spaces(text):
+    clean = normalize(text)
+    assert clean == normalize(clean) == unicodedata.normalize("NFC", clean) == " ".join(clean.split())
+    assert not any(unicodedata.category(character) == "Cc" for character in clean)
+
+
+@pytest.mark.parametrize(
+    ("lang", "kept"),
+    [
+        ("bg", ["bg"]),
+        ("mk", ["mk"]),
+        ("sl", ["sl"]),
+        ("cnr", ["hbs_cyr", "hbs_lat"]),
+        ("ca", ["ca"]),
+        ("uk", ["uk"]),
+    ],
+)
+def test_each_language_is_told_from_its_neighbours(tmp_path, lang, kept):
+    documents = [doc(text, id=code) for code, text in PARAGRAPHS.items()]
+    corpus = built(tmp_path, documents, lang, min_words=0, annotator="none")
+    assert [row["source_id"] for row in corpus.texts()] == kept
+    assert {row["reason"] for row in corpus.rejected()} == {"language"}
+
+
+def test_a_short_paragraph_follows_its_text(tmp_path):
+    russian = " ".join([PARAGRAPHS["ru"]] * 9)
+    corpus = built(
+        tmp_path,
+        [doc(["Read more", bulgarian(1), PARAGRAPHS["mk"]]), doc(["Меню", russian, bulgarian(2, 80)])],
+    )
+    assert [row["text"] for row in corpus.texts()] == [f"Read more\n{bulgarian(1)}", bulgarian(2, 80)]
+    assert corpus.counts.foreign_paragraphs == {"mk": 1, "ru": 2}
+
+
+def test_labels_of_the_crawl_are_kept_and_the_others_filled_in(tmp_path):
+    keywords = "Етикети: мостове, строителство, инфраструктура, транспорт, пешеходци, велосипедисти"
+    paragraphs = [
+        (PARAGRAPHS["en"], 'lang="bg" quality="good_wo_punct"'),
+        (bulgarian(5), 'lang="mk" quality="good"'),
+        ("Кратък", 'quality="short"'),
+        bulgarian(1),
+        PARAGRAPHS["bg"],
+        "Меню",
+        keywords,
+    ]
+    qualities = ["good_wo_punct", "short", "good", "neargood", "short", "bad"]
+    assert labels(built(tmp_path, [doc(paragraphs)])) == [("bg", quality) for quality in qualities]
+
+
+def test_length_is_judged_after_foreign_paragraphs_are_gone(tmp_path):
+    def lines(longest):
+        return [bulgarian(seed, 5) for seed in range(20)] + [PARAGRAPHS["bg"][: longest - 1] + "."]
+
+    documents = {
+        "75 words": [bulgarian(1, 75)],
+        "74 words": [bulgarian(1, 74)],
+        "74 and English": [bulgarian(1, 74), PARAGRAPHS["en"]],
+        "70 characters": lines(70),
+        "69 characters": lines(69),
+        "nothing": ["\u200b"],
+    }
+    corpus = built(tmp_path, [doc(paragraphs, id=name) for name, paragraphs in documents.items()])
+    assert [row["source_id"] for row in corpus.texts()] == ["75 words", "70 characters"]
+    assert [row["reason"] for row in corpus.rejected()] == [
+        "too_short",
+        "too_short",
+        "short_paragraphs",
+        "empty",
+    ]
+
+
+def test_domain_and_tld(tmp_path):
+    expected = {
+        "https://WWW.Example.BG:8080/a": ("example.bg", "bg"),
+        "http://пример.бг/път": ("пример.бг", "бг"),
+        "http://www.xn--e1afmkfd.xn--90ae/": ("пример.бг", "бг"),
+        "http://user:pw@a.b.example.com./": ("a.b.example.com", "com"),
+        "example.org/page?next=http://other.net": ("example.org", "org"),
+        "http://192.0.2.1/": ("192.0.2.1", ""),
+        "http://[broken/": ("given.example", "example"),
+        "": ("given.example", "example"),
+    }
+    corpus = built(tmp_path, [doc(bulgarian(1), url=url, domain="given.example") for url in expected])
+    assert {row["url"]: (row["domain"], row["tld"]) for row in corpus.texts()} == expected
+
+
+def test_serbo_croatian_has_a_script_and_a_variety_and_is_good_in_both_scripts(tmp_path):
+    texts = [CROATIAN, SERBIAN, to_cyrillic(SERBIAN)]
+    corpus = built(tmp_path, map(doc, texts), "sr", min_words=0)
+    assert [(row["text"], row["script"], row["variety"]) for row in corpus.texts()] == list(
+        zip(texts, ["Latin", "Latin", "Cyrillic"], ["hr", "sr", "sr"], strict=True)
+    )
+    assert labels(corpus) == [("hbs_lat", "good"), ("hbs_lat", "good"), ("hbs_cyr", "good")]
+    assert classla_web.validate(corpus.path).ok
+
+
+def test_a_crawl_in_another_language_is_named(tmp_path, caplog):
+    built(tmp_path, [doc(PARAGRAPHS["mk"])] * 3 + [doc(bulgarian(1))])
+    assert "chiefly Macedonian (mk). Check --lang" in caplog.text

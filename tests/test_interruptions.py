@@ -1,0 +1,170 @@
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from crawls import COMMAND, bulgarian, doc, files_of, many_docs, rows, run, saved
+from faulty_jobs import FaultyJob, HopelessJob
+
+import classla_web
+from classla_web import ClasslaWebError
+from classla_web.pipeline import build as build_module
+from classla_web.pipeline.sharding import workspace
+
+# The last documents repeat the first, so a resumed build must remember the shards that it skips.
+CRAWL = many_docs(2400) + many_docs(20)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    crawl = saved(folder / "crawl.xml", CRAWL)
+    classla_web.build(crawl, folder / "c", lang="bg")
+    return crawl, files_of(folder / "c")
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("it never happened")
+
+
+def started(crawl, folder, **options):
+    """A build that has finished a shard, but not all."""
+    command = [*COMMAND, "build", crawl, "--lang", "bg", "-o", folder, "--jobs", "1"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
+    wait_until(lambda: any(folder.glob(".unfinished/finished/*.json")))
+    return process
+
+
+def living_in_session(session):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            state, _, _, its_session = stat.read_text().rpartition(")")[2].split()[:4]
+        except OSError:
+            continue
+        found += [stat] * (int(its_session) == session and state != "Z")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("kill", "sign"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)], ids=["kill", "ctrl-c"]
+)
+def test_the_same_command_goes_on_after_an_interruption(tmp_path, undisturbed, kill, sign):
+    crawl, expected = undisturbed
+    process = started(crawl, tmp_path / "c")
+    kill(process.pid, sign)
+    assert "Traceback" not in process.communicate()[1]
+    wait_until(lambda: not living_in_session(process.pid))
+    assert "unfinished" in run("validate", tmp_path / "c").stderr
+
+    changed = run("build", crawl, "--lang", "bg", "-o", tmp_path / "c", "--min-words", 10)
+    assert changed.exit_code == 1
+    assert "min_words was 75 and is now 10" in changed.stderr
+    assert classla_web.build(crawl, tmp_path / "c", lang="bg").resumed_tokens > 0
+    assert files_of(tmp_path / "c") == expected
+
+
+def test_a_second_build_and_a_changed_input_are_refused(tmp_path):
+    crawl = saved(tmp_path / "crawl.xml", CRAWL)
+    process = started(crawl, tmp_path / "c")
+    process.send_signal(signal.SIGSTOP)
+    with pytest.raises(ClasslaWebError, match="another build is writing here"):
+        classla_web.build(crawl, tmp_path / "c", lang="bg")
+    process.kill()
+    process.communicate()
+
+    saved(crawl, CRAWL + doc("ново"))
+    with pytest.raises(ClasslaWebError, match=r"input size .*crawl\.xml was"):
+        classla_web.build(crawl, tmp_path / "c", lang="bg")
+    saved(crawl, CRAWL.replace('"d0"', '"e0"'))
+    with pytest.raises(ClasslaWebError, match="the input has changed"):
+        classla_web.build(crawl, tmp_path / "c", lang="bg")
+    assert (
+        next(classla_web.build(crawl, tmp_path / "c", lang="bg", overwrite=True).corpus.texts())["source_id"]
+        == "e0"
+    )
+
+
+def test_a_failed_write_is_reported_and_can_be_retried(tmp_path, undisturbed):
+    crawl, expected = undisturbed
+    command = [*COMMAND, "build", crawl, "--lang", "bg", "-o", tmp_path / "c"]
+    limited = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
+    )
+    assert limited.returncode == 1
+    assert "cannot write (File too large)" in limited.stderr
+    classla_web.build(crawl, tmp_path / "c", lang="bg")
+    assert files_of(tmp_path / "c") == expected
+
+
+@pytest.mark.parametrize("renames_done", range(0, 12, 3))
+def test_a_build_that_dies_while_replacing_a_corpus_can_be_finished(tmp_path, monkeypatch, renames_done):
+    crawl, folder = saved(tmp_path / "crawl.xml", doc(bulgarian(1))), tmp_path / "c"
+    options = {"lang": "bg", "annotator": "none", "overwrite": True}
+    classla_web.build(crawl, folder, **options)
+    expected, publish, rename = files_of(folder), workspace.Workspace.publish, Path.rename
+    allowed = iter(range(renames_done))
+
+    def failing_rename(path, target):
+        if next(allowed, None) is None:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    def failing_publish(self, manifest):
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "rename", failing_rename)
+            publish(self, manifest)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workspace.Workspace, "publish", failing_publish)
+        classla_web.build(crawl, folder, **options)
+    assert not (folder / "manifest.json").exists() or classla_web.validate(folder).ok
+    classla_web.build(crawl, folder, **options)
+    assert files_of(folder) == expected
+
+
+def built_with_fault(tmp_path, monkeypatch, job, title, url="", **options):
+    monkeypatch.setattr(build_module, "CorpusJob", job)
+    crawl = (
+        doc(bulgarian(1), id="before")
+        + doc(bulgarian(2), id="marked", title=title, url=url)
+        + doc(bulgarian(3), id="after")
+    )
+    classla_web.build(
+        saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", annotator="none", **options
+    )
+    return [row["source_id"] for row in rows(tmp_path / "c")], rows(tmp_path / "c", "rejected")
+
+
+@pytest.mark.parametrize("fault", ["write: die", "prepare: hang"])
+def test_a_lost_worker_costs_a_retry(tmp_path, monkeypatch, caplog, fault):
+    kept, rejected = built_with_fault(
+        tmp_path, monkeypatch, FaultyJob, fault, tmp_path / "once", worker_timeout=3
+    )
+    assert (kept, rejected) == (["before", "marked", "after"], [])
+    assert "Shard 0 lost its worker" in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["prepare: die", "write: raise"])
+def test_a_document_that_always_kills_its_worker_is_rejected(tmp_path, monkeypatch, fault):
+    kept, rejected = built_with_fault(tmp_path, monkeypatch, FaultyJob, fault)
+    assert kept == ["before", "after"]
+    assert [(row["line"], row["reason"]) for row in rejected] == [(6, "crashed")]
+
+
+def test_workers_that_cannot_start_blame_no_document(tmp_path, monkeypatch):
+    with pytest.raises(
+        ClasslaWebError, match="Workers keep failing on shard 0: its process ended with code 3"
+    ):
+        built_with_fault(tmp_path, monkeypatch, HopelessJob, "")

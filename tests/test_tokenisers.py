@@ -1,0 +1,86 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stock_tokenisers import ours, rejoined, stock
+
+from classla_web.annotate.reldi import ReldiTokeniser
+from classla_web.annotate.tokenisers import standard_tokeniser
+from classla_web.languages import LANGUAGES
+from classla_web.normalize import normalize
+
+PIECES = [
+    *[
+        "дума",
+        "Дума",
+        "ДУМА",
+        "beseda",
+        "Beseda",
+        "BESEDA",
+        "iPhone",
+        "eSTE",
+        "a",
+        "D",
+        "в",
+        "IV",
+        "mi",
+        "ov",
+        "ega",
+        "中",
+    ],
+    *["т.е.", "проф.", "г-дин", "npr.", "Dr.", "itd.", "d.o.o.", "d. d.", "t. i.", "str", "al'", "tj."],
+    *[
+        "1",
+        "3",
+        "20",
+        "07",
+        "1.",
+        "2,5",
+        "www.a.si",
+        "http://a.bg/x?y=1",
+        "a@b.com",
+        "#tag",
+        "@ime",
+        ":)",
+        "<3",
+        "<s>",
+        "😀",
+    ],
+    *".....,,!?…:;-–\"'„“”»«()/*<>%",
+    *[" "] * 25,
+]
+PARAGRAPH = (
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=30).map("".join).map(normalize).filter(bool)
+)
+TOKENISERS = {code: standard_tokeniser(LANGUAGES[code]) for code in ("bg", "mk", "hr", "sr", "sl")}
+
+
+@pytest.mark.parametrize("code", TOKENISERS)
+@settings(max_examples=60)
+@given(paragraphs=st.lists(PARAGRAPH, min_size=5, max_size=10))
+def test_tokens_and_sentences_are_the_stock_ones(code, paragraphs):
+    assert ours(TOKENISERS[code], paragraphs) == stock(code, paragraphs)
+
+
+@given(st.lists(PARAGRAPH, min_size=3, max_size=6))
+def test_nonstandard_sentences_are_the_stock_ones(paragraphs):
+    assert ours(ReldiTokeniser("hr", nonstandard=True), paragraphs) == stock(
+        "hr", paragraphs, nonstandard=True
+    )
+
+
+@pytest.mark.parametrize("code", ["bg", "sl"])
+@given(st.lists(st.text(min_size=1).map(normalize).filter(bool), min_size=1))
+def test_tokens_and_glue_give_back_any_paragraph(code, paragraphs):
+    assert list(map(rejoined, ours(TOKENISERS[code], paragraphs))) == paragraphs
+
+
+@pytest.mark.parametrize("code", ["bg", "sl"])
+@pytest.mark.parametrize(
+    "text",
+    ["R&amp;D &lt;b&gt; & <b>", "a " + "я" * 2000 + " b", "x" * 2500 + ". Da", "a." * 700, "😀" * 1500],
+    ids=range(5),
+)
+def test_entities_and_endless_runs_keep_their_text(code, text):
+    (paragraph,) = ours(TOKENISERS[code], [text])
+    assert rejoined(paragraph) == text
+    assert max(len(form.encode()) for sentence in paragraph for form, _ in sentence) <= 4000
