@@ -50,7 +50,7 @@ def plain_text(paragraph):
 
 def attributes(number, **changes):
     usual = {"title": "Котки", "url": "https://пример.бг/?a=1&b=2", "domain": "пример.бг", "tld": "бг"}
-    return {"id": f"web_bg.{number}", **usual, "genre": "News", "topic": "", **changes}
+    return {"id": f"web_bg.{number}", **usual, "genre": "News", "topic": "", "generated": 0.25, **changes}
 
 
 STOP = token(".", xpos="punct", upos="PUNCT")

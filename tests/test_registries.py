@@ -7,6 +7,7 @@ import pytest
 from format_samples import CATS, render
 
 from classla_web.corpus.validate import validate
+from classla_web.formats.schema import schema_for
 from classla_web.labels import GENRES
 from classla_web.languages import LANGUAGES
 
@@ -33,7 +34,7 @@ def test_ready_made_registries_are_those_that_the_script_generates(tmp_path):
 @pytest.mark.parametrize("dialect", ["sketch", "cwb"])
 def test_each_registry_fits_our_verticals(tmp_path, dialect, code):
     vertical = tmp_path / "vertical"
-    vertical.write_text(render(dialect, CATS), encoding="utf-8")
+    vertical.write_text(render(dialect, CATS, schema=schema_for(LANGUAGES[code])), encoding="utf-8")
     validation = validate(vertical, REGISTRIES / dialect / f"web_{code}")
     assert (validation.faults, validation.tokens, validation.texts) == ([], 5, 1)
 

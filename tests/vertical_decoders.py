@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
-TEXT_ATTRIBUTES = ("id", "title", "url", "domain", "tld", "genre", "topic")
+TEXT_ATTRIBUTES = ("id", "title", "url", "domain", "tld", "genre", "topic", "generated")
 
 
 @dataclass
@@ -91,7 +91,7 @@ def promised_columns(dialect, analysis, number):
 
 
 def promised_attributes(dialect, attributes):
-    values = {key: cut(attributes[key]) for key in TEXT_ATTRIBUTES}
+    values = {key: cut(str(attributes[key])) for key in TEXT_ATTRIBUTES}
     escaped = re.sub("[<>]", "&lt;", "".join(values.values()).replace("&", "&amp;").replace('"', "&quot;"))
     if dialect == "cwb" and len(escaped.encode()) > 65_534:
         return {key: cut(value, 2047) for key, value in values.items()}

@@ -92,21 +92,26 @@ class TransformerNetwork:
         for layer in layers:
             # The head reads the first subword alone, so the last layer computes no other.
             queries = hidden[:, :1] if layer is layers[-1] else hidden
-            attended = layer.attention.output(
-                self._attend(layer.attention.self, queries, hidden, present), queries
-            )
-            hidden = layer.output(layer.intermediate(attended), attended)
+            attended = layer.attention.output(_attend(layer.attention.self, queries, hidden, present), queries)
+            expanded = _widened(layer.intermediate.dense(attended))
+            hidden = layer.output(layer.intermediate.intermediate_act_fn(expanded), attended)
         with torch.autocast(self._device.type, enabled=False):
             return self._model.classifier(hidden.float())
 
-    def _attend(self, attention: Any, queries: Tensor, hidden: Tensor, present: Tensor) -> Tensor:
-        query, key, value = (
-            projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-            for projected in (attention.query(queries), attention.key(hidden), attention.value(hidden))
-        )
-        return (
-            scaled_dot_product_attention(query, key, value, present[:, None, None]).transpose(1, 2).flatten(2)
-        )
+
+def _attend(attention: Any, queries: Tensor, hidden: Tensor, present: Tensor) -> Tensor:
+    query, key, value = (
+        _widened(projected).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for projected in (attention.query(queries), attention.key(hidden), attention.value(hidden))
+    )
+    with torch.autocast("cpu", enabled=False):
+        attended = scaled_dot_product_attention(query, key, value, present[:, None, None])
+    return attended.transpose(1, 2).flatten(2)
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    """On a CPU only the linear layers gain from 16 bits. Attention and GELU are many times slower in them."""
+    return tensor.float() if tensor.is_cpu else tensor
 
 
 def _is_clear(probabilities: NDArray[np.float32], mix_below: float, margin: float) -> NDArray[np.bool_]:

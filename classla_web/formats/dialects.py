@@ -1,5 +1,6 @@
 """How the vertical files of Sketch Engine (Manatee) and CWB differ."""
 
+import re
 from dataclasses import dataclass
 
 from classla_web.formats.schema import Column, Schema
@@ -26,6 +27,14 @@ def escape(text: str, escapes: Escapes) -> str:
     for raw, escaped in escapes:
         text = text.replace(raw, escaped)
     return text
+
+
+def unescape(text: str, escapes: Escapes) -> str:
+    # Every escape begins with the character that is escaped first.
+    if not escapes or escapes[0][0] not in text:
+        return text
+    raw = {escaped: raw for raw, escaped in escapes}
+    return re.sub("|".join(map(re.escape, raw)), lambda match: raw[match[0]], text)
 
 
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"))

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 
 from classla_web.document import Annotation, Document
-from classla_web.formats.schema import TEXT, Schema
+from classla_web.formats.schema import NUMERIC_FIELDS, TEXT, Schema
 
 
 def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
-    # A missing text attribute is empty, as in the verticals; any other missing field is null.
-    defaults = dict.fromkeys(schema.structures[TEXT], "")
+    # A missing text attribute is empty, as in the verticals; a missing number or other field is null.
+    defaults = {name: "" for name in schema.structures[TEXT] if name not in NUMERIC_FIELDS}
     fields = schema.json_fields
     lines = []
     for document in documents:

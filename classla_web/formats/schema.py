@@ -10,6 +10,10 @@ from classla_web.languages import Language
 
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID = "id"
+NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
+MACOCU_GENRE_FIELDS = (ID, "title", TEXT, "url", "domain", "tld", "genre")
+NUMERIC_FIELDS = ("genre_confidence", "topic_confidence", "generated")
+CONLLU_FIELD = "conll"  # as in CLASSLA-web's annotated JSONL
 
 # A field of `Analysis`, the lemma with its part-of-speech suffix, or the token's number in its sentence.
 ColumnSource = Literal["form", "lemma", "xpos", "upos", "feats", "lempos", "number"]
@@ -29,6 +33,7 @@ class Schema:
     text_attributes: tuple[str, ...]  # keys of `Document.attributes`
     paragraph_attributes: tuple[str, ...]  # fields of `Paragraph`
     leading_json_fields: tuple[str, ...]
+    suffix_source: Literal["xpos", "upos"] = "xpos"  # the tag that gives lempos its suffix
 
     @property
     def structures(self) -> dict[str, tuple[str, ...]]:
@@ -56,7 +61,7 @@ DEFAULT_SCHEMA = Schema(
     text_attributes=("title", "url", "domain", "tld", "genre", "topic", "generated"),
     paragraph_attributes=("lang", "quality"),
     leading_json_fields=(
-        *(ID, "title", "text", "url", "domain", "tld", "genre"),  # the layout of MaCoCu-Genre
+        *MACOCU_GENRE_FIELDS,
         *("genre_confidence", "topic", "topic_confidence", "generated", "lang", "date", "source_id"),
     ),
 )
@@ -67,11 +72,15 @@ def schema_for(language: Language, extra_attributes: Sequence[str] = ()) -> Sche
     attributes = DEFAULT_SCHEMA.text_attributes + (
         ("script", "variety") if language.is_serbo_croatian else ()
     )
-    taken = {ID, TEXT, "genre_confidence", "topic_confidence", *attributes}
+    taken = {ID, TEXT, CONLLU_FIELD, *NUMERIC_FIELDS, *attributes}
     for name in extra_attributes:
-        if name in taken or not re.fullmatch("[a-z][a-z0-9_]{0,63}", name):
+        if name in taken or not NAME_PATTERN.fullmatch(name):
             raise SettingsError(
                 f"An attribute cannot be named {name!r}: that is taken, or not lower-case letters, digits and _. "
                 f"Choose another name and map it, as in --attribute other --field other={name}."
             )
-    return replace(DEFAULT_SCHEMA, text_attributes=(*attributes, *extra_attributes))
+    return replace(
+        DEFAULT_SCHEMA,
+        text_attributes=(*attributes, *extra_attributes),
+        suffix_source="upos" if language.tagset == "treebank" else "xpos",
+    )

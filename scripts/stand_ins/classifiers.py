@@ -30,6 +30,7 @@ def write_tiny_encoder(folder: Path, texts: Sequence[str]) -> None:
         intermediate_size=64,
         max_position_embeddings=514,
         type_vocab_size=1,
+        initializer_range=0.1,
     )
     torch.manual_seed(0)
     transformers.XLMRobertaModel(config).save_pretrained(folder)
@@ -45,16 +46,17 @@ def fine_tune(
     epochs: int,
     learning_rate: float,
     subwords: int,
-    upper_layers: int,
+    upper_layers: int | None = None,
 ) -> None:
-    """Trains the head and the upper layers on the start of each (text, label)."""
+    """Trains on the start of each (text, label): the whole model, or the head and some upper layers."""
     transformers.set_seed(0)
     tokeniser = transformers.AutoTokenizer.from_pretrained(encoder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         encoder, hidden_dropout_prob=0, attention_probs_dropout_prob=0, **_label_options(names)
     )
-    model.roberta.requires_grad_(False)
-    model.roberta.encoder.layer[-upper_layers:].requires_grad_(True)
+    if upper_layers:
+        model.roberta.requires_grad_(False)
+        model.roberta.encoder.layer[-upper_layers:].requires_grad_(True)
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], learning_rate)
     starts = range(0, len(examples), _BATCH_TEXTS)
     steps = epochs * len(starts)

@@ -4,6 +4,7 @@ They are for punctuation, symbols, addresses, mentions, hashtags and emoticons, 
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ from classla_web.annotate.runs import MAX_RUN_CHARS
 _JOINED = re.compile(r"(?P<Xh>#[^<]+)|(?P<Xa>@[^<]+)|(?P<Xe>[:;=]+-*(?:[)($*\\/|]+|[pPDO]+)|<+3+)")
 # Of its first rules, those that mark up signs and words. The later ones join tokens.
 _MARKING_RULES = rules.TOK_RULES_1[:14]
-_PLAIN = re.compile("[0-9A-Za-zčšžćđČŠŽĆĐ]+")
 
 
 class Pretag(NamedTuple):
@@ -35,7 +35,7 @@ def uses_obeliks(language_code: str, annotator_type: str) -> bool:
 
 def pretagger(language_code: str, annotator_type: str) -> Pretagger:
     if uses_obeliks(language_code, annotator_type):
-        return lambda forms: [None if _PLAIN.fullmatch(form) else _by_obeliks(form) for form in forms]
+        return lambda forms: list(map(_by_obeliks, forms))
     reldi = ReldiTokeniser(language_code, tag=True)
 
     def by_reldi(forms: Sequence[str]) -> list[Pretag | None]:
@@ -48,7 +48,10 @@ def pretagger(language_code: str, annotator_type: str) -> Pretagger:
 def _by_obeliks(form: str) -> Pretag | None:
     if joined := _JOINED.fullmatch(form):
         return Pretag(form, str(joined.lastgroup), "SYM")
-    if len(form) > MAX_RUN_CHARS:
+    # Obeliks splits a run of punctuation, but a CoNLL-U file may have it as one token.
+    if len(form) > 1 and all(unicodedata.category(character)[0] == "P" for character in form):
+        return Pretag(form, "Z", "PUNCT")
+    if len(form) > MAX_RUN_CHARS or (len(form) > 1 and "." not in form):  # it can be no address
         return None
     is_one_sign = len(form) == 1 and "<c>" in (marked := rules.exec_rules(form, _MARKING_RULES))
     markup = marked if is_one_sign else f"<w>{form.replace('<', '&lt;').replace('>', '&gt;')}</w>"

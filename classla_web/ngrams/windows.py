@@ -1,0 +1,90 @@
+"""One row per token, holding it and the tokens after it.
+
+Once the rows are sorted, equal n-grams of every order lie together, so one sort serves all orders.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.ngrams.blocks import Block
+from classla_web.ngrams.database import Columns, Database
+from classla_web.ngrams.plan import Plan
+from classla_web.ngrams.vocabulary import NO_TOKEN
+
+SLICE, COUNT, TEXTS = "slice", "occurrences", "texts"
+_TEXT = "text"
+_SEEN = "seen"  # how many of its first tokens the row shares with the next one of its text
+
+
+class Counted(NamedTuple):
+    order: int
+    columns: Columns  # the slice, the tokens and the counts
+
+
+def token_columns(order: int) -> list[str]:
+    return [f"token{place}" for place in range(order)]
+
+
+def windows_of(block: Block, ids: NDArray[np.uint32], slice_ids: Mapping[str, int], plan: Plan) -> Columns:
+    tokens = ids[block.tokens]
+    left_in_sentence = np.repeat(block.sentence_lengths.cumsum(), block.sentence_lengths) - np.arange(len(tokens))
+    columns: dict[str, NDArray[Any]] = {
+        SLICE: np.repeat(np.array([slice_ids[name] for name in block.slices], np.uint32), block.sizes)
+    }
+    for place, name in enumerate(token_columns(plan.order)):
+        columns[name] = np.where(left_in_sentence > place, np.roll(tokens, -place), np.uint32(NO_TOKEN))
+    if plan.text_frequency:
+        columns[_TEXT] = np.repeat(block.texts, block.sizes)
+    return columns
+
+
+def sort_windows(database: Database, table: str, plan: Plan) -> Iterator[Columns]:
+    keys = [SLICE, *token_columns(plan.order)]
+    if plan.text_frequency:
+        # Sorted within each text first, to mark the one row per text that counts for each n-gram.
+        database.derive("by_text", f"FROM {table} ORDER BY {_TEXT}, {', '.join(keys)}", dropping=table)
+        for rows, shared in _with_neighbours(database.batches("by_text"), [_TEXT, *keys]):
+            database.append(table, {key: rows[key] for key in keys} | {_SEEN: shared - 2})
+        database.run("DROP TABLE by_text")
+    database.derive("sorted", f"FROM {table} ORDER BY {', '.join(keys)}", dropping=table)
+    return database.batches("sorted")
+
+
+def count_runs(batches: Iterable[Columns], min_counts: NDArray[np.int64], plan: Plan) -> Iterator[Counted]:
+    """Each n-gram is counted at the last row of its run, which may have begun many batches earlier."""
+    tokens = token_columns(plan.order)
+    carried = {(order, name): 0 for order in range(1, plan.order + 1) for name in (COUNT, TEXTS)}
+    for rows, shared in _with_neighbours(batches, [SLICE, *tokens]):
+        for order in range(1, plan.order + 1):
+            ends = np.flatnonzero(shared <= order)
+            weights = {COUNT: np.ones(len(shared), np.int64)}
+            if plan.text_frequency:
+                weights[TEXTS] = rows[_SEEN] < order
+            sums = {}
+            for name, weight in weights.items():
+                running = weight.cumsum() + carried[order, name]
+                sums[name] = np.diff(running[ends], prepend=0)
+                carried[order, name] = running[-1] - sums[name].sum()
+            is_whole = rows[tokens[order - 1]][ends] != NO_TOKEN
+            kept = np.flatnonzero(is_whole & (sums[COUNT] >= min_counts[rows[SLICE][ends]]))
+            if len(kept):
+                last_rows = ends[kept]
+                ngrams = {name: rows[name][last_rows] for name in (SLICE, *tokens[:order])}
+                yield Counted(order, ngrams | {name: values[kept] for name, values in sums.items()})
+
+
+def _with_neighbours(batches: Iterable[Columns], keys: list[str]) -> Iterator[tuple[Columns, NDArray[np.int8]]]:
+    """Each batch, and for each row how many leading `keys` the next row shares with it."""
+    for rows, following in pairwise(chain(batches, [None])):
+        assert rows is not None
+        same = np.ones(len(rows[SLICE]), np.bool_)
+        shared = np.zeros(len(same), np.int8)
+        for key in keys:
+            same[:-1] &= rows[key][:-1] == rows[key][1:]
+            same[-1] &= following is not None and rows[key][-1] == following[key][0]
+            shared += same
+        yield rows, shared

@@ -1,0 +1,1 @@
+"""One module per group of jobs. Each has `run(bench)`, which yields `Comparison`s and lines of notes."""
