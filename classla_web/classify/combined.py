@@ -9,7 +9,7 @@ class CombinedClassifier:
     def __init__(self, by_attribute: Mapping[str, Classifier]) -> None:
         self._by_attribute = by_attribute
         self.mix_below: Mapping[str, float] = {
-            name: part.mix_below[name] for name, part in by_attribute.items()
+            name: part.mix_below[name] for name, part in by_attribute.items() if name in part.mix_below
         }
 
     def predict(self, texts: Sequence[str]) -> dict[str, Predictions]:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from classla_web.annotate import Annotator, Tokeniser
-from classla_web.classify import Classifier
+from classla_web.classify import GENERATED, Classifier
 from classla_web.classify.combined import CombinedClassifier
 from classla_web.document import Annotation, Tokens
 from classla_web.errors import SettingsError
@@ -46,6 +46,8 @@ class Models:
 
     def classifier(self) -> Classifier:
         parts = {attribute: _compact_classifier() for attribute in self.choice.compact_attributes}
+        if parts:  # the score comes at no cost with either compact label
+            parts[GENERATED] = _compact_classifier()
         for attribute, model in self.choice.transformers:
             threshold = self.settings.mix_below.get(attribute)
             parts[attribute] = _transformer(attribute, model, threshold, self.servers, self._version([model]))
