@@ -3,11 +3,7 @@
 import re
 
 _SERBIAN = dict(
-    zip(
-        "абвгдђежзијклљмнњопрстћуфхцчџш",
-        [*"abvgdđežzijkl", "lj", *"mn", "nj", *"oprstćufhcč", "dž", "š"],
-        strict=True,
-    )
+    zip("абвгдђежзијклљмнњопрстћуфхцчџш", [*"abvgdđežzijkl", "lj", *"mn", "nj", *"oprstćufhcč", "dž", "š"], strict=True)
 )
 _TO_LATIN = str.maketrans(_SERBIAN | {letter.upper(): latin.title() for letter, latin in _SERBIAN.items()})
 _FROM_LATIN = {
@@ -38,9 +34,7 @@ def to_latin(text: str) -> str:
     """Serbian Cyrillic in the Latin alphabet."""
     if not _HAS_CYRILLIC(text):
         return text
-    return (
-        text.translate(_TO_LATIN).upper() if len(text) > 1 and text.isupper() else text.translate(_TO_LATIN)
-    )
+    return text.translate(_TO_LATIN).upper() if len(text) > 1 and text.isupper() else text.translate(_TO_LATIN)
 
 
 def to_cyrillic(text: str) -> str:

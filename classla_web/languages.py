@@ -9,9 +9,7 @@ from classla_web.errors import SettingsError
 class Language:
     code: str
     name: str
-    tagset: (
-        str  # of the XPOS column: "BulTreeBank", "MULTEXT-East", or "treebank" for whichever Stanza learnt
-    )
+    tagset: str  # of the XPOS column: "BulTreeBank", "MULTEXT-East", or "treebank" for whichever Stanza learnt
     labels: tuple[str, ...]  # what crawls call a paragraph that belongs in its corpus
     stoplists: tuple[str, ...]  # its jusText stoplists
     classla: str = ""  # whose tokeniser and official models CLASSLA-web uses for it

@@ -139,9 +139,7 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
         try:
             values = _checked(tomllib.loads(config.read_text(encoding="utf-8-sig")))
         except OSError as error:
-            raise SettingsError(
-                f"{config}: {error.strerror}. Check the path of the settings file."
-            ) from error
+            raise SettingsError(f"{config}: {error.strerror}. Check the path of the settings file.") from error
         except (ValueError, RecursionError) as error:
             raise SettingsError(f"{config}: {error}. Write UTF-8 TOML, such as min_words = 50.") from error
         except SettingsError as error:
@@ -150,15 +148,11 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
     if "lang" not in values:
         raise SettingsError("No language is given. Add --lang, or lang in the settings file.")
     if values.get("annotator") == "none" and values.setdefault("to", ("jsonl",)) != ("jsonl",):
-        raise SettingsError(
-            "Without an annotator there are no tokens, so only jsonl can be written. Drop --to."
-        )
+        raise SettingsError("Without an annotator there are no tokens, so only jsonl can be written. Drop --to.")
     settings = Settings(**{"name": f"web_{values['lang']}", **values})
     for name, _ in settings.fields:
         if name not in (*READ_FIELDS, *settings.attributes):
-            raise SettingsError(
-                f"Nothing reads a field {name!r}. Map {', '.join(READ_FIELDS)} or an --attribute."
-            )
+            raise SettingsError(f"Nothing reads a field {name!r}. Map {', '.join(READ_FIELDS)} or an --attribute.")
     return settings
 
 

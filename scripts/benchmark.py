@@ -10,9 +10,7 @@ import benchmarks
 from benchmarks.harness import Bench, Comparison, Timing
 
 GROUPS = [
-    module.name
-    for module in pkgutil.iter_modules(benchmarks.__path__)
-    if module.name != "harness" and not module.ispkg
+    module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "harness" and not module.ispkg
 ]
 HEADER = "| Job | Input | Cores | CLI | Python | Peer | Its speed | CLI / peer |\n" + "|---" * 8 + "|"
 

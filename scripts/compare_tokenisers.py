@@ -34,9 +34,7 @@ def main() -> None:
         elif our != their or rejoined(our) != text:
             different += 1
             print(f"DIFFERENT: {text}")
-    print(
-        f"{len(paragraphs):,} paragraphs: {different} differ; in {altered} the stock tokeniser alters the text."
-    )
+    print(f"{len(paragraphs):,} paragraphs: {different} differ; in {altered} the stock tokeniser alters the text.")
     print(f"Tokens/s: ours {tokens / (middle - start):,.0f}, stock {tokens / (end - middle):,.0f}.")
     sys.exit(different > 0)
 

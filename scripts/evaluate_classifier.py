@@ -84,9 +84,7 @@ def main() -> None:
         elif arguments.nonsuitable and name.startswith("ginco-sl"):
             translations = read_ginco_translations(arguments.nonsuitable)
             flags = [False] * len(chances) + [True] * len(translations)
-            figures = generated_figures(
-                chances + classifier.predict(translations)[GENERATED].confidences, flags
-            )
+            figures = generated_figures(chances + classifier.predict(translations)[GENERATED].confidences, flags)
             generated_rows.append([f"`{name}` and GINCO's machine translations", *figures])
     print_table(COLUMNS, label_rows)
     print_table(GENERATED_COLUMNS, generated_rows)

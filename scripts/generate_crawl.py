@@ -58,9 +58,7 @@ def generate(data: Path, tokens: int, target: Path) -> None:
     written = texts = 0
     with xopen(target, "wt", encoding="utf-8", threads=0) as file:
         while written < tokens:
-            chosen = chance.integers(
-                len(sentences), size=min(SENTENCES_PER_STEP, (tokens - written) // 13 + 1)
-            )
+            chosen = chance.integers(len(sentences), size=min(SENTENCES_PER_STEP, (tokens - written) // 13 + 1))
             ends = np.cumsum(lengths[chosen])
             places = np.arange(ends[-1]) + np.repeat(starts[chosen] + lengths[chosen] - ends, lengths[chosen])
             ranks = ZIPF_OFFSET * ((1 + sizes[places] / ZIPF_OFFSET) ** chance.random(len(places)) - 1)

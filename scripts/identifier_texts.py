@@ -52,8 +52,7 @@ def _running_texts(data: Path) -> dict[str, str]:
     for code, names in _TREEBANKS.items():
         for name in names:
             texts[code] += [
-                " ".join(word.form for word in words)
-                for words in read_treebank(data / "treebanks", name, str)
+                " ".join(word.form for word in words) for words in read_treebank(data / "treebanks", name, str)
             ]
     running = {code: " ".join(" ".join(parts).split()) for code, parts in texts.items()}
     running["hbs_lat"] = running.pop("hbs")

@@ -23,9 +23,7 @@ TEXTS_PER_STEP = 256
 LEVELS = 127
 
 
-def train(
-    path: Path, labels: list[str], sample: Callable[[], tuple[str, str]], width: int, steps: int
-) -> None:
+def train(path: Path, labels: list[str], sample: Callable[[], tuple[str, str]], width: int, steps: int) -> None:
     table = np.zeros((1 << BUCKET_BITS, width), np.float32)
     squares = np.full(len(table), 1e-8, np.float32)
     head = (torch.randn(width, len(labels)) / width**0.5).requires_grad_()

@@ -49,12 +49,7 @@ def main() -> None:
         model = replace(TaggerModel.load(tagger_file, []), lemmas=lemmas)
     else:
         torch.set_num_threads(1)
-        trained = fit(
-            treebanks,
-            {name: read(name) for name in recipe.dev},
-            lexicon,
-            recipe.epochs,
-        )
+        trained = fit(treebanks, {name: read(name) for name in recipe.dev}, lexicon, recipe.epochs)
         graphs = encoder_graph(trained.network), context_graph(trained.network)
         model = TaggerModel(*graphs, trained.known_buckets, trained.tags, lemmas)
     model.save(tagger_file)

@@ -36,9 +36,7 @@ def doc(paragraphs, **attributes):
 
 
 def many_docs(count, words=90):
-    return "".join(
-        doc(bulgarian(n, words), id=f"d{n}", url=f"https://site{n % 7}.example/{n}") for n in range(count)
-    )
+    return "".join(doc(bulgarian(n, words), id=f"d{n}", url=f"https://site{n % 7}.example/{n}") for n in range(count))
 
 
 def saved(path, content):
@@ -53,9 +51,7 @@ def run(*arguments, stdin=None):
 
 
 def unpacked(corpus, part):
-    return "".join(
-        gzip.decompress(path.read_bytes()).decode() for path in sorted((corpus / part).glob("*.gz"))
-    )
+    return "".join(gzip.decompress(path.read_bytes()).decode() for path in sorted((corpus / part).glob("*.gz")))
 
 
 def rows(corpus, part="jsonl"):

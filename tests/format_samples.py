@@ -38,9 +38,7 @@ def annotated(*texts):
         np.array(list(accumulate(map(len, sentences))), dtype=np.int64),
         np.array(list(accumulate(map(len, paragraphs))), dtype=np.int64),
     )
-    return documents, Annotation(
-        columns, list(ids), np.array([ids[item[0]] for item in tokens], dtype=np.intp)
-    )
+    return documents, Annotation(columns, list(ids), np.array([ids[item[0]] for item in tokens], dtype=np.intp))
 
 
 def plain_text(paragraph):
@@ -84,9 +82,7 @@ def hostile_texts(first_number):
         {"title": "x" * 4094 + " y", "url": "\\" * 10_000},
         dict.fromkeys(("title", "url", "domain", "tld"), '"' * 5000),
     ]
-    paragraphs = [
-        [[token(form, glued=index % 2 == 0) for index, form in enumerate(forms)], long_forms, [numeral]]
-    ]
+    paragraphs = [[[token(form, glued=index % 2 == 0) for index, form in enumerate(forms)], long_forms, [numeral]]]
     return [(attributes(number, **change), paragraphs) for number, change in enumerate(changes, first_number)]
 
 

@@ -30,6 +30,4 @@ def stock(rules, paragraphs, nonstandard=False):
 
 
 def rejoined(paragraph):
-    return "".join(
-        form + ("" if glued else " ") for sentence in paragraph for form, glued in sentence
-    ).strip()
+    return "".join(form + ("" if glued else " ") for sentence in paragraph for form, glued in sentence).strip()

@@ -40,11 +40,7 @@ def test_text_becomes_conllu():
 @pytest.mark.parametrize(
     ("lang", "text", "expected"),
     [
-        (
-            "bg",
-            "По-старите къщи в селото бяха построени от камък.",
-            "стар къща в село съм построя-(се) от камък .",
-        ),
+        ("bg", "По-старите къщи в селото бяха построени от камък.", "стар къща в село съм построя-(се) от камък ."),
         ("mk", "Децата читаат нови книги во училиштето.", "дете чита нов книга во училиште ."),
         ("sl", "Otroci so v Ljubljani brali nove knjige.", "otrok biti v Ljubljana brati nov knjiga ."),
         ("hr", "Nemamo vremena i ne vidimo Petra u Zagrebu.", "nemati vrijeme i ne vidjeti Petar u Zagreb ."),
@@ -120,10 +116,7 @@ CONLLU = (
 def test_conllu_keeps_its_tokens_and_all_but_the_tags(tmp_path, content):
     lines = b"".join(classla_web.annotate_file(saved(tmp_path / "gold", content), "bg")).decode().split("\n")
     assert lines[:2] == CONLLU.split("\n")[:2]
-    assert (
-        lines[2]
-        == "1\tДецата\tдете\tNOUN\tNcnpd\tDefinite=Def|Gender=Neut|Number=Plur\t2\tnsubj\t_\tKept=Yes"
-    )
+    assert lines[2] == "1\tДецата\tдете\tNOUN\tNcnpd\tDefinite=Def|Gender=Neut|Number=Plur\t2\tnsubj\t_\tKept=Yes"
     assert lines[3].startswith("2\t10 000\t10 000\t")
     assert lines[4:] == ["3\t»\t»\tPUNCT\tpunct\t_\t2\tpunct\t_\t_", "", ""]
 

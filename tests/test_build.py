@@ -20,12 +20,9 @@ def example(tmp_path_factory):
 def test_the_folder(example):
     folder, _ = example
     shards = {"sketch/00000.vert.gz", "cwb/00000.vrt.gz", "jsonl/00000.jsonl.gz", "rejected/00000.jsonl.gz"}
-    assert shards | {
-        "manifest.json",
-        "sketch/registry/web_bg",
-        "cwb/registry/web_bg",
-        "cwb/encode.sh",
-    } <= set(files_of(folder))
+    assert shards | {"manifest.json", "sketch/registry/web_bg", "cwb/registry/web_bg", "cwb/encode.sh"} <= set(
+        files_of(folder)
+    )
     assert not list(folder.glob(".*"))
     assert (folder / "cwb/encode.sh").stat().st_mode & 0o100
     assert run("validate", folder).exit_code == 0
@@ -45,13 +42,7 @@ def test_every_document_is_kept_or_rejected_with_a_reason(example):
     ]  # fmt: skip
     assert rejected[0]["url"] == "https://www.novini.example/404"
     assert EXAMPLE.read_text("utf-8").split("\n")[rejected[0]["line"] - 1].startswith('<doc id="example.4"')
-    for line in (
-        "7  documents read",
-        "1  rejected: too few words",
-        "4  texts kept",
-        "1  News (25%)",
-        "tokens/s",
-    ):
+    for line in ("7  documents read", "1  rejected: too few words", "4  texts kept", "1  News (25%)", "tokens/s"):
         assert line in summary
 
 
@@ -73,9 +64,7 @@ def test_the_manifest_names_settings_inputs_and_models(example):
     assert manifest["inputs"] == [{"path": str(EXAMPLE), "bytes": EXAMPLE.stat().st_size, "documents": 7}]
     assert manifest["settings"]["min_words"] == 75
     assert {"tagger-bg.zip", "classifier.npz", "languages.npz"} <= set(manifest["models"])
-    assert manifest["counts"]["tokens"] == sum(
-        "\t" in line for line in unpacked(example[0], "cwb").split("\n")
-    )
+    assert manifest["counts"]["tokens"] == sum("\t" in line for line in unpacked(example[0], "cwb").split("\n"))
 
 
 def test_bytes_do_not_depend_on_the_number_of_jobs(tmp_path):
@@ -94,10 +83,7 @@ def test_a_corpus_is_replaced_only_on_request_and_only_by_a_whole_one(tmp_path):
     refused = run("build", other, "--lang", "bg", "-o", folder)
     assert refused.exit_code == 1
     assert "--overwrite" in refused.stderr
-    assert (
-        run("build", saved(tmp_path / "empty.xml", ""), "--lang", "bg", "-o", folder, "--overwrite").exit_code
-        == 1
-    )
+    assert run("build", saved(tmp_path / "empty.xml", ""), "--lang", "bg", "-o", folder, "--overwrite").exit_code == 1
     assert files_of(folder) == before
     assert run("build", other, "--lang", "bg", "-o", folder, "--overwrite", "--to", "jsonl").exit_code == 0
     assert [row["text"] for row in rows(folder)] == [bulgarian(1)]
@@ -115,16 +101,12 @@ def test_files_that_are_no_corpus_are_never_replaced(tmp_path, foreign):
 def test_a_corpus_inside_its_input_folder_is_not_read(tmp_path):
     saved(tmp_path / "crawl.xml", doc(bulgarian(1)))
     for _ in range(2):
-        assert (
-            classla_web.build(tmp_path, tmp_path / "c", lang="bg", overwrite=True).corpus.counts.documents
-            == 1
-        )
+        assert classla_web.build(tmp_path, tmp_path / "c", lang="bg", overwrite=True).corpus.counts.documents == 1
 
 
 def test_options_win_over_the_settings_file(tmp_path):
     config = saved(
-        tmp_path / "corpus.toml",
-        '\ufefflang = "bg"\r\nname = "mine"\r\nmin_words = 500\r\nto = ["jsonl"]\r\n',
+        tmp_path / "corpus.toml", '\ufefflang = "bg"\r\nname = "mine"\r\nmin_words = 500\r\nto = ["jsonl"]\r\n'
     )
     assert run("build", EXAMPLE, "-o", tmp_path / "c", "--config", config, "--min-words", 5).exit_code == 0
     assert [row["id"] for row in rows(tmp_path / "c")] == ["mine.1", "mine.2", "mine.3", "mine.4", "mine.6"]

@@ -91,10 +91,7 @@ class ScoringClassifier(FixedClassifier):
 
 @pytest.mark.parametrize("mix_below", [{}, {"generated": 0.5}])
 def test_a_bare_score_has_two_decimals_and_no_mix_or_confidence(mix_below):
-    assert label_texts(ScoringClassifier(), ["a", "b"], mix_below) == [
-        {"generated": 0.01},
-        {"generated": 0.88},
-    ]
+    assert label_texts(ScoringClassifier(), ["a", "b"], mix_below) == [{"generated": 0.01}, {"generated": 0.88}]
 
 
 def test_a_machine_made_text_is_marked_and_keeps_its_labels(classifier):

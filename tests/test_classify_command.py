@@ -10,8 +10,7 @@ RECIPE = list(classla_web.read_documents(EXAMPLE))[1][0].text
 
 def labelled(content, *options):
     return [
-        json.loads(line)
-        for line in run("classify", "-", "--lang", "bg", *options, stdin=content).stdout.splitlines()
+        json.loads(line) for line in run("classify", "-", "--lang", "bg", *options, stdin=content).stdout.splitlines()
     ]
 
 
@@ -28,8 +27,7 @@ def test_mix_can_be_turned_off():
 
 
 @pytest.mark.parametrize(
-    ("line", "problem"),
-    [("{", "not JSON"), ("[]", "not a JSON object"), ('{"text": 1}', 'no string in "text"')],
+    ("line", "problem"), [("{", "not JSON"), ("[]", "not a JSON object"), ('{"text": 1}', 'no string in "text"')]
 )
 def test_a_bad_row_is_named(tmp_path, line, problem):
     result = run("classify", saved(tmp_path / "rows.jsonl", '{"text": "a"}\n' + line), "--lang", "bg")

@@ -22,10 +22,7 @@ def labels(corpus):
 
 
 def test_normalisation():
-    assert (
-        normalize("\ufeff и\u0306од\xadна\x00 \xa0\tтин\u200bктура\x0c👩\u200d🔬 ")
-        == "йодна тинктура 👩\u200d🔬"
-    )
+    assert normalize("\ufeff и\u0306од\xadна\x00 \xa0\tтин\u200bктура\x0c👩\u200d🔬 ") == "йодна тинктура 👩\u200d🔬"
 
 
 @given(st.text())
@@ -37,14 +34,7 @@ def test_normalised_text_is_stable_nfc_with_plain_spaces(text):
 
 @pytest.mark.parametrize(
     ("lang", "kept"),
-    [
-        ("bg", ["bg"]),
-        ("mk", ["mk"]),
-        ("sl", ["sl"]),
-        ("cnr", ["hbs_cyr", "hbs_lat"]),
-        ("ca", ["ca"]),
-        ("uk", ["uk"]),
-    ],
+    [("bg", ["bg"]), ("mk", ["mk"]), ("sl", ["sl"]), ("cnr", ["hbs_cyr", "hbs_lat"]), ("ca", ["ca"]), ("uk", ["uk"])],
 )
 def test_each_language_is_told_from_its_neighbours(tmp_path, lang, kept):
     documents = [doc(text, id=code) for code, text in PARAGRAPHS.items()]
@@ -56,8 +46,7 @@ def test_each_language_is_told_from_its_neighbours(tmp_path, lang, kept):
 def test_a_short_paragraph_follows_its_text(tmp_path):
     russian = " ".join([PARAGRAPHS["ru"]] * 9)
     corpus = built(
-        tmp_path,
-        [doc(["Read more", bulgarian(1), PARAGRAPHS["mk"]]), doc(["Меню", russian, bulgarian(2, 80)])],
+        tmp_path, [doc(["Read more", bulgarian(1), PARAGRAPHS["mk"]]), doc(["Меню", russian, bulgarian(2, 80)])]
     )
     assert [row["text"] for row in corpus.texts()] == [f"Read more\n{bulgarian(1)}", bulgarian(2, 80)]
     assert corpus.counts.foreign_paragraphs == {"mk": 1, "ru": 2}
@@ -92,12 +81,7 @@ def test_length_is_judged_after_foreign_paragraphs_are_gone(tmp_path):
     }
     corpus = built(tmp_path, [doc(paragraphs, id=name) for name, paragraphs in documents.items()])
     assert [row["source_id"] for row in corpus.texts()] == ["75 words", "70 characters"]
-    assert [row["reason"] for row in corpus.rejected()] == [
-        "too_short",
-        "too_short",
-        "short_paragraphs",
-        "empty",
-    ]
+    assert [row["reason"] for row in corpus.rejected()] == ["too_short", "too_short", "short_paragraphs", "empty"]
 
 
 def test_domain_and_tld(tmp_path):

@@ -41,9 +41,7 @@ def test_near_duplicates_are_found_across_shards_and_name_the_first(tmp_path):
 
 
 def test_texts_that_share_half_are_both_kept(tmp_path):
-    assert (
-        built(tmp_path, "".join(doc([bulgarian(0), bulgarian(n)]) for n in range(1, 50))).counts.texts == 49
-    )
+    assert built(tmp_path, "".join(doc([bulgarian(0), bulgarian(n)]) for n in range(1, 50))).counts.texts == 49
 
 
 def test_a_rejected_text_is_nobodys_original(tmp_path):
@@ -54,15 +52,11 @@ def test_a_rejected_text_is_nobodys_original(tmp_path):
 def test_repeated_paragraphs_go_on_request(tmp_path):
     notice = bulgarian(-1, 60)
     first = doc([notice, bulgarian(1000), "Меню"])
-    later = doc(["Меню", bulgarian(1001), notice + " И още."]) + doc(
-        [notice, bulgarian(1002, 40)], id="little"
-    )
+    later = doc(["Меню", bulgarian(1001), notice + " И още."]) + doc([notice, bulgarian(1002, 40)], id="little")
     corpus = built(tmp_path, first + many_docs(600) + later, drop_repeated_paragraphs=True)
     texts = [row["text"] for row in corpus.texts()]
     assert (texts[0], texts[-1]) == (f"{notice}\n{bulgarian(1000)}\nМеню", bulgarian(1001))
-    assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [
-        ("little", "repeated_paragraphs")
-    ]
+    assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [("little", "repeated_paragraphs")]
     assert corpus.counts.repeated_paragraphs == 3
 
 

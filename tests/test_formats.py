@@ -2,17 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from format_samples import (
-    CATS,
-    HOSTILE,
-    SOFIA,
-    annotated,
-    attributes,
-    hostile_texts,
-    plain_text,
-    render,
-    token,
-)
+from format_samples import CATS, HOSTILE, SOFIA, annotated, attributes, hostile_texts, plain_text, render, token
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from vertical_decoders import decode, promised
@@ -109,9 +99,7 @@ def test_a_new_text_attribute_reaches_every_format_and_registry():
     schema = replace(DEFAULT_SCHEMA, text_attributes=(*DEFAULT_SCHEMA.text_attributes, "script"))
     text = attributes(1, script="Latin"), SOFIA[1]
     for dialect in DIALECTS:
-        assert decode(dialect, render(dialect, text, schema=schema)).regions["text.script"] == [
-            (0, 2, "Latin")
-        ]
+        assert decode(dialect, render(dialect, text, schema=schema)).regions["text.script"] == [(0, 2, "Latin")]
     assert json.loads(render("jsonl", text, schema=schema))["script"] == "Latin"
     assert "# script = Latin\n" in render("conllu", text, schema=schema)
     sketch, cwb = (OUTPUT_FORMATS[key].support_files("web_sr", LANGUAGES["sr"], schema) for key in DIALECTS)
@@ -132,9 +120,7 @@ long_values = st.tuples(values, fragments).map(lambda pair: pair[0] + pair[1] * 
 forms = st.lists(fragments, min_size=1, max_size=3).map(lambda parts: "".join(parts).replace(" ", ""))
 sentences = st.lists(st.builds(token, forms, forms, glued=st.booleans()), min_size=1, max_size=4)
 paragraphs = st.lists(st.lists(sentences, min_size=1, max_size=2), min_size=1, max_size=2)
-any_attributes = st.builds(
-    attributes, st.integers(1, 9), title=values | long_values, url=values | long_values
-)
+any_attributes = st.builds(attributes, st.integers(1, 9), title=values | long_values, url=values | long_values)
 
 
 @settings(max_examples=60)

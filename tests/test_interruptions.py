@@ -86,10 +86,7 @@ def test_a_second_build_and_a_changed_input_are_refused(tmp_path):
     saved(crawl, CRAWL.replace('"d0"', '"e0"'))
     with pytest.raises(ClasslaWebError, match="the input has changed"):
         classla_web.build(crawl, tmp_path / "c", lang="bg")
-    assert (
-        next(classla_web.build(crawl, tmp_path / "c", lang="bg", overwrite=True).corpus.texts())["source_id"]
-        == "e0"
-    )
+    assert next(classla_web.build(crawl, tmp_path / "c", lang="bg", overwrite=True).corpus.texts())["source_id"] == "e0"
 
 
 def test_a_failed_write_is_reported_and_can_be_retried(tmp_path, undisturbed):
@@ -141,17 +138,13 @@ def built_with_fault(tmp_path, monkeypatch, job, title, url="", **options):
         + doc(bulgarian(2), id="marked", title=title, url=url)
         + doc(bulgarian(3), id="after")
     )
-    classla_web.build(
-        saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", annotator="none", **options
-    )
+    classla_web.build(saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", annotator="none", **options)
     return [row["source_id"] for row in rows(tmp_path / "c")], rows(tmp_path / "c", "rejected")
 
 
 @pytest.mark.parametrize("fault", ["write: die", "prepare: hang"])
 def test_a_lost_worker_costs_a_retry(tmp_path, monkeypatch, caplog, fault):
-    kept, rejected = built_with_fault(
-        tmp_path, monkeypatch, FaultyJob, fault, tmp_path / "once", worker_timeout=3
-    )
+    kept, rejected = built_with_fault(tmp_path, monkeypatch, FaultyJob, fault, tmp_path / "once", worker_timeout=3)
     assert (kept, rejected) == (["before", "marked", "after"], [])
     assert "Shard 0 lost its worker" in caplog.text
 
@@ -164,7 +157,5 @@ def test_a_document_that_always_kills_its_worker_is_rejected(tmp_path, monkeypat
 
 
 def test_workers_that_cannot_start_blame_no_document(tmp_path, monkeypatch):
-    with pytest.raises(
-        ClasslaWebError, match="Workers keep failing on shard 0: its process ended with code 3"
-    ):
+    with pytest.raises(ClasslaWebError, match="Workers keep failing on shard 0: its process ended with code 3"):
         built_with_fault(tmp_path, monkeypatch, HopelessJob, "")

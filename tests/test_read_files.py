@@ -68,24 +68,17 @@ def test_stdin(tmp_path, pack):
 
 def test_a_folder_is_read_in_order_without_its_notes_and_hidden_files(tmp_path, caplog):
     saved(tmp_path / "b/deep/2.xml.gz", gzip.compress(b'<doc id="second">\n</doc>'))
-    saved(
-        tmp_path / "a.zip",
-        zipped(b'<doc id="first">\n</doc>', **{"README.txt": "About", "__MACOSX/._a": "x"}),
-    )
+    saved(tmp_path / "a.zip", zipped(b'<doc id="first">\n</doc>', **{"README.txt": "About", "__MACOSX/._a": "x"}))
     saved(tmp_path / ".git/3.xml", b'<doc id="hidden">\n</doc>')
     assert ids(tmp_path, tmp_path / "a.zip") == ["first", "second"]
     assert "README.txt" in caplog.text
 
 
 @pytest.mark.parametrize(
-    "content",
-    [b"", b"<corpus>\n</corpus>\n", b"\x00\x01\x02", b"hello", CRAWL.decode().encode("utf-16")],
-    ids=range(5),
+    "content", [b"", b"<corpus>\n</corpus>\n", b"\x00\x01\x02", b"hello", CRAWL.decode().encode("utf-16")], ids=range(5)
 )
 def test_an_input_without_documents_fails_and_leaves_nothing(tmp_path, content):
-    result = run(
-        "build", EXAMPLE, saved(tmp_path / "none.xml", content), "--lang", "bg", "-o", tmp_path / "c"
-    )
+    result = run("build", EXAMPLE, saved(tmp_path / "none.xml", content), "--lang", "bg", "-o", tmp_path / "c")
     assert result.exit_code == 1
     assert "none.xml: no documents found" in result.stderr
     assert not (tmp_path / "c").exists()
@@ -93,12 +86,7 @@ def test_an_input_without_documents_fails_and_leaves_nothing(tmp_path, content):
 
 def test_a_file_in_another_encoding_fails_with_the_remedy(tmp_path):
     result = run(
-        "build",
-        saved(tmp_path / "old.xml", CRAWL.decode().encode("cp1251")),
-        "--lang",
-        "bg",
-        "-o",
-        tmp_path / "c",
+        "build", saved(tmp_path / "old.xml", CRAWL.decode().encode("cp1251")), "--lang", "bg", "-o", tmp_path / "c"
     )
     assert result.exit_code == 1
     assert "old.xml:1: line 3 is not UTF-8; convert the file" in result.stderr

@@ -34,9 +34,7 @@ def warc(*responses):
     writer = WARCWriter(buffer, gzip=True)
     writer.write_record(writer.create_warcinfo_record("test", {"software": "test"}))
     for url, status, headers, body in responses:
-        kind, http = (
-            ("response", StatusAndHeaders(status, headers, "HTTP/1.1")) if status else ("conversion", None)
-        )
+        kind, http = ("response", StatusAndHeaders(status, headers, "HTTP/1.1")) if status else ("conversion", None)
         content_type = "" if status else "text/plain"
         writer.write_record(
             writer.create_warc_record(url, kind, io.BytesIO(body), len(body), content_type, http_headers=http)
@@ -50,10 +48,7 @@ def warc(*responses):
 )
 def test_a_page_gives_its_main_text_title_and_date(tmp_path, encoding, declared):
     document = only_document(saved(tmp_path / "page", page(charset=declared).encode(encoding)))
-    assert [p.text.strip() for p in document.paragraphs if p.text.strip()] == [
-        TEXT,
-        "Дума с ударение и връзка.",
-    ]
+    assert [p.text.strip() for p in document.paragraphs if p.text.strip()] == [TEXT, "Дума с ударение и връзка."]
     assert [document.attributes[name] for name in ("title", "date", "url")] == [
         "Заглавие",
         "2021-03-04",
@@ -65,9 +60,7 @@ def test_central_european_pages(tmp_path):
     text = "Čebele so že šle čez žitno polje, đaki pa v šolo. " * 8
     assert (
         text.strip()
-        in only_document(
-            saved(tmp_path / "p.html", page(text, "windows-1250").encode("cp1250", "ignore"))
-        ).text
+        in only_document(saved(tmp_path / "p.html", page(text, "windows-1250").encode("cp1250", "ignore"))).text
     )
 
 
@@ -114,21 +107,8 @@ def test_a_cut_warc_fails_loudly(tmp_path, missing):
 @pytest.mark.parametrize(
     "row",
     [
-        {
-            "id": "x",
-            "title": "t",
-            "text": TEXT,
-            "url": "http://a.example/",
-            "domain": "a.example",
-            "genre": "News",
-        },
-        {
-            "id": "x",
-            "u": "http://a.example/",
-            "ts": "2020-01-01T00:00:00Z",
-            "lang": ["bul_Cyrl"],
-            "text": TEXT,
-        },
+        {"id": "x", "title": "t", "text": TEXT, "url": "http://a.example/", "domain": "a.example", "genre": "News"},
+        {"id": "x", "u": "http://a.example/", "ts": "2020-01-01T00:00:00Z", "lang": ["bul_Cyrl"], "text": TEXT},
         {"text": TEXT, "id": "x", "metadata": {"url": "http://a.example/"}, "language_score": 0.9},
         {"ID": "x", "URL": "http://a.example/", "Text": TEXT},
     ],
@@ -160,13 +140,9 @@ def test_bad_rows_are_rejected_with_their_line(tmp_path):
         "[" * 100_000,
         json.dumps({"text": bulgarian(2) + "\ud800"}),
     ]
-    corpus = classla_web.build(
-        saved(tmp_path / "r.jsonl", "\n".join(lines)), tmp_path / "c", lang="bg"
-    ).corpus
+    corpus = classla_web.build(saved(tmp_path / "r.jsonl", "\n".join(lines)), tmp_path / "c", lang="bg").corpus
     assert [row["text"] for row in corpus.texts()] == [TEXT, bulgarian(2)]
-    assert [(row["line"], row["reason"]) for row in corpus.rejected()] == [
-        (line, "broken") for line in (2, 3, 4, 5)
-    ]
+    assert [(row["line"], row["reason"]) for row in corpus.rejected()] == [(line, "broken") for line in (2, 3, 4, 5)]
 
 
 @pytest.mark.parametrize("wrap", [str, lambda paragraph: textwrap.fill(paragraph, 72)])
@@ -180,16 +156,7 @@ def test_formats_mix_and_fields_can_be_mapped_and_carried(tmp_path):
     saved(tmp_path / "in/2.xml", doc(bulgarian(2), year="1999"))
     saved(tmp_path / "in/3.html", page(bulgarian(3)))
     saved(tmp_path / "in/4.txt", bulgarian(4))
-    options = [
-        "--field",
-        "text=body",
-        "--field",
-        "year=meta.year",
-        "--attribute",
-        "year",
-        "--attribute",
-        "date",
-    ]
+    options = ["--field", "text=body", "--field", "year=meta.year", "--attribute", "year", "--attribute", "date"]
     assert run("build", tmp_path / "in", "--lang", "bg", "-o", tmp_path / "c", *options).exit_code == 0
     assert [(row["year"], row["date"]) for row in rows(tmp_path / "c")] == [
         ("2020", ""),

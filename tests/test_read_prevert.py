@@ -38,9 +38,7 @@ def texts(parsed):
         CLEAN.replace('"', "'"),
         CLEAN.replace("&amp;", "&"),
         CLEAN.replace("1&amp;", "1&amp;amp;"),
-        CLEAN.replace("<p>", '<p duplicate="1" leave>').replace(
-            ' quality="good"', ' heading quality="good" leave'
-        ),
+        CLEAN.replace("<p>", '<p duplicate="1" leave>').replace(' quality="good"', ' heading quality="good" leave'),
         CLEAN.replace("quality=", "cfclass="),
         CLEAN.replace("Първи", "&#1055;&#x44a;рви"),
         CLEAN.replace("</p>\n<p ", "</p>\n<gap/>\n<p "),
@@ -63,9 +61,7 @@ def test_files_as_they_are_really_saved_read_alike(tmp_path, variant):
 
 def test_unescaped_markup_in_titles_and_text_stays_text(tmp_path):
     text = "Тагът <p> започва абзац, а </doc> и <text> не; 1 < 2 &copy=1"
-    ((document, fault),) = read(
-        tmp_path, f'<doc title="Той каза "да" > не" url="u">\n<p>\n{text}\n</p>\n</doc>'
-    )
+    ((document, fault),) = read(tmp_path, f'<doc title="Той каза "да" > не" url="u">\n<p>\n{text}\n</p>\n</doc>')
     assert (document.attributes["title"], document.attributes["url"], document.text, fault) == (
         'Той каза "да" > не',
         "u",
@@ -112,8 +108,7 @@ def test_documents_across_read_blocks_are_whole(tmp_path, line_end):
 
 
 HOSTILE = st.lists(
-    st.sampled_from(["<doc>", "</doc>", "<p>", "</p>", "&amp;", "&", '"', "'", ">", "=", " ", "я", "a"]),
-    min_size=1,
+    st.sampled_from(["<doc>", "</doc>", "<p>", "</p>", "&amp;", "&", '"', "'", ">", "=", " ", "я", "a"]), min_size=1
 ).map(lambda parts: "".join(parts).strip() or "x")
 
 
@@ -126,9 +121,7 @@ def test_escaped_documents_come_back_exactly(tmp_path, documents):
 
 @given(
     st.lists(
-        st.sampled_from(
-            ["<doc>", "<doc ", "</doc>", "<text>", "</text>", "<p", "</p>", "\n", '"', ">", "&#", "x"]
-        )
+        st.sampled_from(["<doc>", "<doc ", "</doc>", "<text>", "</text>", "<p", "</p>", "\n", '"', ">", "&#", "x"])
     )
 )
 def test_no_damage_reaches_a_sound_document_before_it(tmp_path, pieces):

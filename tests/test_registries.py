@@ -40,8 +40,7 @@ def test_each_registry_fits_our_verticals(tmp_path, dialect, code):
 
 
 @pytest.mark.parametrize(
-    ("code", "adverb", "preposition", "punctuation"),
-    [("bg", "D.*", "R.*", "punct.*"), ("hr", "R.*", "S.*", "Z.*")],
+    ("code", "adverb", "preposition", "punctuation"), [("bg", "D.*", "R.*", "punct.*"), ("hr", "R.*", "S.*", "Z.*")]
 )
 def test_parts_of_speech_follow_the_tagset(code, adverb, preposition, punctuation):
     tags, suffixes = pairs(code, "WPOSLIST"), pairs(code, "LPOSLIST")

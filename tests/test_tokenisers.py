@@ -48,9 +48,7 @@ PIECES = [
     *".....,,!?…:;-–\"'„“”»«()/*<>%",
     *[" "] * 25,
 ]
-PARAGRAPH = (
-    st.lists(st.sampled_from(PIECES), min_size=1, max_size=30).map("".join).map(normalize).filter(bool)
-)
+PARAGRAPH = st.lists(st.sampled_from(PIECES), min_size=1, max_size=30).map("".join).map(normalize).filter(bool)
 TOKENISERS = {code: standard_tokeniser(LANGUAGES[code]) for code in ("bg", "mk", "hr", "sr", "sl")}
 
 
@@ -63,9 +61,7 @@ def test_tokens_and_sentences_are_the_stock_ones(code, paragraphs):
 
 @given(st.lists(PARAGRAPH, min_size=3, max_size=6))
 def test_nonstandard_sentences_are_the_stock_ones(paragraphs):
-    assert ours(ReldiTokeniser("hr", nonstandard=True), paragraphs) == stock(
-        "hr", paragraphs, nonstandard=True
-    )
+    assert ours(ReldiTokeniser("hr", nonstandard=True), paragraphs) == stock("hr", paragraphs, nonstandard=True)
 
 
 @pytest.mark.parametrize("code", ["bg", "sl"])

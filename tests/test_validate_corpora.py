@@ -23,9 +23,7 @@ def corpus(tmp_path):
 
 
 def found(corpus):
-    return [
-        (str(fault.file.relative_to(corpus)), fault.line, fault.kind) for fault in validate(corpus).faults
-    ]
+    return [(str(fault.file.relative_to(corpus)), fault.line, fault.kind) for fault in validate(corpus).faults]
 
 
 def edit_shard(path, old, new):
@@ -56,8 +54,7 @@ def test_only_the_formats_of_the_manifest_are_needed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [*SHARDS, "sketch/registry/web_bg", "sketch/subcorpora.txt", "cwb/registry/web_bg", "cwb/encode.sh"],
+    "name", [*SHARDS, "sketch/registry/web_bg", "sketch/subcorpora.txt", "cwb/registry/web_bg", "cwb/encode.sh"]
 )
 def test_a_missing_file(corpus, name):
     (corpus / name).unlink()
@@ -110,8 +107,7 @@ def test_kept_and_rejected_add_up_to_the_input(corpus):
 
 
 @pytest.mark.parametrize(
-    "change",
-    [{"shards": "many"}, {"shards": 10**12}, {"counts": []}, {"settings": {"lang": "bg", "to": ["x"]}}],
+    "change", [{"shards": "many"}, {"shards": 10**12}, {"counts": []}, {"settings": {"lang": "bg", "to": ["x"]}}]
 )
 def test_a_damaged_manifest(corpus, change):
     edit_manifest(corpus, lambda manifest: manifest.update(change))

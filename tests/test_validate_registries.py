@@ -49,13 +49,7 @@ def found(findings):
         ("FROMATTR lempos", "FROMATTR lem", 12, "registry_setting", "FROMATTR"),
         ("    DYNLIB internal\n", "", 8, "registry_setting", "DYNLIB"),
         ("striplastn", "lowercase", 8, "registry_setting", "utf8lowercase"),
-        (
-            "ATTRIBUTE tag",
-            'ATTRIBUTE tag {\nMULTIVALUE y\nMULTISEP "||"\n}',
-            8,
-            "registry_setting",
-            "MULTISEP",
-        ),
+        ("ATTRIBUTE tag", 'ATTRIBUTE tag {\nMULTIVALUE y\nMULTISEP "||"\n}', 8, "registry_setting", "MULTISEP"),
         ("", 'WPOSLIST ",noun,N.*,verb"\n', 1, "registry_setting", "WPOSLIST"),
         ("", 'LPOSLIST "noun,-n"\n', 1, "registry_setting", "LPOSLIST"),
         ("", 'SUBCORPATTRS "text.id,text.title|p.lang"\n', 1, "registry_setting", "p.lang"),
@@ -68,9 +62,7 @@ def found(findings):
 )
 def test_sketch_registry_fault(tmp_path, old, new, line, kind, words):
     faults = check(tmp_path, SKETCH_REGISTRY, old, new).faults
-    assert any(found([fault]) == [("demo", line, kind)] and words in fault.problem for fault in faults), (
-        faults
-    )
+    assert any(found([fault]) == [("demo", line, kind)] and words in fault.problem for fault in faults), faults
 
 
 def test_sketch_registry_with_comments_and_unusual_but_legal_values(tmp_path):
@@ -107,9 +99,7 @@ def test_cwb_registry_alone_assumes_the_usual_flags(tmp_path):
 def test_cwb_registry_declares_nesting_by_numbered_copies(tmp_path):
     nested = VERTICAL.replace(b"tea\ttea-n\tN", b'<s id="in">\ntea\ttea-n\tN\n</s>')
     assert check(tmp_path, CWB_REGISTRY + "STRUCTURE s1\nSTRUCTURE s_id1\n", vertical=nested).faults == []
-    assert ("demo.vert", 2, "unclosed_structure") in found(
-        check(tmp_path, CWB_REGISTRY, vertical=nested).faults
-    )
+    assert ("demo.vert", 2, "unclosed_structure") in found(check(tmp_path, CWB_REGISTRY, vertical=nested).faults)
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,7 @@ def test_features_must_be_declared_as_a_set(tmp_path, dialect, declared, faults,
 
 
 @pytest.mark.parametrize(
-    ("dialect", "declared"),
-    [("sketch", ("STRUCTURE s {", "STRUCTURE s {\nNESTED yes")), ("cwb", ("s:0", "s:1"))],
+    ("dialect", "declared"), [("sketch", ("STRUCTURE s {", "STRUCTURE s {\nNESTED yes")), ("cwb", ("s:0", "s:1"))]
 )
 def test_declared_nesting_is_sound(tmp_path, dialect, declared):
     _, case = CASES_BY_DIALECT[f"{dialect}: nesting"]
@@ -146,8 +145,7 @@ def test_the_declared_encoding_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "limit"),
-    [("sketch", "sketch_registry.MAX_TOKENS_OF_DEFAULT_TYPE"), ("cwb", "cwb_registry.MAX_INT32")],
+    ("dialect", "limit"), [("sketch", "sketch_registry.MAX_TOKENS_OF_DEFAULT_TYPE"), ("cwb", "cwb_registry.MAX_INT32")]
 )
 def test_more_tokens_than_the_engine_holds(tmp_path, monkeypatch, dialect, limit):
     monkeypatch.setattr(f"classla_web.corpus.validate.{limit}", 5)

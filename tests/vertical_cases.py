@@ -156,12 +156,7 @@ CASES = [
     Case("unfinished tag", b'<s id="s2">', b'<s id="s2"', "malformed_tag", "lost_token", 6),
     Case("missing closing tag", b"</text>\n", b"", *twice("unclosed_structure"), 1, only="cwb"),
     Case(
-        "nesting",
-        b"tea\ttea-n\tN",
-        b'<s id="in">\ntea\ttea-n\tN\n</s>',
-        *twice("unclosed_structure"),
-        2,
-        visible=False,
+        "nesting", b"tea\ttea-n\tN", b'<s id="in">\ntea\ttea-n\tN\n</s>', *twice("unclosed_structure"), 2, visible=False
     ),
     Case("cut short", VERTICAL, VERTICAL[: VERTICAL.index(b"Bye")], *twice("unclosed_structure"), 14),
     Case("no tokens", b"</s>\n", b'</s>\n<s id="x">\n</s>\n', *twice("empty_structure"), 6, visible=False),

@@ -69,9 +69,7 @@ class CompactAnnotator:
         tags = np.where(fixed == _BY_TAGGER, tags, fixed)
         pairs, analysis_ids = np.unique(word_ids * len(self._tags) + tags, return_inverse=True)
         cached = self._analyses.get
-        return Annotation(
-            tokens, [cached(pair) or self._analyse(pair) for pair in pairs.tolist()], analysis_ids
-        )
+        return Annotation(tokens, [cached(pair) or self._analyse(pair) for pair in pairs.tolist()], analysis_ids)
 
     def _word_ids(self, forms: list[str]) -> NDArray[np.intp]:
         word_ids = np.fromiter(map(self._numbering.__getitem__, forms), np.intp, len(forms))
@@ -81,9 +79,7 @@ class CompactAnnotator:
             features = word_features(new, entries, len(self._lexicon.hint_names))
             self._vectors[start : start + len(new)] = self._tagger.encode(features)
             kinds = map(sign_kind, new)
-            self._fixed_tags[start : start + len(new)] = [
-                self._sign_tag_ids[k] if k else _BY_TAGGER for k in kinds
-            ]
+            self._fixed_tags[start : start + len(new)] = [self._sign_tag_ids[k] if k else _BY_TAGGER for k in kinds]
             self._spelt += new
             self._entries += entries
         return word_ids
@@ -93,9 +89,7 @@ class CompactAnnotator:
         form = self._numbering.forms[word]
         xpos, upos, feats = self._tags[tag]
         lemma = (
-            self._lemmatiser.lemma(self._spelt[word], xpos, self._entries[word])
-            if tag < self._word_tag_count
-            else form
+            self._lemmatiser.lemma(self._spelt[word], xpos, self._entries[word]) if tag < self._word_tag_count else form
         )
         self._analyses[pair] = analysis = Analysis(form, lemma, xpos, upos, feats)
         return analysis

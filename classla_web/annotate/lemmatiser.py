@@ -77,11 +77,7 @@ class Lemmatiser:
         if listed:
             # The lexicon may cite an adjective by another of its forms than the treebank does.
             cited = guesses[:1] if word_class == "A" and guesses[:1] != candidates[:1] else []
-            forms = (
-                guess
-                for guess in cited
-                if any(entry.lemma in listed for entry in self._lexicon.entries(guess))
-            )
+            forms = (guess for guess in cited if any(entry.lemma in listed for entry in self._lexicon.entries(guess)))
             return next(forms, candidates[0])
         for guess in guesses:
             for lemma, cell in self._lexicon.entries(guess):
@@ -97,9 +93,7 @@ class Lemmatiser:
         for start in range(max(0, len(word) - LONGEST_ENDING), len(word)):
             if found := by_ending.get(word[start:]):
                 fitting = [
-                    word[: len(word) - cut] + added
-                    for cut, added in found[1]
-                    if len(word) - cut >= SHORTEST_STEM
+                    word[: len(word) - cut] + added for cut, added in found[1] if len(word) - cut >= SHORTEST_STEM
                 ]
                 if not guesses:
                     sure = found[0] and len(fitting) == len(found[1])

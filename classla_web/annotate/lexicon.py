@@ -34,11 +34,7 @@ class Lexicon:
         self._longest_suffix = max(len(suffix) for suffixes in self._affixes.values() for suffix in suffixes)
         # stem -> its paradigms, each with the edit that turns the stem into the lemma
         self._stems: dict[str, list[tuple[int, int, str]]] = dict(
-            zip(
-                stored["stems"].split("\n"),
-                map(stored["groups"].__getitem__, stored["stem_groups"]),
-                strict=True,
-            )
+            zip(stored["stems"].split("\n"), map(stored["groups"].__getitem__, stored["stem_groups"]), strict=True)
         )
 
     def entries(self, lowered: str) -> list[Entry]:

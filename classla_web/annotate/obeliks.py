@@ -30,13 +30,7 @@ _WORD_IN_SIGNS = re.compile(rf"""([("»„“]*+){_WORD}([.,:;!?…)"«“”]*+
 _ROMAN = re.compile("[ivxlcdm]+").fullmatch
 _ABBREVIATIONS = {
     part.lower()
-    for listed in (
-        rules.abbrv_seq,
-        rules.abbrv_excl,
-        rules.abbrv_excl_CS,
-        rules.abbrv_all,
-        rules.abbrv_all_CS,
-    )
+    for listed in (rules.abbrv_seq, rules.abbrv_excl, rules.abbrv_excl_CS, rules.abbrv_all, rules.abbrv_all_CS)
     for abbreviation in listed
     for part in abbreviation.split(".")
 }
@@ -94,9 +88,7 @@ class ObeliksTokeniser:
         splits = {pattern: known[pattern] for pattern in patterns if pattern in known}
         for group in _calls(sorted(patterns - splits.keys())):
             splits.update(zip(group, _ask_library(group), strict=True))
-            known.update(
-                (pattern, splits[pattern]) for pattern in group if len(pattern) <= _LONGEST_CACHED_PATTERN
-            )
+            known.update((pattern, splits[pattern]) for pattern in group if len(pattern) <= _LONGEST_CACHED_PATTERN)
         return splits
 
 
@@ -124,7 +116,7 @@ def _clusters(runs: list[str]) -> Iterator[_Cluster]:
         if following != place + 1:
             after = runs[place + 1] if place + 1 < len(runs) else _CASELESS
             word = _PLAIN_WORD(after)
-            yield _Cluster(start, place + 1, pattern + (word and word.lastgroup or after))
+            yield _Cluster(start, place + 1, pattern + ((word and word.lastgroup) or after))
             start = None
 
 
@@ -173,9 +165,7 @@ def _ask_library(patterns: list[str]) -> Iterator[_Split]:
     for pattern in patterns:
         runs = [_aligned(run, next(remaining, [])) for run in pattern.split()]
         flags = [flag for run in runs for _, flag in run]
-        yield _Split(
-            [[token for token, _ in run] for run in runs[:-1]], [at for at, flag in enumerate(flags) if flag]
-        )
+        yield _Split([[token for token, _ in run] for run in runs[:-1]], [at for at, flag in enumerate(flags) if flag])
 
 
 def _aligned(run: str, tokens: list[tuple[str, bool]]) -> list[tuple[slice, bool]]:
@@ -191,7 +181,4 @@ def _aligned(run: str, tokens: list[tuple[str, bool]]) -> list[tuple[slice, bool
             room -= len(escaped[place])
             place += 1
         cuts.append(place if place <= word_start else place - len(run))
-    return [
-        (slice(start, end), flag)
-        for (start, end), (_, flag) in zip(pairwise([*cuts, None]), tokens, strict=True)
-    ]
+    return [(slice(start, end), flag) for (start, end), (_, flag) in zip(pairwise([*cuts, None]), tokens, strict=True)]

@@ -15,9 +15,7 @@ def pieces_of(run: str) -> list[str]:
     return [run[start : start + MAX_RUN_CHARS] for start in range(0, len(run), MAX_RUN_CHARS)]
 
 
-def as_tokens(
-    forms: list[str], glued: Collection[int], sentence_ends: list[int], paragraph_ends: list[int]
-) -> Tokens:
+def as_tokens(forms: list[str], glued: Collection[int], sentence_ends: list[int], paragraph_ends: list[int]) -> Tokens:
     is_glued = np.zeros(len(forms), np.bool_)
     is_glued[list(glued)] = True
     return Tokens(forms, is_glued, np.array(sentence_ends, np.int64), np.array(paragraph_ends, np.int64))

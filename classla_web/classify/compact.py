@@ -23,15 +23,10 @@ class CompactClassifier:
             self._labels = {name: file[f"{name}_labels"] for name in ATTRIBUTES}
             self._columns = {name: file[f"{name}_columns"] for name in (*ATTRIBUTES, GENERATED)}
             self._layers = {
-                name: SoftmaxLayer(*(file[f"{name}_{field}"] for field in SoftmaxLayer._fields))
-                for name in ATTRIBUTES
+                name: SoftmaxLayer(*(file[f"{name}_{field}"] for field in SoftmaxLayer._fields)) for name in ATTRIBUTES
             }
-            self._generated = LogisticLayer(
-                *(float(file[f"{GENERATED}_{field}"]) for field in LogisticLayer._fields)
-            )
-            self.mix_below: Mapping[str, float] = {
-                name: float(file[f"{name}_mix_below"]) for name in ATTRIBUTES
-            }
+            self._generated = LogisticLayer(*(float(file[f"{GENERATED}_{field}"]) for field in LogisticLayer._fields))
+            self.mix_below: Mapping[str, float] = {name: float(file[f"{name}_mix_below"]) for name in ATTRIBUTES}
 
     def predict(self, texts: Sequence[str]) -> dict[str, Predictions]:
         values, known_features = self._scorer.score(texts)

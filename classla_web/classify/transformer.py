@@ -23,17 +23,11 @@ Network = Callable[[list[list[int]], float], NDArray[np.float32]]
 
 
 class TransformerClassifier:
-    def __init__(
-        self, attribute: str, folder: Path, network: Network, mix_below: float | None = None
-    ) -> None:
+    def __init__(self, attribute: str, folder: Path, network: Network, mix_below: float | None = None) -> None:
         self._attribute, self._network = attribute, network
-        self.mix_below: Mapping[str, float] = {
-            attribute: MIX_BELOW[attribute] if mix_below is None else mix_below
-        }
+        self.mix_below: Mapping[str, float] = {attribute: MIX_BELOW[attribute] if mix_below is None else mix_below}
         with loading(folder, "a transformers classifier with its tokeniser"):
-            config = transformers.AutoConfig.from_pretrained(
-                folder, local_files_only=True, trust_remote_code=False
-            )
+            config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
             self.tokeniser = transformers.AutoTokenizer.from_pretrained(
                 folder, local_files_only=True, trust_remote_code=False
             )
@@ -54,8 +48,7 @@ class TransformerClassifier:
     def predict(self, texts: Sequence[str]) -> dict[str, Predictions]:
         # One at a time, or the tokeniser would start a thread per core in every worker.
         subwords = [
-            self.tokeniser.encode(self.prepare(text), truncation=True, max_length=self.max_subwords)
-            for text in texts
+            self.tokeniser.encode(self.prepare(text), truncation=True, max_length=self.max_subwords) for text in texts
         ]
         return self.predictions(self._network(subwords, self.mix_below[self._attribute]))
 

@@ -23,16 +23,10 @@ def load_transformer(folder: Path, device: torch.device) -> Any:
     transformers.logging.disable_progress_bar()
     with loading(folder, "a transformers classifier"):
         model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            folder,
-            dtype=torch.float32,
-            local_files_only=True,
-            trust_remote_code=False,
-            output_loading_info=True,
+            folder, dtype=torch.float32, local_files_only=True, trust_remote_code=False, output_loading_info=True
         )
         if report["missing_keys"]:
-            raise ValueError(
-                f"it lacks weights such as {min(report['missing_keys'])}, so it would label at random"
-            )
+            raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}, so it would label at random")
         return model.to(device).eval()
 
 

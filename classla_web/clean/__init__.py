@@ -16,9 +16,7 @@ from classla_web.settings import Settings
 
 def model_files(language: Language) -> list[str]:
     """The bundled files that cleaning uses."""
-    return [LANGUAGES_FILE] * (language.code in TRAINED_LANGUAGES) + [
-        VARIETIES_FILE
-    ] * language.is_serbo_croatian
+    return [LANGUAGES_FILE] * (language.code in TRAINED_LANGUAGES) + [VARIETIES_FILE] * language.is_serbo_croatian
 
 
 class Cleaner:
@@ -28,9 +26,7 @@ class Cleaner:
         self._quality = QualityLabeller(settings)
         self._varieties = VarietyLabeller() if settings.language.is_serbo_croatian else None
 
-    def clean(
-        self, documents: Sequence[Document], dropped_paragraphs: Counter[str]
-    ) -> list[Rejection | None]:
+    def clean(self, documents: Sequence[Document], dropped_paragraphs: Counter[str]) -> list[Rejection | None]:
         """Cleans in place. Gives each document's fault, if any; counts foreign paragraphs by language."""
         for document in documents:
             _normalize(document)
@@ -44,9 +40,7 @@ class Cleaner:
             self._varieties.label(kept)
         return faults
 
-    def _filter(
-        self, document: Document, text_language: str, dropped_paragraphs: Counter[str]
-    ) -> Rejection | None:
+    def _filter(self, document: Document, text_language: str, dropped_paragraphs: Counter[str]) -> Rejection | None:
         if not document.paragraphs:
             return Rejection("empty", "it holds no text")
         wanted = []

@@ -33,9 +33,7 @@ def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.
         running = (running ^ (running >> 15) ^ letters[places - (order - 1)]) * np.uint32(0x9E3779B1)
         if order in ORDERS:
             columns.append(running >> (32 - BUCKET_BITS))
-    return np.stack(columns, axis=1), np.searchsorted(
-        places, np.cumsum([len(text) for text in padded]) + len(_GAP)
-    )
+    return np.stack(columns, axis=1), np.searchsorted(places, np.cumsum([len(text) for text in padded]) + len(_GAP))
 
 
 class Identifier:

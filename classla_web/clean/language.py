@@ -69,11 +69,7 @@ class LanguageLabeller:
         wanted = probabilities * self._wanted
         labels = []
         for chance, best_wanted, best, evidence in zip(
-            wanted.sum(axis=1).tolist(),
-            wanted.argmax(axis=1),
-            probabilities.argmax(axis=1),
-            letters,
-            strict=True,
+            wanted.sum(axis=1).tolist(), wanted.argmax(axis=1), probabilities.argmax(axis=1), letters, strict=True
         ):
             if forced or (evidence >= MIN_JUDGED_LETTERS and not SURELY_FOREIGN < chance < LIKELY_WANTED):
                 labels.append(self._identifier.labels[best_wanted if chance >= LIKELY_WANTED else best])

@@ -31,9 +31,6 @@ class StoplistVote:
         for number, text in enumerate(texts):
             words = _SIGNS.sub(" ", text[:JUDGED_PREFIX_CHARS].lower()).split()
             voted = [language for word in set(words) for language in self._voters.get(word, ())]
-            votes[number], letters[number] = (
-                np.bincount(voted, minlength=len(self.labels)),
-                sum(map(len, words)),
-            )
+            votes[number], letters[number] = (np.bincount(voted, minlength=len(self.labels)), sum(map(len, words)))
         weights = _ODDS_PER_WORD ** (votes - votes.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True), letters

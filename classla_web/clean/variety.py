@@ -18,9 +18,7 @@ class VarietyLabeller:
 
     def label(self, documents: Sequence[Document]) -> None:
         texts = [document.text for document in documents]
-        probabilities, _ = self._identifier.probabilities(
-            [to_latin(text[:JUDGED_PREFIX_CHARS]) for text in texts]
-        )
+        probabilities, _ = self._identifier.probabilities([to_latin(text[:JUDGED_PREFIX_CHARS]) for text in texts])
         for document, text, chances in zip(documents, texts, probabilities, strict=True):
             variety = self._identifier.labels[chances.argmax()] if chances.max() >= SURE else UNSURE
             document.attributes.update(script=script_of(text), variety=variety)

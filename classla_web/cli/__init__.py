@@ -9,7 +9,6 @@ import click
 
 from classla_web.errors import ClasslaWebError, SettingsError
 
-
 # Each command, and the module of this package that holds it.
 _MODULES = {
     "build": "build",
@@ -52,10 +51,7 @@ class _Warnings(logging.Handler):
 _WARNINGS = _Warnings(logging.WARNING)
 
 
-@click.group(
-    cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="classla-web")
 def main() -> None:
     """Turn a web crawl into an annotated corpus for Sketch Engine and CWB."""

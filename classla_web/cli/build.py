@@ -15,20 +15,14 @@ from classla_web.settings import FORMAT_NAMES, Settings
 @click.option("-o", "--output", required=True, metavar="CORPUS", help="The folder to write.")
 @options.lang(required=False)
 @click.option("--name", metavar="NAME", help="The name in ids and registries.  [default: web_LANG]")
-@click.option(
-    "--to", metavar="LIST", help=f"From {', '.join(FORMAT_NAMES)}.  [default: {','.join(Settings.to)}]"
-)
+@click.option("--to", metavar="LIST", help=f"From {', '.join(FORMAT_NAMES)}.  [default: {','.join(Settings.to)}]")
 @click.option("--config", metavar="FILE", help="A TOML file of settings. Options win over it.")
 @click.option("--limit", type=int, metavar="N", help="A trial: build N documents and estimate the whole.")
-@click.option(
-    "--min-words", type=int, metavar="N", help=f"Drop shorter texts.  [default: {Settings.min_words}]"
-)
+@click.option("--min-words", type=int, metavar="N", help=f"Drop shorter texts.  [default: {Settings.min_words}]")
 @click.option("--drop-duplicates/--keep-duplicates", default=None, help="Of texts.  [default: drop]")
 @click.option("--drop-repeated-paragraphs", is_flag=True, default=None, help="Drop paragraphs seen before.")
 @click.option("--blocklist", multiple=True, metavar="FILE", help="Domains and URLs to leave out.")
-@click.option(
-    "--attribute", "attributes", multiple=True, metavar="NAME", help="Carry this field into the corpus."
-)
+@click.option("--attribute", "attributes", multiple=True, metavar="NAME", help="Carry this field into the corpus.")
 @click.option(
     "--field", "fields", multiple=True, callback=options.pairs, metavar="OURS=THEIRS", help="As in text=body."
 )

@@ -63,9 +63,7 @@ def verify(**given: Any) -> None:
         for agreement in agreements:
             share = f"{agreement.same / max(agreement.total, 1):.3%}" + ("" if agreement.ok else ", TOO FEW")
             click.echo(f"{model}: {agreement.same:,} of {agreement.total:,} {agreement.what} agree ({share})")
-        click.echo(
-            f"{model}: {rate:,.2f} {unit}/s against {stock_rate:,.2f}, {rate / stock_rate:.1f}x as fast"
-        )
+        click.echo(f"{model}: {rate:,.2f} {unit}/s against {stock_rate:,.2f}, {rate / stock_rate:.1f}x as fast")
         ok &= comparison.ok
     sys.exit(0 if ok else 1)
 

@@ -22,25 +22,17 @@ def choice(*values: str) -> click.Choice[str]:
 
 
 def lang(required: bool = True) -> Decorator:
-    return click.option(
-        "--lang", required=required, metavar="CODE", help=f"The language: {', '.join(LANGUAGES)}."
-    )
+    return click.option("--lang", required=required, metavar="CODE", help=f"The language: {', '.join(LANGUAGES)}.")
 
 
 jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
 model_set = together(
     click.option("--models", metavar="compact|official|DIR", help="The model set.  [default: compact]"),
-    click.option(
-        "--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."
-    ),
+    click.option("--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."),
 )
 annotator = together(
-    click.option(
-        "--annotator", type=choice(*CHOICES["annotator"]), help="Overrules --models for tags and lemmas."
-    ),
-    click.option(
-        "--annotator-type", type=choice(*CHOICES["annotator_type"]), help="CLASSLA-Stanza's model type."
-    ),
+    click.option("--annotator", type=choice(*CHOICES["annotator"]), help="Overrules --models for tags and lemmas."),
+    click.option("--annotator-type", type=choice(*CHOICES["annotator_type"]), help="CLASSLA-Stanza's model type."),
 )
 classifiers = together(
     click.option("--genre-model", metavar="MODEL", help="compact, official, none, a hub name or a folder."),
@@ -54,9 +46,7 @@ def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...
     return {name: value for name, _, value in (pair.partition("=") for pair in given)} or None
 
 
-def _executor_options(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, Any]:
+def _executor_options(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     typed: dict[str, Any] = {}
     for name, value in (pairs(context, option, given) or {}).items():
         try:
@@ -68,9 +58,7 @@ def _executor_options(
 
 run = together(
     jobs,
-    click.option(
-        "--executor", type=choice(*CHOICES["executor"]), help="Where workers run.  [default: local]"
-    ),
+    click.option("--executor", type=choice(*CHOICES["executor"]), help="Where workers run.  [default: local]"),
     click.option(
         "--executor-option",
         "executor_options",
@@ -85,7 +73,5 @@ run = together(
         metavar="SECONDS",
         help=f"Restart a worker that is silent this long.  [default: {Run.worker_timeout}]",
     ),
-    click.option(
-        "--overwrite", is_flag=True, help="Replace what is in the folder, once the new output is whole."
-    ),
+    click.option("--overwrite", is_flag=True, help="Replace what is in the folder, once the new output is whole."),
 )

@@ -13,6 +13,4 @@ def write_pieces(pieces: Iterable[bytes]) -> None:
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects
     except OSError as error:
-        raise ClasslaWebError(
-            f"Cannot write the output ({error.strerror}). Check that there is room."
-        ) from error
+        raise ClasslaWebError(f"Cannot write the output ({error.strerror}). Check that there is room.") from error

@@ -19,16 +19,9 @@ def build_summary(result: "BuildResult") -> str:
     sections = [
         [
             _line(counts.documents, "documents read"),
-            *(
-                _line(count, f"rejected: {REASONS.get(key, key)}")
-                for key, count in counts.rejected.most_common()
-            ),
+            *(_line(count, f"rejected: {REASONS.get(key, key)}") for key, count in counts.rejected.most_common()),
             _line(foreign.total(), "foreign paragraphs dropped" + (f" ({languages})" if foreign else "")),
-            *(
-                [_line(counts.repeated_paragraphs, "repeated paragraphs dropped")]
-                if counts.repeated_paragraphs
-                else []
-            ),
+            *([_line(counts.repeated_paragraphs, "repeated paragraphs dropped")] if counts.repeated_paragraphs else []),
         ],
         [
             _line(counts.texts, "texts kept"),

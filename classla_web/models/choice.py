@@ -67,9 +67,7 @@ def choose(settings: Settings, stages: Collection[Stage]) -> Choice:
     own = None if settings.models in _MODEL_SETS else Path(settings.models).expanduser().absolute()
     if own and not own.is_dir():
         raise SettingsError(f"models cannot be {settings.models!r}. Give compact, official or a folder.")
-    annotator = (
-        _annotator(settings, own) if "annotate" in stages else AnnotatorChoice("none", settings.language)
-    )
+    annotator = _annotator(settings, own) if "annotate" in stages else AnnotatorChoice("none", settings.language)
     wanted = {"genre": settings.genre_model, "topic": settings.topic_model} if "classify" in stages else {}
     compact, transformers = [], []
     for attribute, name in wanted.items():
@@ -90,9 +88,7 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
     official_kind = "classla" if language.classla else "stanza"
     kind = settings.annotator or ("compact" if settings.models == "compact" else official_kind)
     if settings.annotator_type and kind != "classla":
-        raise SettingsError(
-            "Only CLASSLA-Stanza has types. Drop --annotator-type, or add --annotator classla."
-        )
+        raise SettingsError("Only CLASSLA-Stanza has types. Drop --annotator-type, or add --annotator classla.")
     if kind in ("compact", "classla") and language.code not in LANGUAGES:
         raise SettingsError(
             f"There is no {kind} tagger for {language.name}. Add --annotator stanza, or --annotator none."
@@ -102,9 +98,7 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
     if kind == "stanza" and own:
         folder = own / "stanza" if (own / "stanza").is_dir() else own
         parts = (language.code, "resources.json")
-        return AnnotatorChoice(
-            kind, language, "", tuple(Model(f"stanza/{p}", folder / p, True) for p in parts)
-        )
+        return AnnotatorChoice(kind, language, "", tuple(Model(f"stanza/{p}", folder / p, True) for p in parts))
     if kind == "stanza":
         return AnnotatorChoice(kind, language, "", (_located(f"stanza/{language.code}", None),))
     return AnnotatorChoice(kind, language)
@@ -112,19 +106,12 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
 
 def _classla(language: Language, wanted: str | None, own: Path | None) -> AnnotatorChoice:
     # The web type is the standard tokeniser with the non-standard models. CLASSLA-web prefers it.
-    packages = {
-        "web": "nonstandard",
-        "standard": "standard",
-        "nonstandard": "nonstandard",
-        "spoken": "spoken",
-    }
+    packages = {"web": "nonstandard", "standard": "standard", "nonstandard": "nonstandard", "spoken": "spoken"}
     pins = official_pins()
     types = [name for name, package in packages.items() if f"{language.classla}/pos/{package}.pt" in pins]
     chosen = wanted or types[0]
     if chosen not in types:
-        raise SettingsError(
-            f"CLASSLA-Stanza has no {chosen} type for {language.name}. Use {' or '.join(types)}."
-        )
+        raise SettingsError(f"CLASSLA-Stanza has no {chosen} type for {language.name}. Use {' or '.join(types)}.")
     files = ("pretrain/standard", f"pos/{packages[chosen]}", f"lemma/{packages[chosen]}")
     models = tuple(_located(f"{language.classla}/{file}.pt", own) for file in files)
     return AnnotatorChoice("classla", language, chosen, models)

@@ -45,9 +45,7 @@ def fetch(model: Model, progress: bool) -> None:
                 with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=store) as scratch:
                     _download(model, pin, Path(scratch, "model"), progress)
     except ImportError as error:
-        raise ClasslaWebError(
-            f"Fetching needs {error.name}. In classla-web's folder, run: {INSTALL_EXTRA}"
-        ) from error
+        raise ClasslaWebError(f"Fetching needs {error.name}. In classla-web's folder, run: {INSTALL_EXTRA}") from error
     except Exception as error:  # three clients, with no common base for their errors
         cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise ClasslaWebError(
@@ -61,9 +59,7 @@ def _download(model: Model, pin: Pin, target: Path, progress: bool) -> None:
         _download_file(pin, target, progress)
     else:
         kind, _, code = model.name.partition("/")
-        found = (
-            _download_stanza(pin, code, target, progress) if kind == "stanza" else _download_hub(pin, target)
-        )
+        found = _download_stanza(pin, code, target, progress) if kind == "stanza" else _download_hub(pin, target)
         record = {"pin": pin, "found": found | {"sha256": content_checksum(target)}}
         (target / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         shutil.rmtree(model.path, ignore_errors=True)
@@ -91,9 +87,7 @@ def _download_file(pin: Pin, target: Path, progress: bool) -> None:
 def _download_hub(pin: Pin, target: Path) -> Pin:
     import huggingface_hub as hub
 
-    info = hub.model_info(
-        pin["source"], revision=pin["revision"], files_metadata=True, timeout=_TIMEOUT_SECONDS
-    )
+    info = hub.model_info(pin["source"], revision=pin["revision"], files_metadata=True, timeout=_TIMEOUT_SECONDS)
     files = [file for file in info.siblings or () if "/" not in file.rfilename]
     weights = [file for file in files if file.rfilename.endswith(".safetensors")]
     weights = weights or [file for file in files if file.rfilename.startswith("pytorch_model")]

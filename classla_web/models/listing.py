@@ -16,14 +16,9 @@ class ListedModel(NamedTuple):
 
 def list_models() -> list[ListedModel]:
     """A model is listed by whether it is there. Its checksum is compared when it is used."""
-    sets = (
-        ("compact", pinned_models(), BUNDLED, "bundled"),
-        ("official", official_pins(), store_folder(), "fetched"),
-    )
+    sets = (("compact", pinned_models(), BUNDLED, "bundled"), ("official", official_pins(), store_folder(), "fetched"))
     return [
-        ListedModel(
-            model_set, name, state if (folder / name).exists() else "missing", pin["licence"], pin["source"]
-        )
+        ListedModel(model_set, name, state if (folder / name).exists() else "missing", pin["licence"], pin["source"])
         for model_set, pins, folder, state in sets
         for name, pin in pins.items()
     ]

@@ -18,9 +18,7 @@ def loading(path: Path, what: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, torch.OutOfMemoryError) as error:
-        raise ClasslaWebError(
-            f"There is not enough memory to load {path}. Free some, or lower --jobs."
-        ) from error
+        raise ClasslaWebError(f"There is not enough memory to load {path}. Free some, or lower --jobs.") from error
     except Exception as error:  # unpickling a wrong file can raise anything
         cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise ClasslaWebError(f"{path} cannot be loaded as {what} ({cause}). Replace it with one.") from error

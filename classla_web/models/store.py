@@ -36,11 +36,7 @@ def verified_pin(model: Model) -> Pin | None:
     """What the manifest says of the model; None if it is missing, or is not what was pinned."""
     try:
         if model.is_own:
-            return (
-                {"source": str(model.path), "sha256": content_checksum(model.path)}
-                if model.path.exists()
-                else None
-            )
+            return {"source": str(model.path), "sha256": content_checksum(model.path)} if model.path.exists() else None
         pin = pin_of(model)
         if "md5" in pin:
             return pin if checksum(model.path, "md5") == pin["md5"] else None
@@ -65,9 +61,7 @@ def checked_pins(choice: Choice, settings: Settings) -> dict[str, Pin]:
     faulty = [model for model, pin in pins.items() if pin is None]
     problems = []
     if libraries := missing_libraries(choice):
-        problems.append(
-            f"These models need {', '.join(libraries)}. In classla-web's folder, run: {INSTALL_EXTRA}"
-        )
+        problems.append(f"These models need {', '.join(libraries)}. In classla-web's folder, run: {INSTALL_EXTRA}")
     if lacking := [str(model.path) for model in faulty if model.is_own]:
         problems.append(
             f"The folder of models lacks {', '.join(lacking)}. Add that, or choose another model "
@@ -76,8 +70,7 @@ def checked_pins(choice: Choice, settings: Settings) -> dict[str, Pin]:
     if unfetched := [model for model in faulty if not model.is_own]:
         states = (f"{m.name} ({'differs from its pin' if m.path.exists() else 'missing'})" for m in unfetched)
         problems.append(
-            f"Models must be fetched first: {', '.join(states)}. "
-            f"With a network, run: {_fetch_command(settings)}"
+            f"Models must be fetched first: {', '.join(states)}. With a network, run: {_fetch_command(settings)}"
         )
     if problems:
         raise ClasslaWebError("\n".join(problems))

@@ -11,8 +11,8 @@ from typing import Unpack
 import numpy as np
 
 from classla_web.document import Analysis, Annotation, Tokens
-from classla_web.formats.conllu import render_annotation
 from classla_web.errors import SettingsError
+from classla_web.formats.conllu import render_annotation
 from classla_web.normalize import normalize
 from classla_web.pipeline.batches import BATCH_CHARS, batches
 from classla_web.pipeline.executor import in_order, worker_count
@@ -48,9 +48,7 @@ def annotate_file(
         lines = lines_of(Path(path))
         head = list(islice(lines, _LINES_TO_RECOGNISE_BY))
         if conllu.recognises(head):
-            sentences = batches(
-                conllu.sentences(chain(head, lines)), conllu.Sentence.size, repeat(BATCH_CHARS)
-            )
+            sentences = batches(conllu.sentences(chain(head, lines)), conllu.Sentence.size, repeat(BATCH_CHARS))
             yield from in_order(partial(_retag, models), sentences, workers)
         else:
             paragraphs = enumerate(_paragraphs(line.text for line in chain(head, lines)), 1)
@@ -84,7 +82,5 @@ def _retag(models: Models, sentences: list[conllu.Sentence]) -> bytes:
     tokens = Tokens(forms, np.zeros(len(forms), np.bool_), ends, np.array([len(ends)]))
     annotation = models.annotator().annotate(tokens)
     for word, number in zip(words, annotation.analysis_ids.tolist(), strict=True):
-        _, word[conllu.LEMMA], word[conllu.XPOS], word[conllu.UPOS], word[conllu.FEATS] = annotation.analyses[
-            number
-        ]
+        _, word[conllu.LEMMA], word[conllu.XPOS], word[conllu.UPOS], word[conllu.FEATS] = annotation.analyses[number]
     return "".join(map(conllu.Sentence.text, sentences)).encode()

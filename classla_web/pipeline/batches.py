@@ -8,9 +8,7 @@ Item = TypeVar("Item")
 BATCH_CHARS = 200_000  # about 30,000 tokens: enough to work in arrays, little enough to keep memory low
 
 
-def batches(
-    items: Iterable[Item], size_of: Callable[[Item], int], sizes: Iterator[int]
-) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size_of: Callable[[Item], int], sizes: Iterator[int]) -> Iterator[list[Item]]:
     """A list is closed as soon as it reaches its size, the next in `sizes`."""
     batch: list[Item] = []
     room = next(sizes)

@@ -74,9 +74,7 @@ def build(
             alarm.check(outcome.tally)
             counts = Counts.from_tally(outcome.tally)
             if not counts.texts:
-                log.warning(
-                    "Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED
-                )
+                log.warning("Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED)
             _write_support_files(workspace.staging, settings)
             manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
             workspace.publish(manifest)
@@ -92,9 +90,7 @@ def _tools(models: Models) -> list[str]:
 def _write_support_files(staging: Path, settings: Settings) -> None:
     schema = schema_for(settings.language, settings.attributes)
     for name in settings.to:
-        for relative, content in (
-            OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema).items()
-        ):
+        for relative, content in OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema).items():
             path = staging / name / relative
             path.parent.mkdir(exist_ok=True)
             path.touch(0o777 if path.suffix == ".sh" else 0o666)
@@ -115,6 +111,4 @@ class _LanguageAlarm:
         if not self._raised and 2 * tally.tables["rejected"]["language"] > tally.totals["documents"]:
             self._raised = True
             ((label, _),) = tally.tables["foreign_paragraphs"].most_common(1)
-            log.warning(
-                "Most documents so far are in another language, chiefly %s. Check --lang.", described(label)
-            )
+            log.warning("Most documents so far are in another language, chiefly %s. Check --lang.", described(label))

@@ -20,12 +20,7 @@ from classla_web.settings import ModelOptions, load_settings
 
 
 def classify_texts(
-    texts: Iterable[str],
-    lang: str,
-    *,
-    mix: bool = True,
-    device: str = "auto",
-    **options: Unpack[ModelOptions],
+    texts: Iterable[str], lang: str, *, mix: bool = True, device: str = "auto", **options: Unpack[ModelOptions]
 ) -> list[dict[str, str | float]]:
     """Each text's genre and topic with their confidences. Without `mix`, the likeliest label always stands."""
     with _open(lang, mix, device, options) as models:
@@ -47,9 +42,7 @@ def classify_file(
         # The compact model is done with less before a worker has started.
         task_chars = BATCH_CHARS * (10 if models.are_compact else 1)
         lines = (line for line in lines_of(Path(path)) if line.text.strip())
-        yield from in_order(
-            partial(_label_rows, models), batches(lines, Line.size, repeat(task_chars)), workers
-        )
+        yield from in_order(partial(_label_rows, models), batches(lines, Line.size, repeat(task_chars)), workers)
 
 
 def _open(lang: str, mix: bool, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
@@ -70,6 +63,4 @@ def _label_rows(models: Models, lines: list[Line]) -> bytes:
     rows, texts = zip(*map(row_and_text, lines), strict=True)
     labelled = (row | labels for row, labels in zip(rows, _labels(models, texts), strict=True))
     # Half of a surrogate pair cannot be UTF-8, and goes back to the JSON escape that it came from.
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in labelled).encode(
-        errors="backslashreplace"
-    )
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in labelled).encode(errors="backslashreplace")

@@ -72,9 +72,7 @@ def start_servers(load: Callable[[str], Services], devices: list[str]) -> Iterat
             try:
                 listener.bind(servers.address)
             except OSError as error:
-                raise ClasslaWebError(
-                    f"Cannot open {servers.address} ({error}). Set a shorter TMPDIR."
-                ) from error
+                raise ClasslaWebError(f"Cannot open {servers.address} ({error}). Set a shorter TMPDIR.") from error
             listener.listen(socket.SOMAXCONN)
             pipes = [stack.enter_context(_server_process(listener)) for _ in devices]
         try:
@@ -123,10 +121,7 @@ def _serve(listener: socket.socket, parent: Connection) -> None:
 
 def _answer(listener: socket.socket, key: bytes, services: Services, device: str) -> None:
     while True:
-        with (
-            Connection(listener.accept()[0].detach()) as worker,
-            suppress(OSError, EOFError, AuthenticationError),
-        ):
+        with Connection(listener.accept()[0].detach()) as worker, suppress(OSError, EOFError, AuthenticationError):
             deliver_challenge(worker, key)
             answer_challenge(worker, key)
             service, arguments = worker.recv()

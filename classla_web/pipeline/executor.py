@@ -44,9 +44,7 @@ def open_pool(run: Run, scratch: Path) -> Iterator[Pool]:
             yield pool
 
 
-def in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
-) -> Generator[Result, None, None]:
+def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result, None, None]:
     """Like `map`, on this machine's cores. A single item or worker starts no process."""
     items = iter(items)
     first = list(islice(items, min(workers, 2)))
@@ -57,9 +55,7 @@ def in_order(
         try:
             yield from pool.in_order(lambda item: pool.run(partial(function, item)), chain(first, items))
         except WorkerLost as error:
-            raise ClasslaWebError(
-                f"A worker failed: {error}. If memory ran out, try fewer --jobs."
-            ) from error
+            raise ClasslaWebError(f"A worker failed: {error}. If memory ran out, try fewer --jobs.") from error
 
 
 def _local_worker() -> Worker:

@@ -40,9 +40,7 @@ def load_annotator(choice: AnnotatorChoice, device: str) -> Annotator:
     from classla_web.annotate.official.pretagging import pretagger
 
     pretrain, pos, lemma = (model.path for model in choice.models)
-    return ClasslaAnnotator(
-        pretrain, pos, lemma, pretagger(choice.language.classla, choice.type), torch.device(device)
-    )
+    return ClasslaAnnotator(pretrain, pos, lemma, pretagger(choice.language.classla, choice.type), torch.device(device))
 
 
 def load_network(folder: Path, device: str) -> "Network":
@@ -59,9 +57,7 @@ def load_services(choice: Choice, device: str) -> Services:
 
     torch.set_num_threads(1)
     torch.empty(1, device=device)  # a fault of the device must not pass for one of a model's file
-    services: Services = {
-        attribute: load_network(model.path, device) for attribute, model in choice.transformers
-    }
+    services: Services = {attribute: load_network(model.path, device) for attribute, model in choice.transformers}
     if choice.annotator.models:
         return {**services, "annotate": load_annotator(choice.annotator, device).annotate}
     return services

@@ -73,9 +73,7 @@ def open_models(settings: Settings, stages: Collection[Stage], device: str) -> I
         yield Models(settings, pins, choice, servers)
 
 
-def checked_choice(
-    settings: Settings, stages: Collection[Stage], device: str
-) -> tuple[Choice, dict[str, Pin]]:
+def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -> tuple[Choice, dict[str, Pin]]:
     if device not in DEVICES:
         raise SettingsError(f"device cannot be {device!r}. Give {' or '.join(DEVICES)}.")
     choice = choose(settings, stages)

@@ -16,9 +16,7 @@ class Progress:
         self._resumed_bytes = self._resumed_tokens = 0
         self._in_lines = shown and not sys.stderr.isatty()
         layout = "{percentage:3.0f}%|{bar}| {desc}" if total_bytes else "{desc}"
-        self._bar = tqdm(
-            total=total_bytes, bar_format=layout, leave=False, disable=self._in_lines or not shown
-        )
+        self._bar = tqdm(total=total_bytes, bar_format=layout, leave=False, disable=self._in_lines or not shown)
 
     def show(self, bytes_read: int, totals: Counter[str], resumed: bool = False) -> None:
         now = time.monotonic()

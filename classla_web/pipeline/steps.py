@@ -101,12 +101,8 @@ def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
 
 
 def _drop_repeated(document: Document, repeated: set[int], settings: Settings) -> Rejection | None:
-    rest = Document(
-        [paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated]
-    )
+    rest = Document([paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated])
     if not rest.paragraphs or length_fault(rest, settings):
-        return Rejection(
-            "repeated_paragraphs", "too little is left without the paragraphs that earlier texts have"
-        )
+        return Rejection("repeated_paragraphs", "too little is left without the paragraphs that earlier texts have")
     document.paragraphs = rest.paragraphs
     return None

@@ -39,9 +39,7 @@ def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sent
     pretrain, pos, lemma = (str(model.path) for model in choice.models)
     # It insists on a list of resources, even when it is given every path.
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "resources.json").write_text(
-            json.dumps({code: {**resources, "default_dependencies": {}}})
-        )
+        Path(folder, "resources.json").write_text(json.dumps({code: {**resources, "default_dependencies": {}}}))
         pipeline = classla.Pipeline(
             code,
             folder,
@@ -54,10 +52,7 @@ def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sent
             lemma_model_path=lemma,
         )
     return lambda paragraphs: [
-        [
-            Analysis(w.text, *(value or "_" for value in (w.lemma, w.xpos, w.upos, w.feats)))
-            for w in sentence.words
-        ]
+        [Analysis(w.text, *(value or "_" for value in (w.lemma, w.xpos, w.upos, w.feats))) for w in sentence.words]
         for sentence in pipeline("\n".join(paragraphs)).sentences
     ]
 
@@ -65,9 +60,7 @@ def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sent
 def _stanza(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sentences]:
     from classla_web.annotate.official.stanza import joined_analysis, stanza_pipeline
 
-    pipeline = stanza_pipeline(
-        choice.stanza_folder, choice.language.code, "tokenize,pos,lemma", torch.device(device)
-    )
+    pipeline = stanza_pipeline(choice.stanza_folder, choice.language.code, "tokenize,pos,lemma", torch.device(device))
     return lambda paragraphs: [
         [joined_analysis(token.text, token.words) for token in sentence.tokens]
         for sentence in pipeline("\n\n".join(paragraphs)).sentences

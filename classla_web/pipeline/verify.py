@@ -50,12 +50,7 @@ class Comparison(NamedTuple):
 
 
 def verify_models(
-    sample: Inputs,
-    lang: str,
-    *,
-    texts: int = DEFAULT_TEXTS,
-    device: str = "auto",
-    **options: Unpack[ModelOptions],
+    sample: Inputs, lang: str, *, texts: int = DEFAULT_TEXTS, device: str = "auto", **options: Unpack[ModelOptions]
 ) -> Iterator[Comparison]:
     """One comparison per model that is not compact, on the first texts of a crawl."""
     if texts < 1:
@@ -63,13 +58,9 @@ def verify_models(
     settings = load_settings(None, {"lang": lang, **options, "models": options.get("models") or "official"})
     choice, _ = checked_choice(settings, STAGES, device)
     if not choice.models:
-        raise SettingsError(
-            "The compact models have no stock library to compare with. Use `models evaluate`."
-        )
+        raise SettingsError("The compact models have no stock library to compare with. Use `models evaluate`.")
     documents = (document for document, fault in read_documents(sample) if fault is None)
-    normalised = (
-        [text for p in document.paragraphs if (text := normalize(p.text))] for document in documents
-    )
+    normalised = ([text for p in document.paragraphs if (text := normalize(p.text))] for document in documents)
     chosen = list(islice(filter(None, normalised), texts))
     if not chosen:
         raise ClasslaWebError("The sample has no readable text. Give a crawl file, as for `build`.")
@@ -105,20 +96,13 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
     agreements = [
         Agreement("sentences", len(our_sentences & their_sentences), max(len(ours), len(theirs))),
         Agreement("tokens", len(pairs), max(len(our_words), len(their_words))),
-        Agreement(
-            "tags and lemmas",
-            sum(a == b for a, b in pairs),
-            len(pairs),
-            math.ceil(TOLERATED_TAGS * len(pairs)),
-        ),
+        Agreement("tags and lemmas", sum(a == b for a, b in pairs), len(pairs), math.ceil(TOLERATED_TAGS * len(pairs))),
     ]
     stock_rate = len(their_words) / min(in_one_call, text_by_text)
     return Comparison(choice.kind, agreements, "tokens", len(our_words) / seconds, stock_rate)
 
 
-def _by_place(
-    sentences: list[list[Analysis]],
-) -> tuple[set[tuple[int, int]], dict[tuple[int, str], Analysis]]:
+def _by_place(sentences: list[list[Analysis]]) -> tuple[set[tuple[int, int]], dict[tuple[int, str], Analysis]]:
     """The spans of the sentences, and each word by its end and form, counted in characters of forms."""
     words = [word for sentence in sentences for word in sentence]
     ends = accumulate(len(word.form) for word in words)
@@ -141,17 +125,13 @@ def _compare_classifier(attribute: str, model: Model, texts: list[str], device: 
         return [MIX if confidence < classifier.mix_below[attribute] else label for label, confidence in rows]
 
     ours, seconds = _timed(device, classify, texts, _WARM_UP)
-    probabilities, stock_seconds = _timed(
-        device, stock_network(model.path, classifier, device), texts, _WARM_UP
-    )
+    probabilities, stock_seconds = _timed(device, stock_network(model.path, classifier, device), texts, _WARM_UP)
     same = sum(a == b for a, b in zip(ours, labels(classifier.predictions(probabilities)), strict=True))
     agreement = Agreement("labels", same, len(texts), int(TOLERATED_LABELS * len(texts)))
     return Comparison(attribute, [agreement], "texts", len(texts) / seconds, len(texts) / stock_seconds)
 
 
-def _timed(
-    device: str, function: Callable[[Any], Result], work: object, warm_up: object
-) -> tuple[Result, float]:
+def _timed(device: str, function: Callable[[Any], Result], work: object, warm_up: object) -> tuple[Result, float]:
     from classla_web.models.running import one_thread
 
     clock = time.process_time if device == "cpu" else time.perf_counter

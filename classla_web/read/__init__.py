@@ -27,9 +27,7 @@ class InputFormat(Protocol):
 FORMATS: Sequence[InputFormat] = (warc, parquet, jsonl, prevert, pages, plain)
 
 _SKIPPED_FILES_NAMED = 5
-_CHARS_TO_GAUGE_BY = (
-    1 << 24
-)  # so much more than any read-ahead that the position in the file is a fair measure
+_CHARS_TO_GAUGE_BY = 1 << 24  # so much more than any read-ahead that the position in the file is a fair measure
 
 
 class Crawl:
@@ -88,13 +86,9 @@ class Crawl:
                     yield record
             if documents == self._documents_before:
                 expected = "; ".join(each.NAME for each in self._formats)
-                raise ClasslaWebError(
-                    f"{name_of(path)}: no documents found. Give one of these, in UTF-8: {expected}."
-                )
+                raise ClasslaWebError(f"{name_of(path)}: no documents found. Give one of these, in UTF-8: {expected}.")
             if skipped:
-                named = ", ".join(skipped[:_SKIPPED_FILES_NAMED]) + ", ..." * (
-                    len(skipped) > _SKIPPED_FILES_NAMED
-                )
+                named = ", ".join(skipped[:_SKIPPED_FILES_NAMED]) + ", ..." * (len(skipped) > _SKIPPED_FILES_NAMED)
                 log.warning("Skipped %d file(s) with no documents in a known format: %s", len(skipped), named)
 
     def _records(self, file: Path, skipped: list[str]) -> Iterator[Record]:

@@ -69,9 +69,7 @@ def files_under(path: Path, outside: Iterable[Path]) -> list[Path]:
         raise ClasslaWebError(f"{path}: no such file or folder. Check the path.")
     found = (file for file in path.rglob("*") if not _is_hidden(file.relative_to(path).as_posix()))
     excluded = [place.resolve() for place in outside]
-    return sorted(
-        file for file in found if not file.is_dir() and not any(map(file.resolve().is_relative_to, excluded))
-    )
+    return sorted(file for file in found if not file.is_dir() and not any(map(file.resolve().is_relative_to, excluded)))
 
 
 def _is_hidden(name: str) -> bool:
@@ -86,9 +84,7 @@ def readable(name: str) -> Iterator[None]:
     except _UNREADABLE as error:
         if isinstance(error, OSError) and error.errno is not None:
             raise ClasslaWebError(f"{name}: {error.strerror}. Check the path and its permissions.") from error
-        raise ClasslaWebError(
-            f"{name}: truncated or damaged ({error}). Download or copy it again."
-        ) from error
+        raise ClasslaWebError(f"{name}: truncated or damaged ({error}). Download or copy it again.") from error
 
 
 @contextmanager
@@ -128,9 +124,7 @@ def _members(raw: BinaryIO, name: str, depth: int, growth: _Growth) -> Iterator[
     with readable(name):
         raw_head, stream = _peek(raw, name, growth.count_expanded if depth else growth.count_stored)
         head, stream = _peek(xopen(stream, "rb", threads=0), name, growth.count_expanded)
-        member = Member(
-            name, head, stream, raw if not depth and head == raw_head and raw.seekable() else None
-        )
+        member = Member(name, head, stream, raw if not depth and head == raw_head and raw.seekable() else None)
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             inner = _zipped(member, growth)
         elif head[257:262] == b"ustar":

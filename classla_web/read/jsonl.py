@@ -58,21 +58,15 @@ def parse(record: Record, fields: Fields) -> Parsed:
         pages.extract(page, document)
     else:
         wanted = fields.get("text", "text")
-        return document, Rejection(
-            "broken", f'it has no string in "{wanted}"; name the field with --field text=NAME'
-        )
+        return document, Rejection("broken", f'it has no string in "{wanted}"; name the field with --field text=NAME')
     return document, None
 
 
 def field_values(row: dict[str, Any], fields: Fields) -> dict[str, Any]:
     """The row's values under our names; None for those that it lacks."""
-    names = _USUAL_NAMES | {
-        name: (source, *_USUAL_NAMES.get(name, [name])) for name, source in fields.items()
-    }
+    names = _USUAL_NAMES | {name: (source, *_USUAL_NAMES.get(name, [name])) for name, source in fields.items()}
     found = {name: (_value(row, source) for source in sources) for name, sources in names.items()}
-    return {
-        name: next((value for value in values if value is not None), None) for name, values in found.items()
-    }
+    return {name: next((value for value in values if value is not None), None) for name, values in found.items()}
 
 
 def row_and_text(line: Line) -> tuple[dict[str, Any], str]:
@@ -90,9 +84,7 @@ def _row(line: str) -> dict[str, Any]:
     try:
         row = json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
-        raise ValueError(
-            f"it is not JSON ({getattr(error, 'msg', 'too deep or too long')}); {_REMEDY}"
-        ) from error
+        raise ValueError(f"it is not JSON ({getattr(error, 'msg', 'too deep or too long')}); {_REMEDY}") from error
     if not isinstance(row, dict):
         raise ValueError(f"it is not a JSON object; {_REMEDY}")
     return row

@@ -16,16 +16,8 @@ warnings.filterwarnings("ignore", "SOCKS support")
 
 _MARKUP = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I)
 _PAGE_NAME = re.compile(r"\.[sx]?html?(\.\w+)?$", re.I)
-_INLINE = {
-    "ref",
-    "hi",
-    "del",
-    "code",
-    "graphic",
-}  # in trafilatura's output; any other element ends a paragraph
-_CANONICAL = (
-    "//head/link[@rel='canonical']/@href | //head/meta[@property='og:url']/@content | //head/base/@href"
-)
+_INLINE = {"ref", "hi", "del", "code", "graphic"}  # in trafilatura's output; any other element ends a paragraph
+_CANONICAL = "//head/link[@rel='canonical']/@href | //head/meta[@property='og:url']/@content | //head/base/@href"
 
 
 def recognises(member: Member) -> bool:
@@ -61,13 +53,9 @@ def extract(page: str, document: Document) -> Document:
     if tree is None:
         return document
     attributes = document.attributes
-    attributes["url"] = attributes.get("url") or next(
-        (str(url) for url in tree.xpath(_CANONICAL) if "//" in url), ""
-    )
+    attributes["url"] = attributes.get("url") or next((str(url) for url in tree.xpath(_CANONICAL) if "//" in url), "")
     attributes["title"] = attributes.get("title") or extract_title(tree) or ""
-    attributes["date"] = (
-        attributes.get("date") or find_date(tree, extensive_search=False, original_date=True) or ""
-    )
+    attributes["date"] = attributes.get("date") or find_date(tree, extensive_search=False, original_date=True) or ""
     # Any format but the default spares trafilatura from turning its tree into a string.
     main = bare_extraction(tree, fast=True, include_links=True, output_format="xml")
     for body in () if main is None or isinstance(main, dict) else (main.body, main.commentsbody):

@@ -24,14 +24,10 @@ def records(member: Member) -> Iterator[Record]:
         try:
             table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             rows = (
-                row
-                for batch in table.iter_batches(_ROWS_PER_BATCH, use_threads=False)
-                for row in batch.to_pylist()
+                row for batch in table.iter_batches(_ROWS_PER_BATCH, use_threads=False) for row in batch.to_pylist()
             )
             for number, row in enumerate(rows, 1):
-                yield Record(
-                    member.name, number, json.dumps(row, ensure_ascii=False, default=_as_text), jsonl.parse
-                )
+                yield Record(member.name, number, json.dumps(row, ensure_ascii=False, default=_as_text), jsonl.parse)
         except (pyarrow.ArrowException, OSError, ValueError) as error:
             raise ClasslaWebError(
                 f"{member.name}: truncated or damaged ({error}). Download or copy it again."

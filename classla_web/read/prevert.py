@@ -39,9 +39,7 @@ _REFERENCE = re.compile(r"&(#?\w{1,32};)")
 def recognises(member: Member) -> bool:
     """A page's inline drawing can hold `<text>` too, so a page's own tags must not come first."""
     first = re.search(
-        rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(doc|text|html|head|body|svg|!doctype html)[\s>]",
-        member.head,
-        re.I | re.M,
+        rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(doc|text|html|head|body|svg|!doctype html)[\s>]", member.head, re.I | re.M
     )
     return first is not None and first[1].lower() in (b"doc", b"text")
 
@@ -97,9 +95,7 @@ def parse(record: Record, fields: Fields) -> Parsed:
     assert isinstance(record.content, str)
     opening = _OPENING_TAG.match(record.content)
     if opening is None:
-        return record.blank_document(), Rejection(
-            "broken", "no readable <doc> or <text> tag opens it; repair that tag"
-        )
+        return record.blank_document(), Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
     given = _attributes(opening[2])
     # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
     names = _USUAL_NAMES | {
@@ -107,9 +103,7 @@ def parse(record: Record, fields: Fields) -> Parsed:
         for name, source in fields.items()
     }
     document = Document([], {name: given.get(source, "") for name, source in names.items()})
-    document.attributes["url"] = re.sub(
-        "&(?:amp;)+", "&", given.get(names["url"], "")
-    )  # some releases escape twice
+    document.attributes["url"] = re.sub("&(?:amp;)+", "&", given.get(names["url"], ""))  # some releases escape twice
     body, _, closing = record.content[opening.end() :].rpartition("</")
     if not re.fullmatch(rf"{opening[1]}\s*>", closing, re.I):
         return document, Rejection("broken", f"</{opening[1]}> is missing; check that the text is whole")

@@ -30,9 +30,7 @@ def records(member: Member) -> Iterator[Record]:
             record = _record(entry, member.name, number)
             while entry.raw_stream.read(1 << 20):
                 pass
-            if (
-                entry.length is None or entry.raw_stream.limit > 0
-            ):  # warcio takes a cut-off record for a whole one
+            if entry.length is None or entry.raw_stream.limit > 0:  # warcio takes a cut-off record for a whole one
                 raise EOFError
             if record is not None:
                 yield record
@@ -45,9 +43,7 @@ def records(member: Member) -> Iterator[Record]:
 def _record(entry: Any, file: str, number: int) -> Record | None:
     """None for what is no document: requests, logs, DNS answers."""
     url = (entry.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
-    if entry.rec_type not in _DOCUMENT_TYPES or not url.lower().startswith(
-        ("http:", "https:", "ftp:", "file:")
-    ):
+    if entry.rec_type not in _DOCUMENT_TYPES or not url.lower().startswith(("http:", "https:", "ftp:", "file:")):
         return None
     http = entry.http_headers
     content_type = (http.get_header("Content-Type") if http else entry.content_type) or ""

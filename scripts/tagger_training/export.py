@@ -33,13 +33,9 @@ class _Graph:
         variance = self.op("ReduceMean", self.op("Mul", centred, centred), last)
         deviation = self.op("Sqrt", self.op("Add", variance, self.constant(1e-5, np.float32)))
         rows = self.op("Mul", centred, self.op("Reciprocal", deviation))
-        return self.op(
-            "QuantizeLinear", rows, self.constant(INPUT_STEP, np.float32), self.constant(ZERO, np.uint8)
-        )
+        return self.op("QuantizeLinear", rows, self.constant(INPUT_STEP, np.float32), self.constant(ZERO, np.uint8))
 
-    def dense(
-        self, rows: str, weight: Tensor, bias: Tensor, step: float = INPUT_STEP, zero: int = ZERO
-    ) -> str:
+    def dense(self, rows: str, weight: Tensor, bias: Tensor, step: float = INPUT_STEP, zero: int = ZERO) -> str:
         weights = weight.detach().numpy().T
         scales = np.abs(weights).max(axis=0) / WEIGHT_LEVELS
         return self.op(
@@ -76,19 +72,14 @@ def encoder_graph(network: Network) -> bytes:
     table = network.embedding.weight.detach().numpy()
     # The sum is normalised next, so the table's scale need not be stored.
     levels = np.clip(np.round(table * WEIGHT_LEVELS / np.quantile(np.abs(table), 0.999)), -127, 127)
-    embedded = graph.op(
-        "Cast", graph.op("Gather", graph.constant(levels, np.int8), "rows"), to=TensorProto.FLOAT
-    )
+    embedded = graph.op("Cast", graph.op("Gather", graph.constant(levels, np.int8), "rows"), to=TensorProto.FLOAT)
     summed = graph.op("ReduceSum", embedded, graph.constant([1], np.int64), keepdims=0)
     hints = graph.dense("hints", network.hints.weight, network.hints.bias, step=1, zero=0)
     known = graph.op("Concat", graph.normalised(summed), graph.normalised(hints), axis=1)
     hidden = graph.normalised(graph.gated(known, network.word_in))
     vectors = graph.dense(hidden, network.word_out.weight, network.word_out.bias)
     return graph.serialised(
-        [
-            ("rows", TensorProto.INT32, ["words", "features"]),
-            ("hints", TensorProto.UINT8, ["words", "hints"]),
-        ],
+        [("rows", TensorProto.INT32, ["words", "features"]), ("hints", TensorProto.UINT8, ["words", "hints"])],
         (graph.op("Cast", vectors, to=TensorProto.FLOAT16), TensorProto.FLOAT16, ["words", WIDTH]),
     )
 
@@ -101,9 +92,7 @@ def context_graph(network: Network) -> bytes:
         outside = graph.constant(np.full((1, WIDTH), ZERO), np.uint8)
         padded = graph.op("Concat", graph.normalised(state), outside, axis=0)
         around = graph.op("Gather", "neighbours", graph.constant(number, np.int64))
-        state = graph.op(
-            "Add", state, graph.gated(graph.op("Flatten", graph.op("Gather", padded, around)), layer)
-        )
+        state = graph.op("Add", state, graph.gated(graph.op("Flatten", graph.op("Gather", padded, around)), layer))
     weight, bias = network.head()
     return graph.serialised(
         [

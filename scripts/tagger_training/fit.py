@@ -98,9 +98,7 @@ def fit(treebanks: list[Treebank], dev: dict[str, list[Sentence]], lexicon: Lexi
                 schedule.step()
         if epoch % 4 == 0 or epoch == epochs:
             network.eval()
-            accuracies = (
-                f"{name} {_accuracy(trained, held_out, lexicon):.2%}" for name, held_out in dev.items()
-            )
+            accuracies = (f"{name} {_accuracy(trained, held_out, lexicon):.2%}" for name, held_out in dev.items())
             print(f"epoch {epoch}, {time.process_time():.0f} s, XPOS:", *accuracies, flush=True)
     return trained
 
@@ -112,18 +110,14 @@ def _accuracy(trained: Trained, sentences: list[Sentence], lexicon: Lexicon) -> 
     rows = torch.from_numpy(feature_rows(trained.known_buckets)[features.buckets])
     around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in sentences])))
     scores = trained.network(trained.network.encode(rows, torch.from_numpy(features.hints).float()), around)
-    return np.mean(
-        [trained.tags[tag][0] == word.xpos for tag, word in zip(scores.argmax(1), words, strict=True)]
-    )
+    return np.mean([trained.tags[tag][0] == word.xpos for tag, word in zip(scores.argmax(1), words, strict=True)])
 
 
 def _useful_buckets(buckets: NDArray[np.uint32], bucket_counts: NDArray[np.float64]) -> NDArray[np.uint32]:
     """The commonest features, less the n-grams that occur in one word only and so add nothing to its form."""
     word_counts = np.bincount(buckets.ravel())
     useful = np.union1d(np.flatnonzero(word_counts > 1), buckets[:, [FORM, LEMMA, SHAPE]])[1:]
-    return np.sort(useful[np.argsort(-bucket_counts[useful], kind="stable")[:MOST_FEATURES]]).astype(
-        np.uint32
-    )
+    return np.sort(useful[np.argsort(-bucket_counts[useful], kind="stable")[:MOST_FEATURES]]).astype(np.uint32)
 
 
 def _parts_matrix(tags: list[tuple[str, str, str]]) -> torch.Tensor:

@@ -37,17 +37,14 @@ def compile_lexicon(folder: Path, names: Sequence[str], target: Path) -> None:
     stored = {
         "hints": hints,
         "cells": [
-            (cell, hex(sum({bits[hint] for xpos in cell for hint in (xpos, *tag_parts(xpos))})))
-            for cell in cells
+            (cell, hex(sum({bits[hint] for xpos in cell for hint in (xpos, *tag_parts(xpos))}))) for cell in cells
         ],
         "affixes": affixes,
         "stems": "\n".join(sorted(stems)),
         "stem_groups": [groups.setdefault(tuple(stems[stem]), len(groups)) for stem in sorted(stems)],
         "groups": list(groups),
     }
-    target.write_bytes(
-        gzip.compress(json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode(), mtime=0)
-    )
+    target.write_bytes(gzip.compress(json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode(), mtime=0))
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

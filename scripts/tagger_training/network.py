@@ -25,9 +25,7 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.register_buffer(
-            "masks", ((torch.rand(1 << 22) > rate) / (1 - rate)).bfloat16(), persistent=False
-        )
+        self.register_buffer("masks", ((torch.rand(1 << 22) > rate) / (1 - rate)).bfloat16(), persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not self.training:
@@ -37,9 +35,7 @@ class Dropout(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(
-        self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float
-    ) -> None:
+    def __init__(self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float) -> None:
         """`tag_parts` is [tag, part]: rare tags borrow from the frequent tags that they share parts with."""
         super().__init__()
         self.embedding = nn.EmbeddingBag(features + 1, EMBEDDING, mode="sum", padding_idx=0)

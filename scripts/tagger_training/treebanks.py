@@ -46,7 +46,5 @@ def web_copies(sentences: list[Sentence]) -> list[Sentence]:
         for sentence in chance.sample(sentences, round(share * len(sentences))):
             copy = [word._replace(form=spelling(word.form)) for word in sentence]
             if copy != sentence:
-                copies.append(
-                    copy[:-1] if copy[-1].form == "." and copy[1:] and chance.random() < 0.5 else copy
-                )
+                copies.append(copy[:-1] if copy[-1].form == "." and copy[1:] and chance.random() < 0.5 else copy)
     return copies

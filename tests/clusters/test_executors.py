@@ -13,9 +13,7 @@ from faulty_jobs import FaultyJob
 import classla_web
 from classla_web.pipeline import build as build_module
 
-pytestmark = pytest.mark.skipif(
-    "LOOPBACK_ONLY" not in os.environ, reason="run these with `make test-clusters`"
-)
+pytestmark = pytest.mark.skipif("LOOPBACK_ONLY" not in os.environ, reason="run these with `make test-clusters`")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +21,7 @@ def local(tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
     crawl = saved(
         folder / "crawl.xml",
-        many_docs(1200) + many_docs(20) + doc(bulgarian(-1), title="write: hang", url=folder / "hanging"),
+        many_docs(1200) + many_docs(20) + doc(bulgarian("last"), title="write: hang", url=folder / "hanging"),
     )
     classla_web.build(crawl, folder / "c", lang="bg", jobs=1)
     return crawl, files_of(folder / "c")
@@ -60,16 +58,7 @@ def test_ray_gives_the_same_bytes(tmp_path, local, ray_cluster):
 
 def test_ray_refuses_workers_that_would_wait_for_ever(tmp_path, local, ray_cluster):
     result = run(
-        "build",
-        local[0],
-        "--lang",
-        "bg",
-        "-o",
-        tmp_path / "c",
-        "--executor",
-        "ray",
-        "--executor-option",
-        "num_gpus=1",
+        "build", local[0], "--lang", "bg", "-o", tmp_path / "c", "--executor", "ray", "--executor-option", "num_gpus=1"
     )
     assert result.exit_code == 1
     assert "room for 0" in result.stderr
@@ -89,9 +78,7 @@ def test_slurm_gives_the_same_bytes_though_a_job_is_pre_empted(tmp_path, local, 
 
     saboteur = threading.Thread(target=pre_empt)
     saboteur.start()
-    classla_web.build(
-        crawl, tmp_path / "c", lang="bg", executor="slurm", jobs=2, executor_options={"time": 20}
-    )
+    classla_web.build(crawl, tmp_path / "c", lang="bg", executor="slurm", jobs=2, executor_options={"time": 20})
     saboteur.join()
     assert "lost its worker: Slurm job" in caplog.text
     assert files_of(tmp_path / "c") == expected
@@ -99,8 +86,7 @@ def test_slurm_gives_the_same_bytes_though_a_job_is_pre_empted(tmp_path, local, 
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
-    [(["--executor-option", "partition=absent"], "partition"), (["--device", "cuda"], "gres")],
+    ("options", "message"), [(["--executor-option", "partition=absent"], "partition"), (["--device", "cuda"], "gres")]
 )
 def test_what_slurm_refuses_is_passed_on(tmp_path, local, options, message):
     result = run("build", local[0], "--lang", "bg", "-o", tmp_path / "c", "--executor", "slurm", *options)

@@ -23,9 +23,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint32) | 1
 
 
-def fingerprints(
-    numbers: Sequence[int], documents: Sequence[Document], settings: Settings
-) -> dict[str, NDArray[Any]]:
+def fingerprints(numbers: Sequence[int], documents: Sequence[Document], settings: Settings) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
     if settings.drop_duplicates:
         minima = np.array([_minima(document.text) for document in documents], np.uint32).reshape(-1, HASHES)
@@ -39,9 +37,7 @@ def fingerprints(
             signatures=(_mixed(np.uint64(0), minima) >> np.uint64(56)).astype(np.uint8),
         )
     if settings.drop_repeated_paragraphs:
-        grams = [
-            _grams(_words(p.text), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs
-        ]
+        grams = [_grams(_words(p.text), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs]
         places = [
             (n, place)
             for n, document in zip(numbers, documents, strict=True)

@@ -33,9 +33,7 @@ class KeyStore:
         path = next(self._paths)
         with path.open("wb") as file:
             for slices in zip(*(np.split(run, run.searchsorted(edges)) for run in merging), strict=True):
-                file.write(
-                    np.sort(np.concatenate(slices), kind="stable").data
-                )  # stable merges sorted stretches
+                file.write(np.sort(np.concatenate(slices), kind="stable").data)  # stable merges sorted stretches
         del merging, slices  # Windows cannot delete a file that is mapped
         for old in spent:
             old.unlink()

@@ -37,19 +37,12 @@ class SeenTexts:
         row_numbers = np.arange(self._row_count, self._row_count + len(kept), dtype=np.uint64)
         self._bands.add((bands[kept].astype(np.uint64) << _HALF | row_numbers[:, None]).ravel())
         self._row_count += len(kept)
-        return {
-            int(numbers[place]): (original, agreement / HASHES)
-            for place, (original, agreement) in found.items()
-        }
+        return {int(numbers[place]): (original, agreement / HASHES) for place, (original, agreement) in found.items()}
 
-    def _among_earlier(
-        self, bands: NDArray[np.uint32], signatures: NDArray[np.uint8]
-    ) -> dict[int, tuple[int, int]]:
+    def _among_earlier(self, bands: NDArray[np.uint32], signatures: NDArray[np.uint8]) -> dict[int, tuple[int, int]]:
         if not self._row_count:
             return {}
-        asked, keys = self._bands.starting_with(
-            bands.ravel().astype(np.uint64) << _HALF, 32, _CANDIDATES_PER_BAND
-        )
+        asked, keys = self._bands.starting_with(bands.ravel().astype(np.uint64) << _HALF, 32, _CANDIDATES_PER_BAND)
         pairs = np.unique(keys << _HALF | (asked // BANDS).astype(np.uint64))
         places = pairs.astype(np.uint32)
         rows = np.memmap(self._rows, _ROW, "r")[pairs >> _HALF]
@@ -91,16 +84,12 @@ class SeenParagraphs:
         owners = np.repeat(np.arange(len(paragraphs)), counts)
         counted = ~np.isin(paragraphs[:, 0], gone)[owners]
         owners = owners[counted]
-        grams, first_places, kinds = np.unique(
-            fingerprints["grams"][counted], return_index=True, return_inverse=True
-        )
+        grams, first_places, kinds = np.unique(fingerprints["grams"][counted], return_index=True, return_inverse=True)
         stored = np.zeros(len(grams), np.bool_)
         stored[self._grams.starting_with(grams, 64, 1)[0]] = True
         self._grams.add(grams[~stored])
         seen = stored[kinds] | (owners[first_places][kinds] < owners)
         repeated: dict[int, list[int]] = defaultdict(list)
-        for number, place in paragraphs[
-            np.bincount(owners, seen, len(paragraphs)) > REPEATED_SHARE * counts
-        ].tolist():
+        for number, place in paragraphs[np.bincount(owners, seen, len(paragraphs)) > REPEATED_SHARE * counts].tolist():
             repeated[number].append(place)
         return repeated

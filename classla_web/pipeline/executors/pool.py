@@ -31,9 +31,7 @@ class Pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(self._threads.submit(handle, item))
-            while pending and (
-                len(pending) >= _ITEMS_AHEAD_PER_WORKER * len(self._workers) or pending[0].done()
-            ):
+            while pending and (len(pending) >= _ITEMS_AHEAD_PER_WORKER * len(self._workers) or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -55,9 +55,7 @@ def ray_workers(run: Run) -> Iterator[tuple[Callable[[], Worker], int]]:
         try:
             ray.init(address="auto", logging_level=logging.ERROR, log_to_driver=False)
         except ConnectionError as error:
-            raise ClasslaWebError(
-                "No Ray cluster was found. Run `ray start --head`, or set RAY_ADDRESS."
-            ) from error
+            raise ClasslaWebError("No Ray cluster was found. Run `ray start --head`, or set RAY_ADDRESS.") from error
     try:
         needs = {"CPU": options["num_cpus"] or 1, "GPU": options["num_gpus"]}
         room = sum(
@@ -67,9 +65,7 @@ def ray_workers(run: Run) -> Iterator[tuple[Callable[[], Worker], int]]:
         )
         # A worker keeps its share for the whole build, so one too many would wait for ever.
         if not room or (run.jobs or 0) > room:
-            raise ClasslaWebError(
-                f"The Ray cluster has room for {room} such workers. Add nodes, or ask for less."
-            )
+            raise ClasslaWebError(f"The Ray cluster has room for {room} such workers. Add nodes, or ask for less.")
         yield partial(RayWorker, actor_class), room
     finally:
         if connects:

@@ -25,9 +25,7 @@ _IDLE_SECONDS = 600  # a job whose build was killed gives its node back after th
 class SlurmWorker:
     def __init__(self, run: Run, scratch: Path) -> None:
         if shutil.which("sbatch") is None:
-            raise ClasslaWebError(
-                "sbatch was not found. Run --executor slurm on a login node of the cluster."
-            )
+            raise ClasslaWebError("sbatch was not found. Run --executor slurm on a login node of the cluster.")
         gpu = {"gres": "gpu:1"} if run.device == "cuda" else {}
         self._parameters = {**_DEFAULTS, **gpu, **run.executor_options}
         self._scratch = scratch
@@ -49,9 +47,7 @@ class SlurmWorker:
         try:
             self._job = executor.submit(_serve, self._mailbox)
         except submitit.core.utils.FailedJobError as error:
-            raise ClasslaWebError(
-                f"Slurm refuses the job: {error}. Adjust it with --executor-option."
-            ) from error
+            raise ClasslaWebError(f"Slurm refuses the job: {error}. Adjust it with --executor-option.") from error
         self._checked = time.monotonic()
 
     def poll(self, seconds: float) -> Outcome | None:
@@ -68,9 +64,7 @@ class SlurmWorker:
 
     def _is_queued(self) -> bool:
         # submitit asks `sacct`, which clusters without accounting lack.
-        asked = subprocess.run(
-            ["squeue", "-h", "-j", self._job.job_id], capture_output=True, text=True, check=False
-        )
+        asked = subprocess.run(["squeue", "-h", "-j", self._job.job_id], capture_output=True, text=True, check=False)
         return bool(asked.stdout.strip()) or (asked.returncode != 0 and "Invalid job id" not in asked.stderr)
 
     def stop(self) -> None:

@@ -47,9 +47,7 @@ class _InFlight:
     verdicts: dict[int, Verdict] = field(default_factory=dict)
 
 
-def identity_of(
-    crawl: Crawl, settings: dict[str, Any], models: dict[str, Any], tools: list[str]
-) -> dict[str, Any]:
+def identity_of(crawl: Crawl, settings: dict[str, Any], models: dict[str, Any], tools: list[str]) -> dict[str, Any]:
     """All that decides the output, but for the content of the input, which is checked shard by shard."""
     return {
         "format_version": FORMAT_VERSION,
@@ -61,9 +59,7 @@ def identity_of(
     }
 
 
-def manifest_of(
-    identity: dict[str, Any], crawl: Crawl, outcome: Outcome, counts: dict[str, Any]
-) -> dict[str, Any]:
+def manifest_of(identity: dict[str, Any], crawl: Crawl, outcome: Outcome, counts: dict[str, Any]) -> dict[str, Any]:
     described = {key: value for key, value in identity.items() if key != "input size"}
     return {**described, "inputs": crawl.summary, "shards": outcome.shards, "counts": counts}
 
@@ -78,10 +74,7 @@ def run_shards(
 ) -> Outcome:
     """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard."""
     outcome = Outcome()
-    with (
-        open_pool(run, workspace.scratch) as pool,
-        closing(Progress(crawl.total_bytes, run.progress)) as progress,
-    ):
+    with open_pool(run, workspace.scratch) as pool, closing(Progress(crawl.total_bytes, run.progress)) as progress:
         for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen):
             assert done.tally is not None
             outcome.tally.add(done.tally)
@@ -99,22 +92,14 @@ def run_shards(
 
 class _Flow:
     def __init__(self, job: Job, workspace: Workspace, pool: Pool, timeout: float, serial: Tally) -> None:
-        self._job, self._workspace, self._pool, self._timeout, self._serial = (
-            job,
-            workspace,
-            pool,
-            timeout,
-            serial,
-        )
+        self._job, self._workspace, self._pool, self._timeout, self._serial = (job, workspace, pool, timeout, serial)
         self._suffixes = {**job.suffixes, REJECTED: REJECTED_SUFFIX}
         for part in self._suffixes:
             (workspace.staging / part).mkdir(exist_ok=True)
 
     def finished(self, crawl: Crawl, screen: Screen | None) -> Iterator[_InFlight]:
         prepared = self._pool.in_order(self._prepare, self._cut(crawl))
-        return self._pool.in_order(
-            self._write, prepared if screen is None else self._screened(prepared, screen)
-        )
+        return self._pool.in_order(self._write, prepared if screen is None else self._screened(prepared, screen))
 
     def _cut(self, crawl: Crawl) -> Iterator[_InFlight]:
         remaining = shards(crawl)
@@ -134,9 +119,7 @@ class _Flow:
     def _prepare(self, item: _InFlight) -> _InFlight:
         if not item.resumed:
             task = partial(prepare_shard, self._job)
-            item.fingerprints, folder = persevere(
-                self._pool, task, item.shard, item.scratch / RECORDS, self._timeout
-            )
+            item.fingerprints, folder = persevere(self._pool, task, item.shard, item.scratch / RECORDS, self._timeout)
             (folder / ENTRIES).rename(item.scratch / ENTRIES)
         return item
 
@@ -149,9 +132,7 @@ class _Flow:
     def _write(self, item: _InFlight) -> _InFlight:
         if not item.resumed:
             task = partial(write_shard, self._job, item.verdicts)
-            item.tally, folder = persevere(
-                self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout
-            )
+            item.tally, folder = persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
             for part, suffix in self._suffixes.items():
                 (folder / part).replace(shard_path(self._workspace.staging, part, item.shard.number, suffix))
             self._workspace.mark_finished(item.shard, item.tally, item.fingerprints)

@@ -46,9 +46,7 @@ class Attempt:
         """The entries that are not rejected."""
         for entry in entries:
             if entry.number in self.shard.crashed:
-                entry.fault = Rejection(
-                    "crashed", f"each try at it cost a worker: {self.shard.crashed[entry.number]}"
-                )
+                entry.fault = Rejection("crashed", f"each try at it cost a worker: {self.shard.crashed[entry.number]}")
         sizes = repeat(0 if self.one_by_one else BATCH_CHARS)
         for batch in batches((entry for entry in entries if entry.fault is None), _size, sizes):
             self.heartbeat.write_text(str(batch[0].number))
@@ -101,9 +99,7 @@ def write_shard(job: Job, verdicts: dict[int, Verdict], attempt: Attempt) -> Tal
                 append(part, content)
         append(
             REJECTED,
-            "".join(_reject(entry, entry.fault, tally) for entry in entries if entry.fault).encode(
-                errors="replace"
-            ),
+            "".join(_reject(entry, entry.fault, tally) for entry in entries if entry.fault).encode(errors="replace"),
         )
         for file, compressor in outputs.values():
             file.write(compressor.flush())

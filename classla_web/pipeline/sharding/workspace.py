@@ -84,9 +84,7 @@ class Workspace:
             return None
         stored = json.loads(marker.read_bytes())
         if stored["digest"] != shard.digest:
-            self.refuse_unless_overwriting(
-                f"the input has changed since, at or after document {shard.first_entry:,}"
-            )
+            self.refuse_unless_overwriting(f"the input has changed since, at or after document {shard.first_entry:,}")
             self.forget_from(shard.number)
             return None
         with np.load(marker.with_suffix(".npz")) as fingerprints:
@@ -145,9 +143,7 @@ def open_workspace(
                     with suppress(OSError):
                         folder.rmdir()  # only if the run failed and left it empty
     except Timeout:
-        raise ClasslaWebError(
-            f"{folder}: another build is writing here. Wait, or choose another folder."
-        ) from None
+        raise ClasslaWebError(f"{folder}: another build is writing here. Wait, or choose another folder.") from None
     except OSError as error:
         raise ClasslaWebError(
             f"{folder}: cannot write ({error.strerror or error}). Make room or choose a writable folder; "
