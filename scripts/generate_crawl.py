@@ -9,6 +9,7 @@ the same tag, by Zipf's law, so that new words keep coming as they do on the web
 import sys
 from collections import defaultdict
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def generate(data: Path, tokens: int, target: Path) -> None:
                 file.write(
                     f'<doc id="{texts}" title="Текст {texts}" url="https://site{texts % 997}.example/{texts}">\n'
                 )
-                for start, end in zip(cuts[:count], cuts[1:], strict=False):
+                for start, end in pairwise(cuts[: count + 1]):
                     file.write(f"<p>\n{''.join(drawn[start:end]).strip()}\n</p>\n")
                 file.write("</doc>\n")
                 cuts = cuts[count:]

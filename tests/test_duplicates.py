@@ -50,7 +50,7 @@ def test_a_rejected_text_is_nobodys_original(tmp_path):
 
 
 def test_repeated_paragraphs_go_on_request(tmp_path):
-    notice = bulgarian(-1, 60)
+    notice = bulgarian("notice", 60)
     first = doc([notice, bulgarian(1000), "Меню"])
     later = doc(["Меню", bulgarian(1001), notice + " И още."]) + doc([notice, bulgarian(1002, 40)], id="little")
     corpus = built(tmp_path, first + many_docs(600) + later, drop_repeated_paragraphs=True)
