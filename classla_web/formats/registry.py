@@ -31,8 +31,7 @@ def sketch_files(name: str, language: Language, schema: Schema) -> dict[str, str
         SUBCORPORA_FILE: "\n".join(
             f'={re.sub("[^a-z]", "_", genre.lower())}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)
         ),
-        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER)
-        + _sketch_commands(name),
+        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER) + _sketch_commands(name),
     }
 
 
@@ -49,7 +48,9 @@ def _unpack_command(dialect: Dialect) -> str:
 
 
 def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
-    parts_of_speech = PARTS_OF_SPEECH[language.tagset].items()
+    knows_tags = schema.suffix_source == "xpos"
+    parts_of_speech = PARTS_OF_SPEECH[language.tagset if knows_tags else "MULTEXT-East"].items()
+    by_tag = {"WPOSLIST": "".join(f",{label},{start}.*" for label, start in parts_of_speech)} if knows_tags else {}
     text_types = [f"{TEXT}.{key}" for key in schema.text_attributes if key not in _FREE_TEXT_ATTRIBUTES]
     text_types += [f"{PARAGRAPH}.{key}" for key in schema.paragraph_attributes]
     header = _settings(
@@ -64,7 +65,7 @@ def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
         DOCSTRUCTURE=TEXT,
         SHORTREF=f"={TEXT}.domain",
         SUBCORPATTRS=",".join(text_types),
-        WPOSLIST="".join(f",{label},{start}.*" for label, start in parts_of_speech),
+        **by_tag,
         LPOSLIST="".join(f",{label},{lempos_suffix(start)}" for label, start in parts_of_speech),
     )
     lowercase = {"DYNAMIC": "utf8lowercase", "FUNTYPE": "s", "ARG1": "C", "TRANSQUERY": "yes"}
@@ -97,9 +98,7 @@ def _sketch_column(column: Column) -> list[str]:
 
 
 def _derived(name: str, source: str, **function: str) -> list[str]:
-    return _block(
-        "ATTRIBUTE", name, _settings(**function, DYNLIB="internal", DYNTYPE="index", FROMATTR=source)
-    )
+    return _block("ATTRIBUTE", name, _settings(**function, DYNLIB="internal", DYNTYPE="index", FROMATTR=source))
 
 
 def _sketch_structure(name: str, attributes: tuple[str, ...]) -> list[str]:

@@ -38,6 +38,18 @@ PARTS_OF_SPEECH = {
     },
 }
 
+# Stanza's treebanks each have their own XPOS, or none. Their UPOS gets the suffix that MULTEXT-East would give.
+_CLASS_OF_UPOS = {
+    "NOUN": "N", "PROPN": "N", "ADJ": "A", "PRON": "P", "DET": "P", "NUM": "M", "VERB": "V", "AUX": "V",
+    "ADV": "R", "ADP": "S", "CCONJ": "C", "SCONJ": "C", "PART": "Q", "INTJ": "I", "PUNCT": "Z",
+}
+
+
+@cache
+def upos_suffix(upos: str) -> str:
+    """A token of several words, such as ADP+DET, has its first word's."""
+    return lempos_suffix(_CLASS_OF_UPOS.get(upos.partition("+")[0], "X"))
+
 
 @cache
 def lempos_suffix(xpos: str) -> str:

@@ -16,7 +16,7 @@ from classla_web.formats.assembly import (
 )
 from classla_web.formats.dialects import DIALECTS, Dialect, escape
 from classla_web.formats.schema import GLUE, ID, PARAGRAPH, SENTENCE, TEXT, Schema
-from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix
+from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
 
 # The stricter engine's limit holds for both, so that both get the same values.
 MAX_VALUE_BYTES = min(dialect.max_value_bytes for dialect in DIALECTS.values())
@@ -34,7 +34,7 @@ def render(dialect: Dialect, documents: Sequence[Document], annotation: Annotati
 
 def _token_pieces(dialect: Dialect, annotation: Annotation, schema: Schema) -> Iterator[Pieces]:
     """The columns on either side of the token number are formatted once per analysis."""
-    values = _column_values(annotation.analyses)
+    values = _column_values(annotation.analyses, schema)
     columns = dialect.columns(schema)
     for column in columns:
         if column.is_set and dialect.encloses_sets:
@@ -51,11 +51,12 @@ def _token_pieces(dialect: Dialect, annotation: Annotation, schema: Schema) -> I
         yield pieces(lines.encode().split(b"\n"))[annotation.analysis_ids]
 
 
-def _column_values(analyses: Sequence[Analysis]) -> dict[str, Sequence[str]]:
+def _column_values(analyses: Sequence[Analysis], schema: Schema) -> dict[str, Sequence[str]]:
     values: dict[str, Sequence[str]] = dict(zip(Analysis._fields, zip(*analyses, strict=True), strict=True))
     values["form"] = _cut_all(values["form"], MAX_VALUE_BYTES)
     values["lemma"] = _cut_all(values["lemma"], MAX_VALUE_BYTES - SUFFIX_BYTES)
-    values["lempos"] = list(map(add, values["lemma"], map(lempos_suffix, values["xpos"])))
+    suffix = upos_suffix if schema.suffix_source == "upos" else lempos_suffix
+    values["lempos"] = list(map(add, values["lemma"], map(suffix, values[schema.suffix_source])))
     return values
 
 
@@ -65,9 +66,7 @@ def _enclosed_set(members: str) -> str:
     return "|" if members == "_" else f"|{'|'.join(sorted(members.split('|')))}|"
 
 
-def _boundaries(
-    dialect: Dialect, documents: Sequence[Document], tokens: Tokens, schema: Schema
-) -> Iterator[str]:
+def _boundaries(dialect: Dialect, documents: Sequence[Document], tokens: Tokens, schema: Schema) -> Iterator[str]:
     sentence_counts = iter(sentences_per_paragraph(tokens))
     paragraph_attributes: dict[tuple[str, ...], str] = {}  # few combinations, many paragraphs
     tags = ""
@@ -99,9 +98,7 @@ def _text_tag(dialect: Dialect, document: Document, schema: Schema) -> str:
         limit //= 2
 
 
-def _attributes(
-    dialect: Dialect, names: Iterable[str], values: Iterable[str], limit: int = MAX_VALUE_BYTES
-) -> str:
+def _attributes(dialect: Dialect, names: Iterable[str], values: Iterable[str], limit: int = MAX_VALUE_BYTES) -> str:
     return "".join(
         f' {name}="{escape(_cut(value, limit), dialect.value_escapes)}"'
         for name, value in zip(names, values, strict=True)
