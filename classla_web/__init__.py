@@ -8,12 +8,16 @@ from classla_web.errors import ClasslaWebError, SettingsError
 if TYPE_CHECKING:
     from classla_web.corpus.corpus import Corpus as Corpus
     from classla_web.corpus.validate import validate as validate
+    from classla_web.models.fetch import fetch_models as fetch_models
+    from classla_web.models.listing import list_models as list_models
     from classla_web.pipeline.annotating import annotate_file as annotate_file
     from classla_web.pipeline.annotating import annotate_text as annotate_text
     from classla_web.pipeline.build import BuildResult as BuildResult
     from classla_web.pipeline.build import build as build
     from classla_web.pipeline.classifying import classify_file as classify_file
     from classla_web.pipeline.classifying import classify_texts as classify_texts
+    from classla_web.pipeline.evaluate import evaluate_models as evaluate_models
+    from classla_web.pipeline.verify import verify_models as verify_models
     from classla_web.read import read_documents as read_documents
 
 # Imported on first use, so that `--help` and each command load only what they need.

@@ -64,7 +64,7 @@ def build(
     blocked = read_blocklists([*lists, *folder.glob(TAKEDOWNS)])
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
-    with open_models(settings, stages, run.device) as models:
+    with open_models(settings, stages, run.device, run.executor) as models:
         pins = {name: pinned_models()[name] for name in model_files(settings.language)} | models.pins
         identity = identity_of(crawl, asdict(settings), pins, _tools(models)) | {"blocklist": blocked.digest}
         with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:

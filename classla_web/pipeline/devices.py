@@ -1,4 +1,4 @@
-"""One server process per GPU runs the networks for all the workers.
+"""One server process per GPU runs the networks for all of this machine's workers.
 
 The servers share a listening socket in a private folder. Each takes a request when it has a thread free,
 which balances any number of devices. Both ends of a connection prove that they know this run's key.
@@ -59,6 +59,15 @@ def served_devices(device: str) -> list[str]:
             "and CUDA_VISIBLE_DEVICES; or use --device cpu."
         )
     return gpus
+
+
+def first_device(device: str) -> str:
+    return next(iter(served_devices(device)), "cpu")
+
+
+def granted_device(device: str) -> str:
+    """For a worker of Ray or Slurm. Both name its GPU in this variable; a GPU that it merely sees is not its own."""
+    return first_device(device) if device == "cuda" or os.environ.get("CUDA_VISIBLE_DEVICES") else "cpu"
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from classla_web.models.choice import AnnotatorChoice, Choice, Model, choose
 from classla_web.models.choice import Stage as Stage
 from classla_web.models.lock import Pin, pinned_models
 from classla_web.models.store import checked_pins
-from classla_web.pipeline.devices import Servers, served_devices, start_servers
+from classla_web.pipeline.devices import Servers, granted_device, served_devices, start_servers
 from classla_web.pipeline.loading import load_annotator, load_network, load_services, load_tokeniser
 from classla_web.settings import DEVICES, Settings
 
@@ -30,6 +30,7 @@ class Models:
     pins: dict[str, Pin]  # for the manifest
     choice: Choice
     servers: Servers | None
+    device: str  # what a worker without servers is to use: cpu, or on a cluster what the user asked for
 
     @property
     def are_compact(self) -> bool:
@@ -42,7 +43,7 @@ class Models:
         choice = self.choice.annotator
         if self.servers and choice.models:
             return _ServedAnnotator(partial(self.servers.call, "annotate"))
-        return _annotator(choice, self._version(choice.models))
+        return _annotator(choice, self.device if choice.models else "cpu", self._version(choice.models))
 
     def classifier(self) -> Classifier:
         parts = {attribute: _compact_classifier() for attribute in self.choice.compact_attributes}
@@ -50,7 +51,8 @@ class Models:
             parts[GENERATED] = _compact_classifier()
         for attribute, model in self.choice.transformers:
             threshold = self.settings.mix_below.get(attribute)
-            parts[attribute] = _transformer(attribute, model, threshold, self.servers, self._version([model]))
+            place = self.servers or self.device
+            parts[attribute] = _transformer(attribute, model, threshold, place, self._version([model]))
         return CombinedClassifier(dict(sorted(parts.items())))
 
     def _version(self, models: Collection[Model]) -> str:
@@ -63,14 +65,18 @@ class _ServedAnnotator(NamedTuple):
 
 
 @contextmanager
-def open_models(settings: Settings, stages: Collection[Stage], device: str) -> Iterator[Models]:
+def open_models(
+    settings: Settings, stages: Collection[Stage], device: str, executor: str = "local"
+) -> Iterator[Models]:
     """Fails before any work if a model of these stages is missing."""
     choice, pins = checked_choice(settings, stages, device)
     with ExitStack() as stack:
         servers = None
-        if choice.models and (devices := served_devices(device)):
+        # A cluster's workers are on other machines, out of the reach of a server here.
+        is_local = executor == "local"
+        if is_local and choice.models and (devices := served_devices(device)):
             servers = stack.enter_context(start_servers(partial(load_services, choice), devices))
-        yield Models(settings, pins, choice, servers)
+        yield Models(settings, pins, choice, servers, "cpu" if is_local else device)
 
 
 def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -> tuple[Choice, dict[str, Pin]]:
@@ -93,8 +99,8 @@ def _tokeniser(choice: AnnotatorChoice, version: str) -> Tokeniser:
 
 
 @lru_cache(_KEPT_LOADED)
-def _annotator(choice: AnnotatorChoice, version: str) -> Annotator:
-    return load_annotator(choice, "cpu")
+def _annotator(choice: AnnotatorChoice, device: str, version: str) -> Annotator:
+    return load_annotator(choice, granted_device(device))
 
 
 @lru_cache(1)
@@ -106,9 +112,11 @@ def _compact_classifier() -> Classifier:
 
 @lru_cache(2)  # genre and topic
 def _transformer(
-    attribute: str, model: Model, mix_below: float | None, servers: Servers | None, version: str
+    attribute: str, model: Model, mix_below: float | None, place: Servers | str, version: str
 ) -> Classifier:
     from classla_web.classify.transformer import TransformerClassifier
 
-    network = partial(servers.call, attribute) if servers else load_network(model.path, "cpu")
+    network = (
+        load_network(model.path, granted_device(place)) if isinstance(place, str) else partial(place.call, attribute)
+    )
     return TransformerClassifier(attribute, model.path, network, mix_below)

@@ -13,7 +13,7 @@ from classla_web.labels import MIX
 from classla_web.models.choice import STAGES, AnnotatorChoice, Model
 from classla_web.normalize import normalize
 from classla_web.pipeline.batches import BATCH_CHARS, batches
-from classla_web.pipeline.devices import served_devices
+from classla_web.pipeline.devices import first_device
 from classla_web.pipeline.loading import load_annotator, load_network, load_tokeniser
 from classla_web.pipeline.models import checked_choice
 from classla_web.read import Inputs, read_documents
@@ -64,7 +64,7 @@ def verify_models(
     chosen = list(islice(filter(None, normalised), texts))
     if not chosen:
         raise ClasslaWebError("The sample has no readable text. Give a crawl file, as for `build`.")
-    device = next(iter(served_devices(device)), "cpu")
+    device = first_device(device)
     if choice.annotator.models:
         yield _compare_annotator(choice.annotator, chosen, device)
     for attribute, model in choice.transformers:
