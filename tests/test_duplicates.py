@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pytest
 from crawls import bulgarian, doc, many_docs, saved
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +43,14 @@ def test_near_duplicates_are_found_across_shards_and_name_the_first(tmp_path):
 
 def test_texts_that_share_half_are_both_kept(tmp_path):
     assert built(tmp_path, "".join(doc([bulgarian(0), bulgarian(n)]) for n in range(1, 50))).counts.texts == 49
+
+
+@pytest.mark.parametrize("between", [0, 600], ids=["one shard", "two shards"])
+def test_a_passage_of_its_own_saves_a_text_but_a_byline_does_not(tmp_path, between):
+    notice, product = bulgarian("notice", 250), bulgarian("first", 30)
+    later = doc([bulgarian("second", 30), notice], id="other") + doc([product, notice, bulgarian("by", 10)], id="copy")
+    corpus = built(tmp_path, doc([product, notice]) + many_docs(between) + later)
+    assert [(row["source_id"], row["duplicate_of"]) for row in corpus.rejected()] == [("copy", "web_bg.1")]
 
 
 def test_a_rejected_text_is_nobodys_original(tmp_path):

@@ -26,13 +26,16 @@ _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint
 def fingerprints(numbers: Sequence[int], documents: Sequence[Document], settings: Settings) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
     if settings.drop_duplicates:
-        minima = np.array([_minima(document.text) for document in documents], np.uint32).reshape(-1, HASHES)
+        pairs = [_word_pairs(document.text) for document in documents]
+        minima = np.array(list(map(_minima, pairs)), np.uint32).reshape(-1, HASHES)
         banded = minima[:, : BANDS * BAND_WIDTH].reshape(-1, BANDS, BAND_WIDTH)
         bands = np.broadcast_to(np.arange(BANDS, dtype=np.uint64), banded.shape[:2])
         for column in range(BAND_WIDTH):
             bands = _mixed(bands, banded[:, :, column])
         found.update(
             numbers=np.array(numbers, np.uint32),
+            pair_counts=np.array(list(map(len, pairs)), np.uint32),
+            pairs=np.concatenate([np.empty(0, np.uint32), *pairs]).astype(np.uint16),
             bands=(bands >> np.uint64(32)).astype(np.uint32),
             signatures=(_mixed(np.uint64(0), minima) >> np.uint64(56)).astype(np.uint8),
         )
@@ -66,11 +69,14 @@ def _grams(words: list[str], size: int) -> NDArray[np.uint64]:
     return grams
 
 
-def _minima(text: str) -> NDArray[np.uint32]:
-    pairs = (_grams(_words(text, _FEWEST_WORDS), 2) >> np.uint64(32)).astype(np.uint32)[:, None]
+def _word_pairs(text: str) -> NDArray[np.uint32]:
+    return (_grams(_words(text, _FEWEST_WORDS), 2) >> np.uint64(32)).astype(np.uint32)
+
+
+def _minima(pairs: NDArray[np.uint32]) -> NDArray[np.uint32]:
     minima = np.full(HASHES, 2**32 - 1, np.uint32)
     for start in range(0, len(pairs), _ROWS_PER_STEP):
-        np.minimum(minima, (pairs[start : start + _ROWS_PER_STEP] * _PERMUTATIONS).min(axis=0), out=minima)
+        np.minimum(minima, (pairs[start : start + _ROWS_PER_STEP, None] * _PERMUTATIONS).min(axis=0), out=minima)
     return minima
 
 
