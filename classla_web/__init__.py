@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from classla_web.pipeline.evaluate import evaluate_models as evaluate_models
     from classla_web.pipeline.verify import verify_models as verify_models
     from classla_web.read import read_documents as read_documents
+    from classla_web.report.page import write_report as write_report
 
 # Imported on first use, so that `--help` and each command load only what they need.
 _MODULES = {

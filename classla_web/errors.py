@@ -13,6 +13,19 @@ class SettingsError(ClasslaWebError):
 
 
 @contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turns a failure to write into a message for the user."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # the command ends quietly, as `| head` expects
+    except OSError as error:
+        raise ClasslaWebError(
+            f"{path}: cannot write ({error.strerror or error}). Check that the folder is writable and has room."
+        ) from error
+
+
+@contextmanager
 def needing_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wraps the import of an optional dependency."""
     try:

@@ -19,6 +19,11 @@ class Tally:
     samples: dict[str, list[Sample]] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # of CPU, by stage
 
+    def takes(self, key: str, rank: int) -> bool:
+        """Whether an example of this rank would be kept, and so is worth making."""
+        kept = self.samples.get(key, ())
+        return len(kept) < SAMPLES_PER_KEY or rank < kept[-1][0]
+
     def sample(self, key: str, rank: int, example: dict[str, Any]) -> None:
         kept = [*self.samples.get(key, ()), (rank, example)]
         self.samples[key] = sorted(kept, key=lambda sample: sample[0])[:SAMPLES_PER_KEY]

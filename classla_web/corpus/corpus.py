@@ -27,9 +27,7 @@ class Corpus:
     def texts(self) -> Iterator[dict[str, Any]]:
         """The JSONL row of each text, in order."""
         if "jsonl" not in self.manifest["settings"]["to"]:
-            raise ClasslaWebError(
-                f"{self.path}: it was built without JSONL. Build it again with jsonl in --to."
-            )
+            raise ClasslaWebError(f"{self.path}: it was built without JSONL. Build it again with jsonl in --to.")
         return self._rows("jsonl", OUTPUT_FORMATS["jsonl"].suffix)
 
     def rejected(self) -> Iterator[dict[str, Any]]:

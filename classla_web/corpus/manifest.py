@@ -11,9 +11,10 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
 REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
+CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.
-CORPUS_PARTS = (REJECTED, *FORMAT_NAMES, REPORT, REPORT_DATA)
+CORPUS_PARTS = (REJECTED, CATALOGUE, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
 def shard_path(corpus: Path, part: str, number: int, suffix: str) -> Path:
@@ -32,7 +33,5 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError) as error:
         raise ClasslaWebError(f"{path}: damaged ({error}). Restore it or build the corpus again.") from error
     if version > FORMAT_VERSION:
-        raise ClasslaWebError(
-            f"{path}: format version {version} is newer than this tool. Upgrade classla-web."
-        )
+        raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
     return manifest

@@ -16,9 +16,7 @@ def render(documents: Sequence[Document], annotation: Annotation, schema: Schema
 
 def render_annotation(annotation: Annotation, first_paragraph: int) -> bytes:
     """CoNLL-U for paragraphs that belong to no document, numbered from `first_paragraph`."""
-    return _render(
-        annotation, ((str(number), f"# newpar id = {number}\n") for number in count(first_paragraph))
-    )
+    return _render(annotation, ((str(number), f"# newpar id = {number}\n") for number in count(first_paragraph)))
 
 
 def _render(annotation: Annotation, paragraph_heads: Iterable[tuple[str, str]]) -> bytes:
@@ -61,9 +59,7 @@ def _comment(name: str, value: str | float) -> str:
 def _boundaries(tokens: Tokens, paragraph_heads: Iterable[tuple[str, str]]) -> Iterator[str]:
     texts = _sentence_texts(tokens)
     blank_line = ""
-    for sentence_count, (paragraph_id, comments) in zip(
-        sentences_per_paragraph(tokens), paragraph_heads, strict=False
-    ):
+    for sentence_count, (paragraph_id, comments) in zip(sentences_per_paragraph(tokens), paragraph_heads, strict=False):
         for number in range(1, sentence_count + 1):
             yield f"{blank_line}{comments}# sent_id = {paragraph_id}.{number}\n# text = {next(texts)}\n"
             blank_line, comments = "\n", ""

@@ -1,18 +1,27 @@
 """Writes one JSON object per document."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from classla_web.document import Annotation, Document
 from classla_web.formats.schema import NUMERIC_FIELDS, TEXT, Schema
 
 
 def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
-    # A missing text attribute is empty, as in the verticals; a missing number or other field is null.
-    defaults = {name: "" for name in schema.structures[TEXT] if name not in NUMERIC_FIELDS}
     fields = schema.json_fields
-    lines = []
-    for document in documents:
-        values = {**defaults, **document.attributes, "text": document.text}
-        lines.append(json.dumps({name: values.get(name) for name in fields}, ensure_ascii=False) + "\n")
-    return "".join(lines).encode()
+    return render_rows(row_of({**document.attributes, TEXT: document.text}, fields, schema) for document in documents)
+
+
+def render_rows(rows: Iterable[Mapping[str, Any]]) -> bytes:
+    return "".join([json.dumps(row, ensure_ascii=False) + "\n" for row in rows]).encode()
+
+
+def row_of(values: Mapping[str, Any], fields: Iterable[str], schema: Schema) -> dict[str, Any]:
+    """A missing text attribute is empty, as in the verticals; a missing number or other field is null."""
+    return {
+        name: values[name]
+        if name in values
+        else ("" if name in schema.text_attributes and name not in NUMERIC_FIELDS else None)
+        for name in fields
+    }

@@ -12,6 +12,8 @@ REGISTRY_FOLDER = "registry"
 SUBCORPORA_FILE = "subcorpora.txt"
 COMPILE_SCRIPT = "compile.sh"
 ENCODE_SCRIPT = "encode.sh"
+# CWB stops at 2**31 - 1 tokens. The rest is room for the text that crosses this mark.
+MAX_TOKENS_PER_CWB_CORPUS = 2_100_000_000
 # A folder of its own, because indexing again empties it.
 _INDEX_FOLDER = "index"
 # Their values seldom repeat, so they make no text types.

@@ -69,9 +69,7 @@ DEFAULT_SCHEMA = Schema(
 
 def schema_for(language: Language, extra_attributes: Sequence[str] = ()) -> Schema:
     """The schema of one corpus. `extra_attributes` are carried over from the crawl."""
-    attributes = DEFAULT_SCHEMA.text_attributes + (
-        ("script", "variety") if language.is_serbo_croatian else ()
-    )
+    attributes = DEFAULT_SCHEMA.text_attributes + (("script", "variety") if language.is_serbo_croatian else ())
     taken = {ID, TEXT, CONLLU_FIELD, *NUMERIC_FIELDS, *attributes}
     for name in extra_attributes:
         if name in taken or not NAME_PATTERN.fullmatch(name):

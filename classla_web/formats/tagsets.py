@@ -40,8 +40,21 @@ PARTS_OF_SPEECH = {
 
 # Stanza's treebanks each have their own XPOS, or none. Their UPOS gets the suffix that MULTEXT-East would give.
 _CLASS_OF_UPOS = {
-    "NOUN": "N", "PROPN": "N", "ADJ": "A", "PRON": "P", "DET": "P", "NUM": "M", "VERB": "V", "AUX": "V",
-    "ADV": "R", "ADP": "S", "CCONJ": "C", "SCONJ": "C", "PART": "Q", "INTJ": "I", "PUNCT": "Z",
+    "NOUN": "N",
+    "PROPN": "N",
+    "ADJ": "A",
+    "PRON": "P",
+    "DET": "P",
+    "NUM": "M",
+    "VERB": "V",
+    "AUX": "V",
+    "ADV": "R",
+    "ADP": "S",
+    "CCONJ": "C",
+    "SCONJ": "C",
+    "PART": "Q",
+    "INTJ": "I",
+    "PUNCT": "Z",
 }
 
 

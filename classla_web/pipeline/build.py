@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -25,6 +26,8 @@ from classla_web.pipeline.sharding.runner import identity_of, manifest_of, run_s
 from classla_web.pipeline.sharding.workspace import open_workspace
 from classla_web.pipeline.steps import CorpusJob
 from classla_web.read import Crawl, Inputs
+from classla_web.report.gathering import trim
+from classla_web.report.page import add_report
 from classla_web.settings import BuildOptions, Settings, load_settings, take_run
 from classla_web.tally import Tally
 
@@ -70,17 +73,23 @@ def build(
         with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:
             alarm = _LanguageAlarm()
             screen = DuplicateScreen(settings, workspace.scratch)
-            outcome = run_shards(CorpusJob(models, blocked), crawl, workspace, run, screen, alarm.watch)
+            outcome = run_shards(CorpusJob(models, blocked), crawl, workspace, run, screen, partial(_watch, alarm))
             alarm.check(outcome.tally)
             counts = Counts.from_tally(outcome.tally)
             if not counts.texts:
                 log.warning("Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED)
             _write_support_files(workspace.staging, settings)
             manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
+            add_report(workspace.staging, manifest, outcome.tally)
             workspace.publish(manifest)
     corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
     whole = estimate(corpus, crawl, stage_seconds, run)
     return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
+
+
+def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
+    alarm.watch(total)
+    trim(total)
 
 
 def _tools(models: Models) -> list[str]:

@@ -8,12 +8,13 @@ from classla_web.classify import label_texts
 from classla_web.clean import Cleaner
 from classla_web.clean.duplicates import fingerprints
 from classla_web.clean.length import length_fault
+from classla_web.corpus.manifest import CATALOGUE, CATALOGUE_SUFFIX
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
-from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.schema import ID, schema_for
 from classla_web.pipeline.models import Models
 from classla_web.pipeline.sharding.job import Entry, Fingerprints
-from classla_web.report import gathering
+from classla_web.report import counting, examples, gathering
 from classla_web.settings import Settings
 from classla_web.tally import Tally
 
@@ -32,7 +33,7 @@ class CorpusJob:
 
     @property
     def suffixes(self) -> dict[str, str]:
-        return {name: OUTPUT_FORMATS[name].suffix for name in self.models.settings.to}
+        return {name: OUTPUT_FORMATS[name].suffix for name in self.models.settings.to} | {CATALOGUE: CATALOGUE_SUFFIX}
 
     def load(self) -> None:
         if self.models.settings.annotator != "none":
@@ -52,10 +53,17 @@ class CorpusJob:
                 entry.record = entry.record.emptied()
         with tally.timing("clean"):
             readable, documents = _alive(entries)
+            crawled = [document.paragraphs for document in documents]
             for entry, fault in zip(
                 readable, cleaner.clean(documents, tally.tables["foreign_paragraphs"]), strict=True
             ):
                 entry.fault = fault
+        with tally.timing("count"):
+            for entry, document, paragraphs in zip(readable, documents, crawled, strict=True):
+                if entry.fault is None:
+                    examples.sample_paragraphs(examples.FOREIGN_PARAGRAPHS, entry.number, document, paragraphs, tally)
+                else:
+                    document.paragraphs = paragraphs  # the report shows a reject as it came
         with tally.timing("fingerprint"):
             kept, documents = _alive(entries)
             return fingerprints([entry.number for entry in kept], documents, settings)
@@ -65,7 +73,9 @@ class CorpusJob:
         for entry, document in zip(*_alive(entries), strict=True):
             document.attributes[ID] = text_id(settings, entry.number)
             if entry.repeated_paragraphs:
+                paragraphs = document.paragraphs
                 entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), settings)
+                examples.sample_paragraphs(examples.REPEATED_PARAGRAPHS, entry.number, document, paragraphs, tally)
                 tally.totals["repeated_paragraphs"] += len(entry.repeated_paragraphs)
         _, documents = _alive(entries)
         annotation = self._annotate(documents, tally)
@@ -75,11 +85,15 @@ class CorpusJob:
             )
             for document, label in zip(documents, labels, strict=True):
                 document.attributes.update(label)
+        schema = schema_for(settings.language, settings.attributes)
         with tally.timing("count"):
-            gathering.count_texts(documents, annotation, tally)
+            listings = catalogue.listings_of(documents, annotation, schema)
+            counting.count_texts(listings, tally)
+            if settings.to != ("jsonl",):  # the report shows no annotation that the corpus lacks
+                gathering.note_tokens(listings, annotation, tally)
         with tally.timing("format"):
-            schema = schema_for(settings.language, settings.attributes)
-            return {name: OUTPUT_FORMATS[name].render(documents, annotation, schema) for name in settings.to}
+            rendered = {name: OUTPUT_FORMATS[name].render(documents, annotation, schema) for name in settings.to}
+            return rendered | {CATALOGUE: catalogue.render(listings)}
 
     def _annotate(self, documents: list[Document], tally: Tally) -> Annotation:
         if self.models.settings.annotator == "none":

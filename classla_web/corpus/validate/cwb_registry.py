@@ -44,9 +44,7 @@ def read_cwb_registry(path: Path, text: str, validation: Validation) -> Declarat
 
 def _stored(declaration: Declaration) -> dict[str, set[str]]:
     structures = declaration.structures.items()
-    return {
-        name: set(structure.attributes or ()) for name, structure in structures if not structure.discarded
-    }
+    return {name: set(structure.attributes or ()) for name, structure in structures if not structure.discarded}
 
 
 def _read_registry(path: Path, text: str, validation: Validation) -> Declaration:
@@ -59,9 +57,7 @@ def _read_registry(path: Path, text: str, validation: Validation) -> Declaration
         if not line or line.startswith("#"):
             continue
         setting = _SETTING.fullmatch(line)
-        if not setting or (
-            setting["key"] in ("NAME", "HOME", "INFO") and setting["rest"][:1] not in ("", "#")
-        ):
+        if not setting or (setting["key"] in ("NAME", "HOME", "INFO") and setting["rest"][:1] not in ("", "#")):
             validation.add(path, number, Finding(Kind.REGISTRY_SYNTAX, f"CWB cannot parse `{line[:80]}`"))
             continue
         key, value = setting["key"], setting["value"]
@@ -112,9 +108,7 @@ def _read_command(path: Path, command: re.Match[str], validation: Validation) ->
         arguments = list(takewhile(lambda word: word not in ("|", "&&", "||", ";"), words))
         options, _ = getopt.gnu_getopt(arguments, _OPTIONS)
     except (ValueError, getopt.GetoptError) as error:
-        validation.add(
-            path, line, Finding(Kind.REGISTRY_SETTING, f"the cwb-encode command is broken: {error}")
-        )
+        validation.add(path, line, Finding(Kind.REGISTRY_SETTING, f"the cwb-encode command is broken: {error}"))
         return Declaration(CWB, inferred=True).assume_glue()
     declaration = _declare(options)
     findings = list(_check_columns(declaration))

@@ -53,9 +53,7 @@ def check_folder(folder: Path, validation: Validation) -> None:
     del validation.warning_counts[entity]
 
 
-def _check_format(
-    folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation
-) -> None:
+def _check_format(folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation) -> None:
     key = folder.name
     declaration = _check_support_files(folder, manifest, validation)
     count_shard = partial(_count_vertical, declaration) if declaration else _COUNTERS[key]
@@ -164,9 +162,7 @@ def _count_conllu(shard: Path, validation: Validation) -> Counts:
 _COUNTERS: dict[str, Callable[[Path, Validation], Counts]] = {"jsonl": _count_jsonl, "conllu": _count_conllu}
 
 
-def _rows(
-    shard: Path, fields: tuple[str, ...], text_field: str, validation: Validation
-) -> Iterator[dict[str, Any]]:
+def _rows(shard: Path, fields: tuple[str, ...], text_field: str, validation: Validation) -> Iterator[dict[str, Any]]:
     """The rows that have all the fields, and a string in `text_field`."""
     for first_line, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         for number, line in enumerate(block.split(b"\n")[:-1], first_line):

@@ -23,16 +23,12 @@ def read_blocks(path: Path, max_line_bytes: int, validation: Validation) -> Iter
             if (end := data.find(b"\n")) < 0:
                 continue
             data = data[end:]
-            validation.add(
-                path, number, Finding(Kind.LONG_LINE, f"the line exceeds {max_line_bytes:,} bytes")
-            )
+            validation.add(path, number, Finding(Kind.LONG_LINE, f"the line exceeds {max_line_bytes:,} bytes"))
         end = data.rfind(b"\n") + 1
         if end:
             block, rest = rest + memoryview(data)[:end], data[end:]
             yield number, block
-            number += int(
-                np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            )  # faster than bytes.count
+            number += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # faster than bytes.count
         else:
             rest += data
 

@@ -111,9 +111,7 @@ def _read_tag(tag: re.Match[bytes], name: str, declaration: Declaration) -> Mark
     if structure.discarded:
         return Markup(Role.SKIPPED)
     if tag["slash"]:
-        finding = Finding(
-            Kind.MALFORMED_TAG, f"{declaration.engine} ignores what follows the name in </{name}>"
-        )
+        finding = Finding(Kind.MALFORMED_TAG, f"{declaration.engine} ignores what follows the name in </{name}>")
         return Markup(Role.CLOSES, name, (finding,) if tag["attributes"] else ())
     findings = tuple(_check_attributes(tag["attributes"] or b"", name, structure, declaration))
     return Markup(Role.EMPTY if tag["empty"] else Role.OPENS, name, findings)
@@ -133,9 +131,7 @@ def _parse_attributes(text: bytes, declaration: Declaration) -> tuple[list[tuple
     return attributes, text[position:]
 
 
-def _check_attributes(
-    text: bytes, name: str, structure: Structure, declaration: Declaration
-) -> Iterator[Finding]:
+def _check_attributes(text: bytes, name: str, structure: Structure, declaration: Declaration) -> Iterator[Finding]:
     engine = declaration.engine
     if structure.attributes is None:
         yield from check_value(name, text, declaration, decodes=False)
@@ -150,18 +146,11 @@ def _check_attributes(
             source = f"the first <{name}> lacks" if declaration.inferred else f"{engine} drops the undeclared"
             yield Finding(Kind.UNDECLARED_ATTRIBUTE, f"{source} `{label}`")
         seen.add(key)
-        if (
-            declaration.strips_spaces
-            and (value.rstrip(b" ") if declaration.is_cwb else value.strip(b" ")) != value
-        ):
+        if declaration.strips_spaces and (value.rstrip(b" ") if declaration.is_cwb else value.strip(b" ")) != value:
             yield outer_space(label, declaration)
         yield from check_value(label, value, declaration, decodes=declaration.is_cwb)
     if unread:
         yield Finding(Kind.MALFORMED_TAG, f"{engine} loses the attributes of <{name}> at {excerpt(unread)}")
-    elif missing := [
-        key for key in structure.attributes if key not in seen and key not in structure.optional
-    ]:
+    elif missing := [key for key in structure.attributes if key not in seen and key not in structure.optional]:
         stored = "an empty string" if declaration.is_cwb else "===NONE==="
-        yield Finding(
-            Kind.MISSING_ATTRIBUTE, f"<{name}> lacks `{'`, `'.join(missing)}`; {engine} stores {stored}"
-        )
+        yield Finding(Kind.MISSING_ATTRIBUTE, f"<{name}> lacks `{'`, `'.join(missing)}`; {engine} stores {stored}")

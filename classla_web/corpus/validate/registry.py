@@ -11,21 +11,15 @@ from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import CWB, DIALECTS, SKETCH, Dialect
 
 
-def declare(
-    vertical: Path, registry: Path | None, dialect: Dialect | None, validation: Validation
-) -> Declaration:
+def declare(vertical: Path, registry: Path | None, dialect: Dialect | None, validation: Validation) -> Declaration:
     if registry is None:
         dialect = dialect or _dialect_by_suffix(vertical)
-        return Declaration(
-            dialect, inferred=True, max_tokens=MAX_INT32 if dialect is CWB else None
-        ).assume_glue()
+        return Declaration(dialect, inferred=True, max_tokens=MAX_INT32 if dialect is CWB else None).assume_glue()
     try:
         text = read_small_file(registry)
         written_for = CWB if is_cwb_declaration(text) else SKETCH
         if dialect not in (None, written_for):
-            raise ClasslaWebError(
-                f"{registry}: this registry is for another dialect. Give only one of the two."
-            )
+            raise ClasslaWebError(f"{registry}: this registry is for another dialect. Give only one of the two.")
         if written_for is CWB:
             return read_cwb_registry(registry, text, validation)
         return read_sketch_registry(registry, text, vertical, validation)

@@ -136,9 +136,7 @@ def _declare(root: _Block) -> Declaration:
         declaration.structures[structure.name] = Structure(
             # A lone `val` stores whatever the tag holds.
             attributes=None if names == ("val",) else names,
-            optional=frozenset(
-                attribute.name for attribute in structure.columns if attribute["DEFAULTVALUE"]
-            ),
+            optional=frozenset(attribute.name for attribute in structure.columns if attribute["DEFAULTVALUE"]),
             max_depth=_MAX_NESTING if structure.is_on("NESTED") else 1,
         )
     stripping = ("striplastn", "lempos", str(SUFFIX_BYTES))
@@ -160,16 +158,12 @@ def _check_settings(root: _Block, declaration: Declaration) -> Iterator[Located]
         yield root.fault("ENCODING", 'without ENCODING "UTF-8", `.` in a query misses non-ASCII letters')
     text = declaration.text_structure
     if text not in declaration.structures and (root["DOCSTRUCTURE"] or "text" in declaration.structures):
-        yield root.fault(
-            "DOCSTRUCTURE", f"DOCSTRUCTURE is the undeclared `{text}`, so no documents are counted"
-        )
+        yield root.fault("DOCSTRUCTURE", f"DOCSTRUCTURE is the undeclared `{text}`, so no documents are counted")
     for key in ("WPOSLIST", "LPOSLIST"):
         items = root[key][1:].split(root[key][0]) if root[key] else []
         if len(items) % 2 or "" in items:
             yield root.fault(key, f"{key} must be a separator, then pairs of label and value")
-    declared = {
-        f"{block.name}.{attribute.name}" for block in root.structures for attribute in block.attributes
-    }
+    declared = {f"{block.name}.{attribute.name}" for block in root.structures for attribute in block.attributes}
     for name in re.findall(r"[^,|]+", root["SUBCORPATTRS"]):
         if name not in declared:
             yield root.fault("SUBCORPATTRS", f"SUBCORPATTRS names the undeclared `{name}`")

@@ -42,15 +42,11 @@ def check_token(line: bytes, declaration: Declaration) -> Iterator[Finding]:
     # Empty columns after the last declared one hold nothing to lose.
     if len(values) < len(columns) or (len(values) > len(columns) and values[-1].strip()):
         count = line.count(b"\t") + 1
-        yield Finding(
-            Kind.COLUMN_COUNT, f"the token {excerpt(values[0])} has {count} of {len(columns)} columns"
-        )
+        yield Finding(Kind.COLUMN_COUNT, f"the token {excerpt(values[0])} has {count} of {len(columns)} columns")
     for column, value in zip(columns, values, strict=False):
         if not value:
             outcome = ", which CWB stores as __UNDEF__" if declaration.is_cwb else ""
-            yield Finding(
-                Kind.EMPTY_COLUMN, f"`{column}` is empty{outcome}", is_warning=not declaration.is_cwb
-            )
+            yield Finding(Kind.EMPTY_COLUMN, f"`{column}` is empty{outcome}", is_warning=not declaration.is_cwb)
         if declaration.strips_spaces and value.strip(b" ") != value:
             yield outer_space(column, declaration)
         if column == declaration.suffixed_column and value.rstrip(b" ")[-SUFFIX_BYTES:-1] != b"-":
@@ -68,9 +64,7 @@ def check_value(name: str, value: bytes, declaration: Declaration, decodes: bool
         yield Finding(Kind.LITERAL_ENTITY, problem, is_warning=True)
     size = len(_NAMED_ENTITY.sub(b"&", value) if decodes else value)
     if size > (limit := declaration.dialect.max_value_bytes):
-        problem = (
-            f"`{name}` has {size:,} bytes, and {declaration.engine} cuts or corrupts it beyond {limit:,}"
-        )
+        problem = f"`{name}` has {size:,} bytes, and {declaration.engine} cuts or corrupts it beyond {limit:,}"
         yield Finding(Kind.LONG_VALUE, problem)
 
 

@@ -117,9 +117,7 @@ class VerticalCheck:
         if name not in self._regions:
             self._regions[name] = Regions(name, self._declaration, self._report)
         regions = self._regions[name]
-        return {Role.OPENS: regions.open, Role.CLOSES: regions.close, Role.EMPTY: regions.open_and_close}[
-            role
-        ]
+        return {Role.OPENS: regions.open, Role.CLOSES: regions.close, Role.EMPTY: regions.open_and_close}[role]
 
 
 def _infer_columns(sample: list[bytes]) -> list[str]:

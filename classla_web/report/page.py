@@ -1,0 +1,75 @@
+"""Writes `report.html`, one page that loads nothing."""
+
+import re
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from classla_web.corpus.counts import Counts
+from classla_web.corpus.manifest import REPORT, REPORT_DATA, read_manifest
+from classla_web.errors import ClasslaWebError, writing
+from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
+from classla_web.labels import GENRES, MIX
+from classla_web.languages import find_language
+from classla_web.report import sections
+from classla_web.report.data import condensed, encode_data, read_data
+from classla_web.tally import Tally
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.tests["non_commercial"] = lambda licence: bool(re.search(r"\bNC\b", licence))
+_TEMPLATES.filters["number"] = "{:,}".format
+_TEMPLATES.filters["percent"] = lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+_TEMPLATES.filters["width"] = "width:{:.2%}".format
+
+
+def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
+    """Write the corpus's report.html again, or a copy of it to `output`, which must not exist. Gives its path."""
+    folder = Path(corpus)
+    page = _page(read_manifest(folder), read_data(folder))
+    path = folder / REPORT if output is None else Path(output)
+    if output is not None and path.exists():
+        raise ClasslaWebError(f"{path}: it exists already. Remove it, or choose another name.")
+    with writing(path):
+        path.write_bytes(page)
+    return path
+
+
+def add_report(folder: Path, manifest: dict[str, Any], total: Tally) -> None:
+    """Writes the page and its data for a corpus that is being put together."""
+    data = condensed(total)
+    (folder / REPORT_DATA).write_bytes(encode_data(data))
+    (folder / REPORT).write_bytes(_page(manifest, data))
+
+
+def _page(manifest: dict[str, Any], data: Tally) -> bytes:
+    counts = Counts.from_json(manifest["counts"])
+    page = _TEMPLATES.get_template("page.html").render(
+        manifest=manifest,
+        language=find_language(manifest["settings"]["lang"]),
+        counts=counts,
+        totals=data.totals,
+        colours={genre: number for number, genre in enumerate(GENRES)},
+        mix=MIX,
+        funnel=sections.funnel(counts, data),
+        dropped_paragraphs=sections.dropped_paragraphs(counts, data),
+        charts={
+            "genres": sections.bars(counts.genres),
+            "topics": sections.bars(counts.topics),
+            "lengths": sections.length_bars(data),
+            "qualities": sections.bars(Counter({key or "none": n for key, n in counts.qualities.items()})),
+        },
+        domains=sections.domains(data),
+        genres=sections.genres(counts, data),
+        is_split_for_cwb=counts.tokens > MAX_TOKENS_PER_CWB_CORPUS,
+    )
+    return page.encode(errors="replace")
