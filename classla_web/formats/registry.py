@@ -50,7 +50,7 @@ def _unpack_command(dialect: Dialect) -> str:
 
 
 def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
-    knows_tags = schema.suffix_source == "xpos"
+    knows_tags = language.tagset in PARTS_OF_SPEECH
     parts_of_speech = PARTS_OF_SPEECH[language.tagset if knows_tags else "MULTEXT-East"].items()
     by_tag = {"WPOSLIST": "".join(f",{label},{start}.*" for label, start in parts_of_speech)} if knows_tags else {}
     text_types = [f"{TEXT}.{key}" for key in schema.text_attributes if key not in _FREE_TEXT_ATTRIBUTES]
