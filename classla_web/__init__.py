@@ -8,6 +8,7 @@ from classla_web.errors import ClasslaWebError, SettingsError
 if TYPE_CHECKING:
     from classla_web.corpus.corpus import Corpus as Corpus
     from classla_web.corpus.validate import validate as validate
+    from classla_web.japanese.trend import ja_trend as ja_trend
     from classla_web.models.fetch import fetch_models as fetch_models
     from classla_web.models.listing import list_models as list_models
     from classla_web.pipeline.annotating import annotate_file as annotate_file
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from classla_web.pipeline.classifying import classify_file as classify_file
     from classla_web.pipeline.classifying import classify_texts as classify_texts
     from classla_web.pipeline.evaluate import evaluate_models as evaluate_models
+    from classla_web.pipeline.frequencies import count_ngrams as count_ngrams
+    from classla_web.pipeline.japanese import ja_mobile as ja_mobile
+    from classla_web.pipeline.japanese import ja_timed as ja_timed
     from classla_web.pipeline.verify import verify_models as verify_models
     from classla_web.read import read_documents as read_documents
     from classla_web.report.page import write_report as write_report

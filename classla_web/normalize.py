@@ -16,3 +16,19 @@ def normalize(text: str) -> str:
     if not text.isprintable() or "  " in text:
         text = " ".join(_INVISIBLE.sub("", text).split())
     return unicodedata.normalize("NFC", text.strip())
+
+
+_WIDTH_FORMS = re.compile("[\uff01-\uff5e\uff61-\uff9f]+")
+_SPACING_VOICE_MARKS = {0x3099: 0x309B, 0x309A: 0x309C}
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_ASCII_SPACES = re.compile("[ \t-\r]+")
+
+
+def normalize_widths(text: str) -> str:
+    """Full-width ASCII becomes plain, and half-width katakana full-width. Nothing else changes."""
+    return _WIDTH_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]).translate(_SPACING_VOICE_MARKS), text)
+
+
+def single_spaced(text: str) -> str:
+    """Without controls, and with one space for each run of ASCII white space. Other spaces stay."""
+    return _ASCII_SPACES.sub(" ", _CONTROLS.sub("", text))

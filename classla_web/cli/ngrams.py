@@ -16,10 +16,18 @@ if TYPE_CHECKING:
 output = click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
 run = options.together(
     click.option(
-        "--memory", default=DEFAULT_MEMORY, show_default=True, metavar="SIZE", help="Past this, counting spills to disk."
+        "--memory",
+        default=DEFAULT_MEMORY,
+        show_default=True,
+        metavar="SIZE",
+        help="Past this, counting spills to disk.",
     ),
     options.run,
 )
+
+
+def order(default: int) -> options.Decorator:
+    return click.option("-n", default=default, show_default=True, metavar="N", help="Count 1- to N-grams.")
 
 
 def min_vocabulary_count(default: int) -> options.Decorator:
@@ -47,8 +55,10 @@ def echo_summary(result: "NgramResult") -> None:
 @click.command()
 @click.argument("source", metavar="CORPUS|FILE")
 @output
-@click.option("--attr", default="word", show_default=True, metavar="NAME", help="lemma, tag, upos or any column's name or number.")
-@click.option("-n", default=1, show_default=True, metavar="N", help="Count 1- to N-grams.")
+@click.option(
+    "--attr", default="word", show_default=True, metavar="NAME", help="lemma, tag, upos or any column's name or number."
+)
+@order(1)
 @click.option("--by", metavar="NAME", help="Count apart by genre, topic, domain or any text attribute.")
 @click.option("--lowercase", is_flag=True, help="Count in lower case.")
 @click.option("--marks", is_flag=True, help="Put <S> and </S> around each sentence.")

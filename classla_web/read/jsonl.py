@@ -43,23 +43,28 @@ def records(member: Member) -> Iterator[Record]:
 
 
 def parse(record: Record, fields: Fields) -> Parsed:
+    (document, fault), text, page = unextracted(record, fields)
+    if page and not text:
+        pages.extract(page, document)
+    else:
+        document.paragraphs = list(map(Paragraph, text.splitlines()))
+    return document, fault
+
+
+def unextracted(record: Record, fields: Fields) -> tuple[Parsed, str, str]:
+    """A document without paragraphs, and the row's text and HTML."""
     assert isinstance(record.content, str)
     try:
         values = field_values(_row(record.content), fields)
     except ValueError as error:
-        return record.blank_document(), Rejection("broken", str(error))
-    text, page = values.pop("text"), values.pop("html")
+        return (record.blank_document(), Rejection("broken", str(error))), "", ""
+    text, page = (value if isinstance(value, str) else None for value in (values.pop("text"), values.pop("html")))
     document = Document([], {name: _as_attribute(value) for name, value in values.items()})
-    if fault := record.not_utf8():
-        return document, fault
-    if isinstance(text, str) and (text or not page):
-        document.paragraphs = list(map(Paragraph, text.splitlines()))
-    elif isinstance(page, str):
-        pages.extract(page, document)
-    else:
+    fault = record.not_utf8()
+    if fault is None and text is None and page is None:
         wanted = fields.get("text", "text")
-        return document, Rejection("broken", f'it has no string in "{wanted}"; name the field with --field text=NAME')
-    return document, None
+        fault = Rejection("broken", f'it has no string in "{wanted}"; name the field with --field text=NAME')
+    return ((document, fault), "", "") if fault else ((document, None), text or "", page or "")
 
 
 def field_values(row: dict[str, Any], fields: Fields) -> dict[str, Any]:

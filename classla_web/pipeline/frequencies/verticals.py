@@ -119,4 +119,6 @@ class _Parser:
         if not place or not (short := re.search(rf"{_TOKEN_START}(?!(?:[^\t\n]*+\t){{{place}}})", f"\n{body}")):
             return None
         line = first_line + body.count("\n", 0, short.start())
-        return Rejection("broken", f"line {line} has no column {place + 1}; part the columns with tabs, or check --attr")
+        return Rejection(
+            "broken", f"line {line} has no column {place + 1}; part the columns with tabs, or check --attr"
+        )

@@ -1,0 +1,135 @@
+"""How often n-grams occur per sentence, month by month, in the files of a timed corpus."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.japanese.published import SAMPLE_NGRAM, timed_file
+from classla_web.ngrams.plan import START
+from classla_web.normalize import normalize_widths
+from classla_web.read.files import Member, members, name_of, open_raw
+from classla_web.spreadsheets import as_cell
+
+log = logging.getLogger(__name__)
+
+PLOT_SUFFIXES = (".png", ".svg")
+_FILE_NAME = re.compile(r"(?i)(?:^|[/\\])([1-9]\d{3}-(?:0[1-9]|1[0-2]))\.(\d+)gm(?:\.(?:gz|bz2|xz|zst))?$")
+_BLOCK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Trend:
+    sentences: dict[str, int]  # by month, in order
+    counts: dict[str, dict[str, int]]  # by n-gram and month; 0 means under the threshold
+
+    def rates(self, ngram: str) -> dict[str, float | None]:
+        """None for a month without sentences."""
+        counts = self.counts[ngram]
+        return {month: counts[month] / total if total else None for month, total in self.sentences.items()}
+
+    def tsv(self) -> str:
+        lines = ["ngram\tmonth\tcount\tsentences\trate\n"]
+        for ngram, counts in self.counts.items():
+            for month, rate in self.rates(ngram).items():
+                shown = "" if rate is None else f"{rate:.6g}"
+                lines.append(f"{as_cell(ngram)}\t{month}\t{counts[month]}\t{self.sentences[month]}\t{shown}\n")
+        return "".join(lines)
+
+
+def ja_trend(
+    folder: str | PathLike[str] = ".",
+    ngrams: str | Iterable[str] = (),
+    *,
+    plot: str | PathLike[str] | None = None,
+) -> Trend:
+    """Look up `ngrams`, whose words are parted by spaces, and draw their rates in `plot`, a PNG or SVG file."""
+    path = Path(folder)
+    wanted = [_as_counted(each) for each in ([ngrams] if isinstance(ngrams, str) else ngrams)] or [SAMPLE_NGRAM]
+    if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
+        raise SettingsError(f"{plot}: the plot's name must end in {' or '.join(PLOT_SUFFIXES)}.")
+    found: dict[str, dict[str, int]] = {ngram: {} for ngram in (START, *wanted)}
+    for month, order, member in _count_files(path):
+        if of_order := [ngram for ngram in found if _order(ngram) == order]:
+            if month in found[of_order[0]]:
+                raise ClasslaWebError(f"{member.name}: {timed_file(month, order)} is here twice. Remove one.")
+            for ngram, count in _look_up(of_order, member).items():
+                found[ngram][month] = count
+    months = sorted({month for counts in found.values() for month in counts})
+    _check(path, months, found)
+    in_order = {ngram: {month: counts[month] for month in months} for ngram, counts in found.items()}
+    trend = Trend(in_order[START], {ngram: in_order[ngram] for ngram in wanted})
+    if plot is not None:
+        from classla_web.japanese.plot import draw
+
+        draw({ngram: trend.rates(ngram) for ngram in trend.counts}, Path(plot))
+    return trend
+
+
+def _as_counted(ngram: str) -> str:
+    # An input method types U+3000 for a space, but on its own it is a token.
+    words = [part for word in re.findall(r"[^ \t\r\n]+", ngram) for part in word.split() or [word]]
+    if not words or re.search("[\ud800-\udfff]", ngram):
+        raise SettingsError(f"{ngram!r} is no n-gram. Give words in UTF-8, with spaces between them.")
+    return normalize_widths(" ".join(words))
+
+
+def _order(ngram: str) -> int:
+    return ngram.count(" ") + 1
+
+
+def _count_files(path: Path) -> Iterator[tuple[str, int, Member]]:
+    """Those in a folder or an archive."""
+    files = sorted(file for file in path.iterdir() if _FILE_NAME.search(file.name)) if path.is_dir() else [path]
+    for file in files:
+        with open_raw(file) as raw:
+            for member in members(raw, name_of(file)):
+                if name := _FILE_NAME.search(member.name):
+                    yield name[1], int(name[2]), member
+
+
+def _look_up(ngrams: list[str], member: Member) -> dict[str, int]:
+    """By a scan, since the order of the published files is not known."""
+    if member.head and not re.match(rb"\s*[^\t\n\0]+\t *\d+\s", member.head + b"\n"):
+        raise _malformed(member, 1)
+    counts, line = dict.fromkeys(ngrams, 0), 0
+    while block := member.stream.read(_BLOCK_BYTES) + member.stream.readline(_BLOCK_BYTES):
+        block = b"\n" + block.removeprefix(b"\xef\xbb\xbf")
+        try:
+            text = block.decode()
+        except UnicodeDecodeError as error:
+            raise _malformed(member, line + block.count(b"\n", 0, error.start)) from error
+        for ngram in ngrams:
+            if (start := text.find(f"\n{ngram}\t")) >= 0:
+                count = text[start + len(ngram) + 2 :].partition("\n")[0].strip()
+                if not re.fullmatch("[0-9]{1,18}", count):
+                    raise _malformed(member, line + text.count("\n", 0, start + 1))
+                counts[ngram] = int(count)
+        line += block.count(b"\n") - 1
+    return counts
+
+
+def _malformed(member: Member, line: int) -> ClasslaWebError:
+    return ClasslaWebError(f"{member.name}:{line}: expected an n-gram, a tab and a count, in UTF-8. Restore the file.")
+
+
+def _check(path: Path, months: list[str], found: dict[str, dict[str, int]]) -> None:
+    if not months:
+        raise ClasslaWebError(f"{path}: no YYYY-MM.1gm files here. Name the folder that `ja timed` wrote.")
+    for ngram, counts in found.items():
+        if missing := [month for month in months if month not in counts]:
+            name = timed_file(missing[0], _order(ngram))
+            raise ClasslaWebError(
+                f"{path}: {name} is missing, and {ngram!r} needs it. Restore it, or give fewer words."
+            )
+        if any(counts.values()):
+            continue
+        if ngram == START:
+            raise ClasslaWebError(
+                f"{path}: no month has a count for {START}, so there are no rates. "
+                "Run `ja timed` with a lower --min-count, or with --from and --to."
+            )
+        log.warning("%r is in no month's file. Put a space between morphemes, as in 'モーニング 娘'.", ngram)
