@@ -65,9 +65,7 @@ def fine_tune(
         shuffled, total_loss = random.sample(examples, len(examples)), 0.0
         for start in starts:
             texts, labels = zip(*shuffled[start : start + _BATCH_TEXTS], strict=True)
-            batch = tokeniser(
-                list(texts), truncation=True, max_length=subwords, padding=True, return_tensors="pt"
-            )
+            batch = tokeniser(list(texts), truncation=True, max_length=subwords, padding=True, return_tensors="pt")
             with torch.autocast("cpu", torch.bfloat16):
                 loss = model(**batch, labels=torch.tensor([names.index(label) for label in labels])).loss
             loss.backward()

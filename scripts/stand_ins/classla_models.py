@@ -27,9 +27,7 @@ def write_vectors(path: Path, words: Iterable[str]) -> None:
     torch.save({"vocab": vocabulary.state_dict(), "emb": vectors}, path)
 
 
-def train_tagger(
-    path: Path, vectors: Path, train: Path, dev: Path, steps: int, options: Sequence[str]
-) -> None:
+def train_tagger(path: Path, vectors: Path, train: Path, dev: Path, steps: int, options: Sequence[str]) -> None:
     # The shorthand only selects whole XPOS tags as classes, which all of CLASSLA's languages use.
     fixed = f"--shorthand bg_btb --dropout 0 --word_dropout 0.1 --fix_eval_interval --eval_interval {steps}"
     arguments = [*fixed.split(), "--max_steps", steps, "--pretrain_file", vectors, *options]
