@@ -126,3 +126,17 @@ def test_escaped_documents_come_back_exactly(tmp_path, documents):
 )
 def test_no_damage_reaches_a_sound_document_before_it(tmp_path, pieces):
     assert read(tmp_path, CLEAN + "".join(pieces))[0] == read(tmp_path, CLEAN)[0]
+
+
+ATTRIBUTES = st.lists(
+    st.tuples(
+        st.sampled_from(["id", "lang", "quality", "cfclass", "title"]), st.sampled_from(["", "bg", "a&amp;b", ">"])
+    )
+).map(lambda pairs: "".join(f' {name}="{value}"' for name, value in pairs))
+LINES = st.lists(st.sampled_from(["я", " ", "\n", "&lt;", "<b>", "</p>", '"'])).map("".join)
+
+
+@given(ATTRIBUTES, st.lists(st.tuples(ATTRIBUTES, LINES), max_size=3))
+def test_the_usual_layout_reads_like_any_other(tmp_path, attributes, paragraphs):
+    usual = f"<doc{attributes}>\n" + "".join(f"<p{tag}>\n{text}\n</p>\n" for tag, text in paragraphs) + "</doc>"
+    assert read(tmp_path, usual) == read(tmp_path, usual.replace("<doc", "<DOC").replace("<p", "<P"))

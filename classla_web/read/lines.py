@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from classla_web.errors import ClasslaWebError
 from classla_web.read.files import members, name_of, open_raw
-from classla_web.read.record import MAX_DOCUMENT_CHARS, UNDECODED
+from classla_web.read.record import MAX_DOCUMENT_CHARS, first_undecoded
 
 
 class Line(NamedTuple):
@@ -31,6 +31,6 @@ def lines_of(path: Path) -> Iterator[Line]:
                 line = Line(member.name, number, content.rstrip("\n"))
                 if len(line.text) > MAX_DOCUMENT_CHARS:
                     raise line.error(f"the line has over {MAX_DOCUMENT_CHARS:,} characters. Split it.")
-                if UNDECODED.search(content):
+                if first_undecoded(content) is not None:
                     raise line.error("this is not UTF-8. Convert the file, for example with iconv.")
                 yield line

@@ -10,6 +10,7 @@ import logging
 import re
 from collections.abc import Iterator
 from html.entities import html5
+from itertools import pairwise
 
 from classla_web.document import Document, Paragraph, Rejection
 from classla_web.read.files import Member
@@ -33,6 +34,11 @@ _AFTER_CLOSING = re.compile(r"[ \t\ufeff]*(?:[\n<]|\Z)")
 _ATTRIBUTE = re.compile(
     r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:(["'])(.*?)(?:\2(?=(?:\s*+[\w:-]++)*+\s*(?:=|/?\Z))|\Z)|(\S*))""", re.S
 )
+# Nearly all documents are laid out as MaCoCu writes them, and these read those several times faster.
+_USUAL_OPENING = re.compile(r'<(doc|text)((?: [a-z_]++="[^"]*+")*+)>')
+_USUAL_PARAGRAPH = re.compile(
+    r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+")*>\n([^<]*+)(?<=\n)</p>'
+)
 _REFERENCE = re.compile(r"&(#?\w{1,32};)")
 
 
@@ -46,11 +52,13 @@ def recognises(member: Member) -> bool:
 
 def records(member: Member) -> Iterator[Record]:
     file = member.name
-    for line, content in _stretches(member.text()):
+    for line, stretch in _stretches(member.text()):
+        if not (content := stretch.lstrip()):
+            continue
+        line += stretch.count("\n", 0, len(stretch) - len(content))
         # Paragraphs between documents are the remains of one whose opening tag is damaged.
         if _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
-            blank = content[: len(content) - len(content.lstrip())]
-            yield Record(file, line + blank.count("\n"), content[len(blank) :], parse)
+            yield Record(file, line, content, parse)
         elif stray := _ANY_TAG.sub("", content).strip("]> \t\n\ufeff"):
             log.warning("%s:%d: skipped text outside any document: %r", file, line, stray[:60])
 
@@ -59,15 +67,16 @@ def _stretches(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
     """The file cut before each document and after it, with the line on which each stretch starts."""
     stretch, element, line, next_line = "", None, 1, 1
     for block in _blocks(text):
-        cuts = []
+        cuts: list[int | None] = []
         for tag in _DOCUMENT_TAG.finditer(block):
             if element in (None, name := (tag[1] or tag[2]).lower()) and _is_markup(tag):
                 cuts.append(tag.start() if tag[1] else tag.end())
                 element = name if tag[1] else None
-        for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+        for start, end in pairwise([0, *cuts, None]):
+            piece = block[start:end]
+            next_line += piece.count("\n")
             if len(stretch) <= MAX_DOCUMENT_CHARS:
-                stretch += block[start:end]
-            next_line += block.count("\n", start, end)
+                stretch += piece
             if end is not None:
                 yield line, stretch
                 stretch, line = "", next_line
@@ -92,24 +101,41 @@ def _is_markup(tag: re.Match[str]) -> bool:
 
 
 def parse(record: Record, fields: Fields) -> Parsed:
-    assert isinstance(record.content, str)
-    opening = _OPENING_TAG.match(record.content)
-    if opening is None:
+    content = record.content
+    assert isinstance(content, str)
+    if opening := _USUAL_OPENING.match(content):
+        parts = opening[2].split('"')
+        given = {name[1:-1]: value for name, value in zip(parts[::2], parts[1::2], strict=False)}
+    elif opening := _OPENING_TAG.match(content):
+        given = _attributes(opening[2])
+    else:
         return record.blank_document(), Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
-    given = _attributes(opening[2])
-    # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
-    names = _USUAL_NAMES | {
-        name: source.lower() if source.lower() in given else _USUAL_NAMES.get(name, name)
-        for name, source in fields.items()
-    }
+    names = _USUAL_NAMES
+    for name, source in fields.items():
+        # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
+        names = names | {name: source.lower() if source.lower() in given else _USUAL_NAMES.get(name, name)}
     document = Document([], {name: given.get(source, "") for name, source in names.items()})
-    document.attributes["url"] = re.sub("&(?:amp;)+", "&", given.get(names["url"], ""))  # some releases escape twice
-    body, _, closing = record.content[opening.end() :].rpartition("</")
-    if not re.fullmatch(rf"{opening[1]}\s*>", closing, re.I):
+    if "&" in opening[2]:
+        attributes = {name: _unescape(str(value)) for name, value in document.attributes.items()}
+        document.attributes.update(attributes, url=re.sub("&(?:amp;)+", "&", attributes["url"]))  # some escape twice
+    body_end = content.rfind("</", opening.end())
+    if body_end < 0 or content[body_end + 2 : -1].rstrip().lower() != opening[1].lower() or content[-1] != ">":
         return document, Rejection("broken", f"</{opening[1]}> is missing; check that the text is whole")
     if fault := record.not_utf8():
         return document, fault
-    document.paragraphs = list(_paragraphs(body))
+    body = content[opening.end() : body_end]
+    found = _USUAL_PARAGRAPH.split(body)
+    if "".join(found[::4]) == "\n":
+        document.paragraphs = [
+            Paragraph(text.strip(), lang or "", quality or "")
+            for lang, quality, text in zip(found[1::4], found[2::4], found[3::4], strict=True)
+        ]
+    else:
+        document.paragraphs = list(_paragraphs(body))
+    for paragraph in document.paragraphs if "&" in body else ():
+        paragraph.text, paragraph.lang, paragraph.quality = map(
+            _unescape, (paragraph.text, paragraph.lang, paragraph.quality)
+        )
     return document, None
 
 
@@ -121,15 +147,15 @@ def _paragraphs(body: str) -> Iterator[Paragraph]:
             text = _TAG_LINE.sub("", text)  # structures that the corpus does not keep
         if inside is not None:
             quality = inside.get("quality") or inside.get("cfclass", "")
-            yield Paragraph(_unescape(text), inside.get("lang", ""), quality)
+            yield Paragraph(text, inside.get("lang", ""), quality)
         elif text:
-            yield from (Paragraph(_unescape(line)) for line in text.split("\n"))
+            yield from map(Paragraph, text.split("\n"))
         if tag:
             start, inside = tag.end(), None if tag[1] is None else _attributes(tag[1])
 
 
 def _attributes(tag: str) -> dict[str, str]:
-    return {name.lower(): _unescape(quoted or bare) for name, _, quoted, bare in _ATTRIBUTE.findall(tag)}
+    return {name.lower(): quoted or bare for name, _, quoted, bare in _ATTRIBUTE.findall(tag)}
 
 
 def _unescape(text: str) -> str:

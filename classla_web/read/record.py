@@ -1,6 +1,5 @@
 """A record is one document cut from its file but not parsed yet: cutting is serial, parsing is not."""
 
-import re
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple, Self
@@ -10,7 +9,6 @@ from classla_web.document import Document, Rejection
 MAX_DOCUMENT_CHARS = 10_000_000
 TOO_LARGE = Rejection("too_large", f"it has over {MAX_DOCUMENT_CHARS:,} characters; split it")
 UNREADABLE = ("broken", "too_large")  # the reasons that point at a fault in the file
-UNDECODED = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of bytes that are not UTF-8
 
 Fields = Mapping[str, str]  # our name for a field -> the crawl's
 # What could be read of a document, and why it is unusable if it is.
@@ -44,7 +42,16 @@ class Record(NamedTuple):
 
     def not_utf8(self) -> Rejection | None:
         assert isinstance(self.content, str)
-        if (undecoded := UNDECODED.search(self.content)) is None:
+        if (undecoded := first_undecoded(self.content)) is None:
             return None
-        line = self.line + self.content.count("\n", 0, undecoded.start())
+        line = self.line + self.content.count("\n", 0, undecoded)
         return Rejection("broken", f"line {line} is not UTF-8; convert the file, for example with iconv")
+
+
+def first_undecoded(text: str) -> int | None:
+    """The place of the first byte that was not UTF-8. `surrogateescape` made it a character that cannot be encoded."""
+    try:
+        text.encode("utf-32-le")
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
