@@ -1,0 +1,1 @@
+"""What we are compared with: the scripts that one would write without this project."""

@@ -1,0 +1,27 @@
+"""How a build grows with its input and with its cores."""
+
+from collections.abc import Iterator
+
+from .compact import timed_build
+from .harness import Bench, Comparison, script, timed
+
+
+def run(bench: Bench) -> Iterator[Comparison | str]:
+    small, large = (10**6, 10**7) if bench.quick else (10**7, 10**8)
+    yield "| Tokens | Cores | CPU µs per token | Serial part, tokens/s | Peak per process, MB | Bytes per token |"
+    yield "|---" * 6 + "|"
+    for size, cores in ((small, 1), (small, 2), (large, 2)):
+        before = _bytes_written(bench)
+        timing, tokens, stages = timed_build(bench, bench.generated_crawl(size), "bg", cores)
+        yield Comparison("build", tokens, "tokens", None, timing, cores=cores)
+        serial = tokens / (stages["read"] + stages["screen"])
+        yield (
+            f"| {tokens:,} | {cores} | {timing.cpu_seconds / tokens * 1e6:.2f} | {serial:,.0f} "
+            f"| {timing.peak_mb:.0f} | {(_bytes_written(bench) - before) / tokens:.1f} |"
+        )
+    texts = 10**6 if bench.quick else 4 * 10**7
+    yield "\n" + timed(script("stress_duplicates.py", texts, bench.fresh())).stdout
+
+
+def _bytes_written(bench: Bench) -> int:
+    return sum(path.stat().st_size for path in (bench.work / "outputs").rglob("*.gz"))
