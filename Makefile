@@ -16,6 +16,7 @@ test: .venv/has-dev,ja,parquet
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --ignore tests/official --ignore tests/clusters
 
 # classla pins old versions of numpy and torch, so it gets an environment of its own.

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from classla_web.corpus.manifest import REPORT
 from classla_web.labels import REASONS
 
 if TYPE_CHECKING:
@@ -15,22 +16,23 @@ def build_summary(result: "BuildResult") -> str:
     counts = result.corpus.counts
     foreign = counts.foreign_paragraphs
     languages = ", ".join(f"{code} {count:,}" for code, count in foreign.most_common(_LANGUAGES_NAMED))
-    speed = (counts.tokens - result.resumed_tokens) / result.seconds
+    annotated = [count_line(counts.sentences, "sentences"), count_line(counts.tokens, "tokens")] * bool(counts.tokens)
+    speed = f", {(counts.tokens - result.resumed_tokens) / result.seconds:,.0f} tokens/s" * bool(counts.tokens)
+    repeated = [count_line(counts.repeated_paragraphs, "repeated paragraphs dropped")] * bool(
+        counts.repeated_paragraphs
+    )
     sections = [
         [
-            _line(counts.documents, "documents read"),
-            *(_line(count, f"rejected: {REASONS.get(key, key)}") for key, count in counts.rejected.most_common()),
-            _line(foreign.total(), "foreign paragraphs dropped" + (f" ({languages})" if foreign else "")),
-            *([_line(counts.repeated_paragraphs, "repeated paragraphs dropped")] if counts.repeated_paragraphs else []),
+            count_line(counts.documents, "documents read"),
+            *(count_line(count, f"rejected: {REASONS.get(key, key)}") for key, count in counts.rejected.most_common()),
+            count_line(foreign.total(), "foreign paragraphs dropped" + (f" ({languages})" if foreign else "")),
+            *repeated,
         ],
-        [
-            _line(counts.texts, "texts kept"),
-            _line(counts.paragraphs, "paragraphs"),
-            _line(counts.sentences, "sentences"),
-            _line(counts.tokens, "tokens"),
-        ],
+        [count_line(counts.texts, "texts kept"), count_line(counts.paragraphs, "paragraphs"), *annotated],
         _shares(counts.genres),
-        [f"Built {result.corpus.path} in {result.seconds:,.1f} s, {speed:,.0f} tokens/s."],
+        [
+            f"Built {result.corpus.path} in {result.seconds:,.1f} s{speed}. Open {result.corpus.path / REPORT} to see it."
+        ],
         _remarks(result),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -60,8 +62,8 @@ def _in_units(amount: float, units: dict[str, float]) -> str:
 
 
 def _shares(counts: Counter[str]) -> list[str]:
-    return [_line(count, f"{label} ({count / counts.total():.0%})") for label, count in counts.most_common()]
+    return [count_line(count, f"{label} ({count / counts.total():.0%})") for label, count in counts.most_common()]
 
 
-def _line(count: int, what: str) -> str:
+def count_line(count: int, what: str) -> str:
     return f"{count:>13,}  {what}"
