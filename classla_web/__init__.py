@@ -7,6 +7,8 @@ from classla_web.errors import ClasslaWebError, SettingsError
 
 if TYPE_CHECKING:
     from classla_web.corpus.corpus import Corpus as Corpus
+    from classla_web.corpus.takedown import Takedown as Takedown
+    from classla_web.corpus.takedown import takedown as takedown
     from classla_web.corpus.validate import validate as validate
     from classla_web.japanese.trend import ja_trend as ja_trend
     from classla_web.models.fetch import fetch_models as fetch_models
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "BuildResult": "pipeline.build",
     "Corpus": "corpus.corpus",
+    "Takedown": "corpus.takedown",
     "annotate_file": "pipeline.annotating",
     "annotate_text": "pipeline.annotating",
     "build": "pipeline.build",

@@ -13,6 +13,27 @@ GENRES = (
     "Promotion",
 )
 
+# The top level of the IPTC Media Topics.
+TOPICS = (
+    "arts, culture, entertainment and media",
+    "conflict, war and peace",
+    "crime, law and justice",
+    "disaster, accident and emergency incident",
+    "economy, business and finance",
+    "education",
+    "environment",
+    "health",
+    "human interest",
+    "labour",
+    "lifestyle and leisure",
+    "politics",
+    "religion",
+    "science and technology",
+    "society",
+    "sport",
+    "weather",
+)
+
 # Stands in for a genre or topic when the classifier is unsure.
 MIX = "Mix"
 

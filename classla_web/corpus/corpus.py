@@ -1,41 +1,92 @@
 """A built corpus, from Python."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from isal import igzip
 
 from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import REJECTED, REJECTED_SUFFIX, read_manifest, shard_path
+from classla_web.corpus.manifest import (
+    CATALOGUE,
+    CATALOGUE_SUFFIX,
+    MANIFEST,
+    REJECTED,
+    REJECTED_SUFFIX,
+    read_manifest,
+    shard_path,
+)
 from classla_web.errors import ClasslaWebError
-from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats import OUTPUT_FORMATS, catalogue
+from classla_web.formats.catalogue import Listing
+from classla_web.formats.readers import READERS
+from classla_web.formats.readers.stored import StoredTexts
+from classla_web.formats.schema import schema_for
+from classla_web.languages import find_language
 from classla_web.read.files import readable
+
+Parsed = TypeVar("Parsed")
+
+_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
+_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
+_REMEDY = "Restore it or build the corpus again."
 
 
 class Corpus:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.manifest = read_manifest(self.path)
-        self.counts = Counts.from_json(self.manifest["counts"])
+        try:
+            settings = self.manifest["settings"]
+            self.counts = Counts.from_json(self.manifest["counts"])
+            self.formats = [name for name in READERS if name in settings["to"]]
+            self.language = find_language(settings["lang"])
+            self.schema = schema_for(self.language, settings["attributes"])
+            self.shards = range(self.manifest["shards"])
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise ClasslaWebError(
+                f"{self.path / MANIFEST}: it describes no corpus ({error!r}). Name a folder that `classla-web build` wrote."
+            ) from error
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"
 
     def texts(self) -> Iterator[dict[str, Any]]:
         """The JSONL row of each text, in order."""
-        if "jsonl" not in self.manifest["settings"]["to"]:
+        if "jsonl" not in self.formats:
             raise ClasslaWebError(f"{self.path}: it was built without JSONL. Build it again with jsonl in --to.")
-        return self._rows("jsonl", OUTPUT_FORMATS["jsonl"].suffix)
+        return (row for number in self.shards for row in self.rows("jsonl", number))
 
     def rejected(self) -> Iterator[dict[str, Any]]:
         """The row of each document that was left out, with its reason."""
-        return self._rows(REJECTED, REJECTED_SUFFIX)
+        return (row for number in self.shards for row in self.rows(REJECTED, number))
 
-    def _rows(self, part: str, suffix: str) -> Iterator[dict[str, Any]]:
-        for number in range(self.manifest["shards"]):
-            path = shard_path(self.path, part, number, suffix)
-            with readable(str(path)), igzip.open(path) as lines:
-                yield from map(json.loads, lines)
+    def shard_file(self, part: str, number: int) -> Path:
+        """`part` is a format, `rejected` or `catalogue`."""
+        return shard_path(self.path, part, number, _SUFFIXES[part])
+
+    def rows(self, part: str, number: int) -> list[dict[str, Any]]:
+        return self._parsed(part, number, msgspec.json.Decoder(dict[str, Any]).decode_lines)
+
+    def listings(self, number: int) -> list[Listing]:
+        """The attributes and sizes of a shard's texts."""
+        return self._parsed(CATALOGUE, number, catalogue.parse)
+
+    def stored(self, format_name: str, number: int, listed: int) -> StoredTexts:
+        """A shard's texts in one format, of which the catalogue has `listed`."""
+        file = str(self.shard_file(format_name, number))
+        stored = StoredTexts(READERS[format_name], file, self._parsed(format_name, number, bytes))
+        if len(stored.texts) != listed:
+            raise ClasslaWebError(f"{file}: it has {len(stored.texts):,} texts in place of {listed:,}. {_REMEDY}")
+        return stored
+
+    def _parsed(self, part: str, number: int, parse: Callable[[bytes], Parsed]) -> Parsed:
+        path = self.shard_file(part, number)
+        with readable(str(path)):
+            data = igzip.decompress(path.read_bytes())
+        try:
+            return parse(data)
+        except ValueError as error:
+            raise ClasslaWebError(f"{path}: damaged ({error}). {_REMEDY}") from error

@@ -10,6 +10,7 @@ from classla_web.settings import FORMAT_NAMES
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
+DECIDED_TAKEDOWN = ".takedown"  # holds the new files of a take-down until all are in place
 REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
@@ -21,7 +22,13 @@ def shard_path(corpus: Path, part: str, number: int, suffix: str) -> Path:
     return corpus / part / f"{number:05d}{suffix}"
 
 
+def refuse_if_half_taken_down(folder: Path) -> None:
+    if (folder / DECIDED_TAKEDOWN).exists():
+        raise ClasslaWebError(f"{folder}: a take-down is unfinished. Run `classla-web takedown` again.")
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
+    refuse_if_half_taken_down(folder)
     path = folder / MANIFEST
     if not path.is_file():
         if (folder / UNFINISHED).exists():

@@ -19,9 +19,5 @@ def render_rows(rows: Iterable[Mapping[str, Any]]) -> bytes:
 
 def row_of(values: Mapping[str, Any], fields: Iterable[str], schema: Schema) -> dict[str, Any]:
     """A missing text attribute is empty, as in the verticals; a missing number or other field is null."""
-    return {
-        name: values[name]
-        if name in values
-        else ("" if name in schema.text_attributes and name not in NUMERIC_FIELDS else None)
-        for name in fields
-    }
+    strings = set(schema.text_attributes).difference(NUMERIC_FIELDS)
+    return {name: values.get(name, "" if name in strings else None) for name in fields}

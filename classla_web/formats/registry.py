@@ -1,6 +1,7 @@
 """Writes what each engine needs beside the verticals: a registry, and a script that builds the index."""
 
 import re
+from pathlib import Path
 
 from classla_web.formats.dialects import CWB, SKETCH, Dialect
 from classla_web.formats.schema import GLUE, ID, PARAGRAPH, TEXT, Column, Schema
@@ -14,10 +15,11 @@ COMPILE_SCRIPT = "compile.sh"
 ENCODE_SCRIPT = "encode.sh"
 # CWB stops at 2**31 - 1 tokens. The rest is room for the text that crosses this mark.
 MAX_TOKENS_PER_CWB_CORPUS = 2_100_000_000
+CWB_SPLIT_VARIABLE = "CWB_MAX_TOKENS"  # moves that mark
 # A folder of its own, because indexing again empties it.
-_INDEX_FOLDER = "index"
+INDEX_FOLDER = "index"
 # Their values seldom repeat, so they make no text types.
-_FREE_TEXT_ATTRIBUTES = ("title", "url")
+_FREE_TEXT_ATTRIBUTES = ("title", "url", "source_id")
 
 _SCRIPT_START = """\
 #!/usr/bin/env bash
@@ -27,20 +29,32 @@ cd -- "$(dirname -- "$0")"
 """
 
 
-def sketch_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
+def write_files(folder: Path, files: dict[str, str]) -> None:
+    for relative, content in files.items():
+        path = folder / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o777 if path.suffix == ".sh" else 0o666)
+        path.write_bytes(content.encode())
+
+
+def subcorpus_name(genre: str) -> str:
+    return re.sub(r"\W", "_", genre.lower())
+
+
+def sketch_files(name: str, language: Language, schema: Schema, unpack: str = "") -> dict[str, str]:
+    """`unpack` is the command that prints the vertical, if that is not the shards beside the script."""
     return {
-        f"{REGISTRY_FOLDER}/{name}": _sketch_registry(name, language, schema),
-        SUBCORPORA_FILE: "\n".join(
-            f'={re.sub("[^a-z]", "_", genre.lower())}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)
-        ),
-        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=_INDEX_FOLDER) + _sketch_commands(name),
+        f"{REGISTRY_FOLDER}/{name}": _sketch_registry(name, language, schema, unpack or _unpack_command(SKETCH)),
+        SUBCORPORA_FILE: "\n".join(f'={subcorpus_name(genre)}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)),
+        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=INDEX_FOLDER) + _sketch_commands(name),
     }
 
 
-def cwb_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
+def cwb_files(name: str, language: Language, schema: Schema, unpack: str = "") -> dict[str, str]:
     return {
         f"{REGISTRY_FOLDER}/{name}": _cwb_registry(name, language, schema),
-        ENCODE_SCRIPT: _SCRIPT_START.format(engine="CWB", index=_INDEX_FOLDER) + _cwb_commands(name, schema),
+        ENCODE_SCRIPT: _SCRIPT_START.format(engine="CWB", index=INDEX_FOLDER)
+        + _cwb_commands(name, schema, unpack or _unpack_command(CWB)),
     }
 
 
@@ -49,7 +63,7 @@ def _unpack_command(dialect: Dialect) -> str:
     return f"printf '%s\\n' [0-9]*{dialect.suffix} | sort -n | xargs gzip -dc"
 
 
-def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
+def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str) -> str:
     knows_tags = language.tagset in PARTS_OF_SPEECH
     parts_of_speech = PARTS_OF_SPEECH[language.tagset if knows_tags else "MULTEXT-East"].items()
     by_tag = {"WPOSLIST": "".join(f",{label},{start}.*" for label, start in parts_of_speech)} if knows_tags else {}
@@ -61,8 +75,8 @@ def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
         LANGUAGE=language.name,
         ENCODING="UTF-8",
         DEFAULTLOCALE="C.UTF-8",
-        PATH=f"../{_INDEX_FOLDER}/",
-        VERTICAL=f"| {_unpack_command(SKETCH)}",
+        PATH=f"../{INDEX_FOLDER}/",
+        VERTICAL=f"| {unpack}",
         SUBCDEF=f"../{SUBCORPORA_FILE}",
         DOCSTRUCTURE=TEXT,
         SHORTREF=f"={TEXT}.domain",
@@ -80,7 +94,7 @@ def _sketch_registry(name: str, language: Language, schema: Schema) -> str:
         *(_sketch_structure(structure, keys) for structure, keys in schema.structures.items()),
         _block("STRUCTURE", GLUE, _settings(TYPE="map64", DISPLAYTAG="0", DISPLAYBEGIN="_EMPTY_")),
     ]
-    note = f"# {COMPILE_SCRIPT} builds the index. VERTICAL must run in the folder that holds the shards.\n"
+    note = f"# {COMPILE_SCRIPT} builds the index. VERTICAL must run in the folder that holds that script.\n"
     return note + "\n".join("\n".join(block) + "\n" for block in blocks)
 
 
@@ -125,8 +139,8 @@ def _cwb_registry(name: str, language: Language, schema: Schema) -> str:
         f"# {ENCODE_SCRIPT} builds the index, and writes this file again with an absolute HOME.",
         f'NAME "{language.name} web corpus"',
         f"ID {name}",
-        f'HOME "./{_INDEX_FOLDER}"',
-        f'INFO "./{_INDEX_FOLDER}/.info"',
+        f'HOME "./{INDEX_FOLDER}"',
+        f'INFO "./{INDEX_FOLDER}/.info"',
         "",
         '##:: charset = "utf8"',
         f'##:: language = "{language.code}"',
@@ -138,16 +152,30 @@ def _cwb_registry(name: str, language: Language, schema: Schema) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cwb_commands(name: str, schema: Schema) -> str:
+def _cwb_commands(name: str, schema: Schema, unpack: str) -> str:
     # The first column is `word` without being declared.
     columns = [f"-P {column.name}{'/' if column.is_set else ''}" for column in CWB.columns(schema)[1:]]
     structures = [f"-S {structure}:0+{'+'.join(keys)}" for structure, keys in schema.structures.items()]
     return f"""\
-rm -rf {_INDEX_FOLDER}
-mkdir -p {_INDEX_FOLDER} {REGISTRY_FOLDER}
-{_unpack_command(CWB)} |
-  cwb-encode -c utf8 -xsB -d "$PWD/{_INDEX_FOLDER}" -R {REGISTRY_FOLDER}/{name} \\
+
+# Encodes standard input as one corpus. The second argument is empty, or such as _part2.
+if [[ ${{1-}} == --part ]]; then
+  mkdir -p "{INDEX_FOLDER}/$2" {REGISTRY_FOLDER}
+  cwb-encode -c utf8 -xsB -d "$PWD/{INDEX_FOLDER}${{2:+/$2}}" -R "{REGISTRY_FOLDER}/{name}$2" \\
     {" ".join(columns)} \\
     {" ".join(structures)} -0 {GLUE}
-cwb-makeall -r {REGISTRY_FOLDER} {name.upper()}
+  cwb-makeall -r {REGISTRY_FOLDER} "{name.upper()}${{2/part/PART}}"
+  exit
+fi
+
+# One CWB corpus holds under 2^31 tokens, so a new one begins with the first text past {CWB_SPLIT_VARIABLE}.
+rm -rf {INDEX_FOLDER} {REGISTRY_FOLDER}/{name}_part[0-9]*
+{unpack} |
+  LC_ALL=C awk -v most="${{{CWB_SPLIT_VARIABLE}:-{MAX_TOKENS_PER_CWB_CORPUS}}}" '
+    function begin(suffix) {{ encoder = "bash ./{ENCODE_SCRIPT} --part " suffix; printf "" | encoder; tokens = 0 }}
+    BEGIN {{ begin("\\"\\"") }}
+    tokens >= most + 0 && /^<{TEXT} / {{ if (failed = close(encoder)) exit; begin("_part" (++later + 1)) }}
+    !/^</ {{ tokens++ }}
+    {{ print | encoder }}
+    END {{ exit (failed || close(encoder)) }}'
 """

@@ -10,12 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from classla_web.blocklist import read_blocklists
+from classla_web.blocklist import Blocklist, read_entries
 from classla_web.clean import model_files
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS
+from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS, refuse_if_half_taken_down
 from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats.registry import write_files
 from classla_web.formats.schema import schema_for
 from classla_web.languages import described
 from classla_web.models.lock import pinned_models
@@ -62,9 +63,10 @@ def build(
     settings = load_settings(None if config is None else Path(config), chosen)
     schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
     folder = Path(output)
+    refuse_if_half_taken_down(folder)
     lists = [blocklist] if isinstance(blocklist, str | PathLike) else list(blocklist)
     # What was taken down from this folder stays out when it is built again.
-    blocked = read_blocklists([*lists, *folder.glob(TAKEDOWNS)])
+    blocked = Blocklist.of(read_entries([*lists, *folder.glob(TAKEDOWNS)]))
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device, run.executor) as models:
@@ -99,11 +101,7 @@ def _tools(models: Models) -> list[str]:
 def _write_support_files(staging: Path, settings: Settings) -> None:
     schema = schema_for(settings.language, settings.attributes)
     for name in settings.to:
-        for relative, content in OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema).items():
-            path = staging / name / relative
-            path.parent.mkdir(exist_ok=True)
-            path.touch(0o777 if path.suffix == ".sh" else 0o666)
-            path.write_bytes(content.encode())
+        write_files(staging / name, OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema))
 
 
 class _LanguageAlarm:

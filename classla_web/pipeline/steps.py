@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from classla_web.blocklist import Blocklist
+from classla_web.blocklist import BLOCKED, Blocklist
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner
 from classla_web.clean.duplicates import fingerprints
@@ -48,8 +48,8 @@ class CorpusJob:
         with tally.timing("parse"):
             for entry in entries:
                 entry.document, entry.fault = entry.record.parse(settings.fields_to_read)
-                if self.blocklist.blocks(entry.document):
-                    entry.document, entry.fault = None, Rejection("blocked", "it is on the block list")
+                if self.blocklist.blocks(entry.document, text_id(settings, entry.number)):
+                    entry.document, entry.fault = None, BLOCKED
                 entry.record = entry.record.emptied()
         with tally.timing("clean"):
             readable, documents = _alive(entries)

@@ -20,31 +20,31 @@ _SENTENCE_TOKENS = range(7, 15)
 
 
 def sample_text(number: int, document: Document, tally: Tally) -> None:
-    if tally.takes(key := f"{OF_DOMAIN}{document.attributes['domain']}", _rank(number)):
+    if tally.takes(key := f"{OF_DOMAIN}{document.attributes['domain']}", rank_of(number)):
         shown = _source(document, ID, "title", "genre") | {"text": _excerpt(document.paragraphs)}
-        tally.sample(key, _rank(number), shown)
+        tally.sample(key, rank_of(number), shown)
 
 
 def sample_reject(number: int, document: Document, fault: Rejection, tally: Tally) -> None:
-    if tally.takes(key := DROPPED + fault.reason, _rank(number)):
+    if tally.takes(key := DROPPED + fault.reason, rank_of(number)):
         shown = {"detail": _cut(fault.detail), "duplicate_of": fault.duplicate_of}
-        tally.sample(key, _rank(number), _source(document, "title") | shown | {"text": _excerpt(document.paragraphs)})
+        tally.sample(key, rank_of(number), _source(document, "title") | shown | {"text": _excerpt(document.paragraphs)})
 
 
 def sample_paragraphs(kind: str, number: int, document: Document, before: Sequence[Paragraph], tally: Tally) -> None:
     """One of the paragraphs that the document has lost since `before`."""
-    if len(before) > len(document.paragraphs) and tally.takes(DROPPED + kind, _rank(number)):
+    if len(before) > len(document.paragraphs) and tally.takes(DROPPED + kind, rank_of(number)):
         kept = set(map(id, document.paragraphs))
         if lost := [paragraph for paragraph in before if paragraph.text and id(paragraph) not in kept]:
             detail = f"it is in {_cut(lost[0].lang)}" if kind == FOREIGN_PARAGRAPHS else ""
             shown = {"detail": detail, "text": _cut(lost[0].text)}
-            tally.sample(DROPPED + kind, _rank(number), _source(document, "title") | shown)
+            tally.sample(DROPPED + kind, rank_of(number), _source(document, "title") | shown)
 
 
 def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
     first_sentence = 0
     for listing in listings:
-        key, rank = SENTENCE + listing.attributes["genre"], _rank(listing.number)
+        key, rank = SENTENCE + listing.attributes["genre"], rank_of(listing.number)
         if tally.takes(key, rank):
             # From the middle, as a page begins and ends with menus.
             ends = annotation.tokens.sentence_ends[first_sentence : first_sentence + listing.sentences].tolist()
@@ -58,7 +58,7 @@ def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally:
         first_sentence += listing.sentences
 
 
-def _rank(number: int) -> int:
+def rank_of(number: int) -> int:
     return number * 0x9E3779B1 % (1 << 32)  # distinct numbers get distinct ranks, evenly spread
 
 

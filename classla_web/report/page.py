@@ -8,8 +8,9 @@ from typing import Any
 
 import jinja2
 
+from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import REPORT, REPORT_DATA, read_manifest
+from classla_web.corpus.manifest import REPORT, REPORT_DATA
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
 from classla_web.labels import GENRES, MIX
@@ -35,7 +36,7 @@ _TEMPLATES.filters["width"] = "width:{:.2%}".format
 def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
     """Write the corpus's report.html again, or a copy of it to `output`, which must not exist. Gives its path."""
     folder = Path(corpus)
-    page = _page(read_manifest(folder), read_data(folder))
+    page = _page(Corpus(folder).manifest, read_data(folder))
     path = folder / REPORT if output is None else Path(output)
     if output is not None and path.exists():
         raise ClasslaWebError(f"{path}: it exists already. Remove it, or choose another name.")

@@ -11,7 +11,7 @@ from classla_web.corpus.validate.declaration import MAX_INT32, Declaration, Stru
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_small_file
 from classla_web.formats.dialects import CWB
-from classla_web.formats.registry import ENCODE_SCRIPT
+from classla_web.formats.registry import CWB_SPLIT_VARIABLE, ENCODE_SCRIPT
 
 # Outside comments, with its continuation lines.
 _COMMAND = re.compile(r"^[^#\n]*?\bcwb-encode[ \t]((?:\\\r?\n|.)*+)", re.MULTILINE)
@@ -111,6 +111,8 @@ def _read_command(path: Path, command: re.Match[str], validation: Validation) ->
         validation.add(path, line, Finding(Kind.REGISTRY_SETTING, f"the cwb-encode command is broken: {error}"))
         return Declaration(CWB, inferred=True).assume_glue()
     declaration = _declare(options)
+    if CWB_SPLIT_VARIABLE in command.string:  # our script, which begins another corpus in time
+        declaration.max_tokens = None
     findings = list(_check_columns(declaration))
     for name in (*declaration.columns, *_stored(declaration)):
         findings += declaration.check_name(name)
