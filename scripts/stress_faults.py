@@ -1,0 +1,85 @@
+"""Kills builds at random moments, interrupts them and fills their disk. Each rerun must give the same bytes.
+
+python scripts/stress_faults.py CRAWL LANG    # Linux, as root: the full disk is a small tmpfs
+"""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+KILLS, INTERRUPTS = 20, 3
+
+
+def start(folder: Path) -> subprocess.Popen[str]:
+    command = [sys.executable, "-m", "classla_web", "build", sys.argv[1], "--lang", sys.argv[2], "-o", str(folder)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+
+
+def living(session: int, named: str = "") -> list[int]:
+    listed = subprocess.run(["ps", "-s", str(session), "-o", "pid=,stat=,args="], capture_output=True, text=True)
+    rows = (line.split(None, 2) for line in listed.stdout.splitlines())
+    return [int(pid) for pid, state, command in rows if state[0] != "Z" and named in command]
+
+
+def ended(build: subprocess.Popen[str]) -> str:
+    """What it printed. It must have left no process behind."""
+    build.wait()
+    time.sleep(1)
+    assert not living(build.pid), "a process was left behind"
+    return build.communicate()[1]
+
+
+def files(folder: Path) -> dict[Path, bytes]:
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def finish(folder: Path, expected: dict[Path, bytes], fault: str) -> None:
+    rerun = not (folder / "manifest.json").exists()
+    if rerun:
+        build = start(folder)
+        messages = ended(build)
+        assert build.returncode == 0, messages
+    assert files(folder) == expected, f"{fault}: the corpus differs"
+    print(f"{fault}: the same bytes, {'after a rerun' if rerun else 'with no rerun'}", flush=True)
+
+
+def main(work: Path) -> None:
+    began, build = time.monotonic(), start(work / "undisturbed")
+    build.communicate()
+    seconds, expected = time.monotonic() - began, files(work / "undisturbed")
+    assert build.returncode == 0
+    chance = random.Random(0)
+    for number, fault in enumerate(["parent killed", "worker killed"] * (KILLS // 2) + ["Ctrl-C"] * INTERRUPTS):
+        build, moment = start(work / str(number)), chance.uniform(0.05, 0.9) * seconds
+        time.sleep(moment)
+        if fault == "worker killed":
+            while not (workers := living(build.pid, "LokyProcess")):
+                assert build.poll() is None, "the build ended before its fault"
+            os.kill(chance.choice(workers), signal.SIGKILL)
+        elif fault == "parent killed":
+            build.kill()
+        else:
+            os.killpg(build.pid, signal.SIGINT)
+        assert "Traceback" not in ended(build)
+        finish(work / str(number), expected, f"{fault} at {moment:.1f} s")
+
+    disk, size = work / "disk", sum(map(len, expected.values()))
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk], check=True)
+    try:
+        messages = ended(start(disk / "corpus"))
+        assert "No space left on device" in messages and "Traceback" not in messages, messages
+        subprocess.run(["mount", "-o", f"remount,size={20 * size}", disk], check=True)
+        finish(disk / "corpus", expected, "disk full")
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
