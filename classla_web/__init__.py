@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from classla_web.pipeline.classifying import classify_file as classify_file
     from classla_web.pipeline.classifying import classify_texts as classify_texts
     from classla_web.pipeline.evaluate import evaluate_models as evaluate_models
+    from classla_web.pipeline.exporting import ExportResult as ExportResult
+    from classla_web.pipeline.exporting import export as export
     from classla_web.pipeline.frequencies import count_ngrams as count_ngrams
     from classla_web.pipeline.japanese import ja_mobile as ja_mobile
     from classla_web.pipeline.japanese import ja_timed as ja_timed
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "BuildResult": "pipeline.build",
     "Corpus": "corpus.corpus",
+    "ExportResult": "pipeline.exporting",
     "Takedown": "corpus.takedown",
     "annotate_file": "pipeline.annotating",
     "annotate_text": "pipeline.annotating",
@@ -38,7 +41,7 @@ _MODULES = {
     "classify_file": "pipeline.classifying",
     "classify_texts": "pipeline.classifying",
     "count_ngrams": "pipeline.frequencies",
-    "export": "corpus.export",
+    "export": "pipeline.exporting",
     "ja_mobile": "pipeline.japanese",
     "ja_timed": "pipeline.japanese",
     "ja_trend": "japanese.trend",

@@ -21,7 +21,7 @@ class Tally:
 
     def takes(self, key: str, rank: int) -> bool:
         """Whether an example of this rank would be kept, and so is worth making."""
-        kept = self.samples.get(key, ())
+        kept = self.samples.get(key, [])
         return len(kept) < SAMPLES_PER_KEY or rank < kept[-1][0]
 
     def sample(self, key: str, rank: int, example: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from classla_web.document import Analysis, Annotation, Document, Paragraph, Tokens
-from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.schema import DEFAULT_SCHEMA
 from classla_web.languages import LANGUAGES
 
@@ -99,7 +99,9 @@ def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
             files[f"{key}/{name}"] = content.encode()
         for number, texts in enumerate(shards):
             files[f"{key}/{number:05d}{output.suffix}"] = gzip.compress(render(key, *texts).encode())
-    for number in range(len(shards)):
+    for number, texts in enumerate(shards):
+        listings = catalogue.listings_of(*annotated(*texts), DEFAULT_SCHEMA)
+        files[f"catalogue/{number:05d}.jsonl.gz"] = gzip.compress(catalogue.render(listings))
         files[f"rejected/{number:05d}.jsonl.gz"] = gzip.compress(b'{"source_id": "x", "reason": "short"}\n')
     documents, annotation = annotated(*(text for texts in shards for text in texts))
     counts = {

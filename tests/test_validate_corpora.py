@@ -14,6 +14,7 @@ SHARDS = [
     "jsonl/00002.jsonl.gz",
     "conllu/00002.conllu.gz",
     "rejected/00002.jsonl.gz",
+    "catalogue/00002.jsonl.gz",
 ]
 
 

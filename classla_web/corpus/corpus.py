@@ -47,7 +47,8 @@ class Corpus:
             self.shards = range(self.manifest["shards"])
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise ClasslaWebError(
-                f"{self.path / MANIFEST}: it describes no corpus ({error!r}). Name a folder that `classla-web build` wrote."
+                f"{self.path / MANIFEST}: it describes no corpus ({error!r}). "
+                "Name a folder that `classla-web build` wrote."
             ) from error
 
     def __repr__(self) -> str:

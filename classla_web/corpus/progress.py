@@ -24,5 +24,5 @@ def steps(items: Iterable[Item], total: int | None, doing: str, shown: bool) -> 
         yield item
         if (now := time.monotonic()) - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = now
-            line = tqdm.format_meter(done, total, now - start, ncols=0, prefix=doing, unit=" shards")
+            line = tqdm.format_meter(done, total or 0, now - start, ncols=0, prefix=doing, unit=" shards")
             print(line, file=sys.stderr, flush=True)

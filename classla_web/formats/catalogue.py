@@ -25,6 +25,9 @@ class Listing(msgspec.Struct, gc=False):
         return int(self.attributes[ID].rpartition(".")[2])
 
 
+_DECODER = msgspec.json.Decoder(Listing)
+
+
 def listings_of(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> list[Listing]:
     sentences = tokens = [0] * len(documents)
     if annotation.tokens.forms:
@@ -50,4 +53,4 @@ def render(listings: Sequence[Listing]) -> bytes:
 
 
 def parse(data: bytes) -> list[Listing]:
-    return msgspec.json.Decoder(Listing).decode_lines(data)
+    return _DECODER.decode_lines(data)

@@ -1,20 +1,29 @@
 """Checks every file of a corpus folder, and their counts against each other and the manifest."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from classla_web.corpus.manifest import MANIFEST, REJECTED, REJECTED_SUFFIX, read_manifest, shard_path
+import msgspec
+
+from classla_web.corpus.manifest import (
+    CATALOGUE,
+    CATALOGUE_SUFFIX,
+    MANIFEST,
+    REJECTED,
+    REJECTED_SUFFIX,
+    read_manifest,
+    shard_path,
+)
 from classla_web.corpus.validate.declaration import Declaration
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_blocks
 from classla_web.corpus.validate.registry import declare
 from classla_web.corpus.validate.vertical import VerticalCheck, check_size
 from classla_web.errors import ClasslaWebError
-from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import REGISTRY_FOLDER
 from classla_web.formats.schema import DEFAULT_SCHEMA, PARAGRAPH, SENTENCE, TEXT
@@ -44,7 +53,7 @@ def check_folder(folder: Path, validation: Validation) -> None:
     manifest = _read_manifest(folder)
     validation.tokens, validation.texts = manifest.counts["tokens"], manifest.counts["texts"]
     first_counts: _ShardCounts = {}
-    for key in manifest.formats:
+    for key in (*manifest.formats, CATALOGUE):
         _check_format(folder / key, manifest, first_counts, validation)
     _check_rejects(folder, manifest, validation)
     # In our own files, what looks like an entity is the crawled text itself.
@@ -55,10 +64,11 @@ def check_folder(folder: Path, validation: Validation) -> None:
 
 def _check_format(folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation) -> None:
     key = folder.name
-    declaration = _check_support_files(folder, manifest, validation)
+    declaration = None if key == CATALOGUE else _check_support_files(folder, manifest, validation)
+    suffix = CATALOGUE_SUFFIX if key == CATALOGUE else OUTPUT_FORMATS[key].suffix
     count_shard = partial(_count_vertical, declaration) if declaration else _COUNTERS[key]
     totals: Counter[str] = Counter()
-    for shard in _shards(folder, OUTPUT_FORMATS[key].suffix, manifest.shards, validation):
+    for shard in _shards(folder, suffix, manifest.shards, validation):
         counts = count_shard(shard, validation)
         totals.update(counts)
         number = shard.name.partition(".")[0]
@@ -159,7 +169,27 @@ def _count_conllu(shard: Path, validation: Validation) -> Counts:
     return counts
 
 
-_COUNTERS: dict[str, Callable[[Path, Validation], Counts]] = {"jsonl": _count_jsonl, "conllu": _count_conllu}
+def _count_catalogue(shard: Path, validation: Validation) -> Counts:
+    listings = []
+    for first_line, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
+        for number, line in enumerate(block.splitlines(), first_line):
+            try:
+                listings += catalogue.parse(line)
+            except (ValueError, RecursionError):
+                validation.add(shard, number, Finding(Kind.BAD_ROW, "the line does not describe a text"))
+    return {
+        "texts": len(listings),
+        "paragraphs": sum(sum(listing.qualities.values()) for listing in listings),
+        "sentences": sum(listing.sentences for listing in listings),
+        "tokens": sum(listing.tokens for listing in listings),
+    }
+
+
+_COUNTERS: dict[str, Callable[[Path, Validation], Counts]] = {
+    "jsonl": _count_jsonl,
+    "conllu": _count_conllu,
+    CATALOGUE: _count_catalogue,
+}
 
 
 def _rows(shard: Path, fields: tuple[str, ...], text_field: str, validation: Validation) -> Iterator[dict[str, Any]]:
@@ -167,7 +197,7 @@ def _rows(shard: Path, fields: tuple[str, ...], text_field: str, validation: Val
     for first_line, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         for number, line in enumerate(block.split(b"\n")[:-1], first_line):
             try:
-                row = json.loads(line)
+                row = msgspec.json.decode(line)
             except (ValueError, RecursionError):
                 row = None
             if isinstance(row, dict) and row.keys() >= set(fields) and isinstance(row[text_field], str):

@@ -8,7 +8,7 @@ from classla_web.formats.dialects import CWB, Dialect, unescape
 from classla_web.formats.readers.builder import Builder
 from classla_web.formats.readers.stored import Attributes, Malformed, cut_before
 from classla_web.formats.schema import DEFAULT_SCHEMA, GLUE, PARAGRAPH, SENTENCE, TEXT
-from classla_web.formats.tagsets import SUFFIX_BYTES
+from classla_web.formats.tagsets import SUFFIX_BYTES, upos_suffix
 
 _TEXT_TAG = rb"<%b(?: [^\n]*)?>[ \r]*(?=\n)" % TEXT.encode()
 _OPENS_TEXT, _BEFORE_TEXT = re.compile(_TEXT_TAG), re.compile(b"\n" + _TEXT_TAG)
@@ -75,7 +75,7 @@ class VerticalReader:
     def _analyse(self, columns: str) -> Analysis:
         form, lemma, xpos, upos, feats = unescape(columns, self.dialect.token_escapes).split("\t")
         # Release 1.0 may have bare lemmas, which could end in a hyphen and a letter of their own.
-        if _SUFFIX.fullmatch(lemma) and lemma[-1] in f"{xpos[:1]}{upos[:1]}xz".lower():
+        if _SUFFIX.fullmatch(lemma) and lemma[-1] in f"{xpos[:1].lower()}{upos_suffix(upos)}xz":
             lemma = lemma[:-SUFFIX_BYTES]
         return Analysis(form, lemma, xpos, upos, _features(feats) if self.dialect.encloses_sets else feats)
 
