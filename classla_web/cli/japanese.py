@@ -12,10 +12,12 @@ from classla_web.japanese import published
 
 
 def _min_count(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> int | dict[str, int] | None:
-    if len(given) == 1 and "=" not in given[0]:
-        return int(click.INT.convert(given[0], option, context))
-    pairs = options.pairs(context, option, given) or {}
-    return {name: click.INT.convert(count, option, context) for name, count in pairs.items()} or None
+    try:
+        if len(given) == 1 and "=" not in given[0]:
+            return int(given[0])
+        return {name: int(count) for name, count in (options.pairs(context, option, given) or {}).items()} or None
+    except ValueError:
+        raise click.BadParameter("N must be a whole number.") from None
 
 
 def _corpus_options(order: int, vocabulary_count: int, slice_name: str, counts: dict[str, int]) -> options.Decorator:

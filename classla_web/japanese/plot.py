@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import cycle, product
 from pathlib import Path
+from typing import Any
 
 from classla_web.errors import ClasslaWebError, needing_extra
 
@@ -16,7 +17,7 @@ with needing_extra("ja", "Plotting"):
         import matplotlib_fontja
 
 # An n-gram is text, never a formula. Glyphs go into an SVG as paths, so that its viewer needs no font.
-_STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "path", "svg.hashsalt": "trend"}
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "path", "svg.hashsalt": "trend"}
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # Okabe and Ito's
 _MOST_TICKS = 12
 _MONTHS_PER_TICK = (1, 2, 3, 6, 12, 24, 60, 120, 1200)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from classla_web.japanese.markup import BREAK, text_of
 from classla_web.normalize import normalize_widths, single_spaced
 
-_BLOCKS = frozenset(
-    ["address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "legend", "li", "main", "menu", "nav", "ol", "option", "p", "pre", "section", "summary", "table", "td", "textarea", "th", "title", "tr", "ul"]
-)
+_BLOCK_NAMES = """address article aside blockquote body br caption center dd details dir div dl dt fieldset
+figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section
+summary table td textarea th title tr ul"""
+_BLOCKS = frozenset(_BLOCK_NAMES.split())
 
 
 class Post(NamedTuple):

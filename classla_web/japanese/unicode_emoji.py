@@ -16,7 +16,7 @@ _VARIATION = regex.compile(r"(?<=.)[\ufe0f\p{Emoji_Modifier}]")  # of style or s
 
 
 def convert(text: str, placeholders: Placeholders) -> str:
-    return _EMOJI.sub(lambda match: placeholders.of(_id_of(match[0])), text)
+    return str(_EMOJI.sub(lambda match: placeholders.of(_id_of(match[0])), text))
 
 
 def _id_of(sequence: str) -> str:

@@ -3,8 +3,8 @@
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +19,7 @@ MAX_TOKEN_CHARS = 32_766
 # With no byte up to the space inside a token, the order of token ids is the byte order of the lines.
 _CONTROLS = {code: 0x2400 + code for code in range(0x20)}
 _IN_TOKENS = _CONTROLS | {ord(" "): ord("\N{NO-BREAK SPACE}")}
-_UNSAFE = re.compile("[\x00-\x20<]")
-_OPENS, _CLOSES = object(), object()  # no strings, so that a text that mentions <S> opens no sentence
+_UNSAFE = re.compile("[\x00-\x20]")
 
 
 class Passage(NamedTuple):
@@ -32,8 +31,8 @@ class Passage(NamedTuple):
 
 
 class Block(NamedTuple):
-    types: bytes  # a line for each, with its count after a tab
-    type_count: int
+    types: bytes  # a line for each
+    frequencies: NDArray[np.uint32]  # per type
     tokens: NDArray[np.uint32]
     sentence_lengths: NDArray[np.int64]
     # Per passage:
@@ -44,41 +43,37 @@ class Block(NamedTuple):
 
 def pack(passages: Sequence[Passage], marks: bool) -> bytes:
     """Blocks can be joined end to end."""
-    opening, closing = ([_OPENS], [_CLOSES]) if marks else ([], [])
-    tokens: list[object] = []
-    lengths, sizes = [], []
-    for passage in passages:
-        before = len(tokens)
-        for sentence in filter(None, passage.sentences):
-            tokens += opening
-            tokens += sentence
-            tokens += closing
-            lengths.append(len(sentence) + 2 * marks)
-        sizes.append(len(tokens) - before)
-    if not tokens:
+    sentences = [[sentence for sentence in passage.sentences if sentence] for passage in passages]
+    lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
+    if not len(lengths):
         return b""
-    numbers: dict[object, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(numbers.__getitem__, tokens), np.uint32, len(tokens))
-    rows = zip(_spellings(list(numbers)), np.bincount(ids).tolist(), strict=True)
-    types = "".join([f"{spelling}\t{frequency}\n" for spelling, frequency in rows]).encode()
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    tokens = chain.from_iterable(chain.from_iterable(sentences))
+    ids = np.fromiter(map(numbers.__getitem__, tokens), np.uint32, lengths.sum())
+    types = _spellings(numbers)
+    if marks:
+        ends = lengths.cumsum()
+        # At one place, the end of a sentence goes in before the start of the next.
+        ids = np.insert(ids, np.r_[ends, ends - lengths], np.repeat([len(numbers), len(numbers) + 1], len(ends)))
+        types += f"{END}\n{START}\n"
+        lengths += 2
+    sizes = [sum(map(len, each)) + 2 * marks * len(each) for each in sentences]
     slices = [passage.slice.translate(_CONTROLS) for passage in passages]
     texts = [passage.text for passage in passages]
-    return pickle.dumps(Block(types, len(numbers), ids, np.array(lengths), slices, texts, sizes))
+    return pickle.dumps(Block(types.encode(), np.bincount(ids).astype(np.uint32), ids, lengths, slices, texts, sizes))
 
 
-def _spellings(types: list[object]) -> list[str]:
-    return [
-        token
-        if isinstance(token, str) and len(token) <= MAX_TOKEN_CHARS and not _UNSAFE.search(token)
-        else _respelt(token)
-        for token in types
-    ]
+def _spellings(types: Mapping[str, int]) -> str:
+    is_plain = not _UNSAFE.search("".join(types)) and max(map(len, types)) <= MAX_TOKEN_CHARS
+    spellings = types if is_plain else (_respelt(token) for token in types)
+    lines = "\n" + "\n".join(spellings) + "\n"
+    for special in (START, END, UNKNOWN):  # a text that mentions <S> opens no sentence
+        lines = lines.replace(f"\n{special}\n", f"\n\\{special}\n")
+    return lines[1:]
 
 
-def _respelt(token: object) -> str:
-    if not isinstance(token, str):
-        return START if token is _OPENS else END
-    return "\\" + token if token in (START, END, UNKNOWN) else token[:MAX_TOKEN_CHARS].translate(_IN_TOKENS)
+def _respelt(token: str) -> str:
+    return (token.translate(_IN_TOKENS) if _UNSAFE.search(token) else token)[:MAX_TOKEN_CHARS]
 
 
 def read_blocks(files: Iterable[Path]) -> Iterator[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from classla_web.ngrams.blocks import read_blocks
 from classla_web.ngrams.database import Columns, Database, open_database
-from classla_web.ngrams.lines import LineWriter
+from classla_web.ngrams.lines import LineWriter, SliceLines
 from classla_web.ngrams.plan import Plan
 from classla_web.ngrams.vocabulary import Vocabulary
 from classla_web.ngrams.windows import (
@@ -18,7 +18,7 @@ from classla_web.ngrams.windows import (
     SLICE,
     Counted,
     count_runs,
-    sort_windows,
+    in_order,
     token_columns,
     windows_of,
 )
@@ -43,16 +43,19 @@ def count(
 ) -> Written:
     """Appends the n-grams of the blocks in `files` to the files that `plan` names in `folder`."""
     written = Written()
-    slice_sizes = _gather_types(files, scratch / "types")
-    if not slice_sizes:
-        return written
-    slices = sorted(slice_sizes)  # the order of code points is that of UTF-8 bytes
-    slice_ids = {name: number for number, name in enumerate(slices)}
     with open_database(scratch, memory, cores) as database:
+        slice_sizes = _gather_types(files, scratch / "types", database)
+        if not slice_sizes:
+            return written
+        slices = sorted(slice_sizes)  # the order of code points is that of UTF-8 bytes
+        slice_ids = {name: number for number, name in enumerate(slices)}
         vocabulary = Vocabulary(database, scratch / "types", plan.min_vocabulary_count)
-        for block in read_blocks(files):
-            database.append("windows", windows_of(block, vocabulary.next_ids(block.type_count), slice_ids, plan))
-        batches = _reported(sort_windows(database, "windows", plan), slice_sizes.total(), on_progress)
+        windows = (
+            windows_of(block, vocabulary.next_ids(len(block.frequencies)), slice_ids, plan)
+            for block in read_blocks(files)
+        )
+        batches = in_order(database, windows, len(slices), vocabulary.size, plan)
+        batches = _reported(batches, slice_sizes.total(), on_progress)
         counted = count_runs(batches, np.array([plan.min_count(name) for name in slices]), plan)
         counted = _noting_words(counted, vocabulary.special_ids, written)
         if plan.most_frequent_first:
@@ -63,18 +66,19 @@ def count(
                 name = plan.file_name(slices[slice_id], order)
                 written.lines[name] += line_count
                 with (folder / name).open("ab") as file:
-                    file.write(lines)
+                    file.writelines(lines)
         written.known_tokens, written.spilled_bytes = vocabulary.known_tokens, database.spilled_bytes
     return written
 
 
-def _gather_types(files: Sequence[Path], types: Path) -> Counter[str]:
-    """Writes the types of all blocks, and returns the number of tokens in each slice."""
+def _gather_types(files: Sequence[Path], types: Path, database: Database) -> Counter[str]:
+    """Stores the types of all blocks and their frequencies, and returns the number of tokens in each slice."""
     sizes: Counter[str] = Counter()
     with types.open("wb") as file:
-        file.write(b"token\tfrequency\n")
+        file.write(b"token\n")
         for block in read_blocks(files):
             file.write(block.types)
+            database.append("frequencies", {"frequency": block.frequencies})
             for name, size in zip(block.slices, block.sizes, strict=True):
                 sizes[name] += size
     return sizes
@@ -106,11 +110,9 @@ def _by_frequency(database: Database, counted: Iterable[Counted]) -> Iterator[Co
         yield from (Counted(order, columns) for columns in database.batches(f"ranked{order}"))
 
 
-def _spelt(
-    writer: LineWriter, counted: Iterable[Counted], threads: int
-) -> Iterator[tuple[int, list[tuple[int, int, bytes]]]]:
+def _spelt(writer: LineWriter, counted: Iterable[Counted], threads: int) -> Iterator[tuple[int, list[SliceLines]]]:
     """In order, on threads: NumPy copies without the interpreter's lock."""
-    pending: deque[Future[tuple[int, list[tuple[int, int, bytes]]]]] = deque()
+    pending: deque[Future[tuple[int, list[SliceLines]]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for each in counted:
             pending.append(pool.submit(lambda each: (each.order, writer.lines(each)), each))

@@ -15,20 +15,21 @@ NO_TOKEN = 0  # fills a window past the end of its sentence
 
 class Vocabulary:
     def __init__(self, database: Database, types: Path, min_count: int) -> None:
-        """`types` holds those of all blocks, in order, under a header."""
+        """`types` holds those of all blocks, in order, under a header, and the table `frequencies` their counts."""
         self._database = database
         self._taken = 0
         database.run(
-            """CREATE TABLE types AS FROM read_csv(?, columns = {token: VARCHAR, frequency: BIGINT},
+            """CREATE TABLE types AS FROM read_csv(?, columns = {token: VARCHAR},
                 delim = '\t', quote = '', escape = '', nullstr = ' ', header = true, auto_detect = false,
                 hive_partitioning = false, max_line_size = 262144, buffer_size = 4194304)""",
             glob.escape(str(types)),
         )
         database.derive(
             "vocabulary",
-            f"""SELECT token FROM types GROUP BY token
+            f"""SELECT token FROM types POSITIONAL JOIN frequencies GROUP BY token
                 HAVING sum(frequency) >= {min_count} OR token IN ('{START}', '{END}')
                 UNION ALL SELECT '{UNKNOWN}' ORDER BY token""",
+            dropping="frequencies",
         )
         special = dict(
             database.run("SELECT token, rowid + 1 FROM vocabulary WHERE token IN (?, ?, ?)", START, END, UNKNOWN)
@@ -40,7 +41,8 @@ class Vocabulary:
             dropping="types",
         )
         self.special_ids = list(special.values())
-        self.known_tokens = database.size("vocabulary") - len(special)
+        self.size = database.size("vocabulary")
+        self.known_tokens = self.size - len(special)
 
     def next_ids(self, type_count: int) -> NDArray[np.uint32]:
         """The ids of the next block's types."""

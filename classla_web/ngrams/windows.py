@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from classla_web.ngrams.blocks import Block
 from classla_web.ngrams.database import Columns, Database
+from classla_web.ngrams.keys import Keys
 from classla_web.ngrams.plan import Plan
 from classla_web.ngrams.vocabulary import NO_TOKEN
 
@@ -42,16 +43,24 @@ def windows_of(block: Block, ids: NDArray[np.uint32], slice_ids: Mapping[str, in
     return columns
 
 
-def sort_windows(database: Database, table: str, plan: Plan) -> Iterator[Columns]:
-    keys = [SLICE, *token_columns(plan.order)]
+def in_order(
+    database: Database, windows: Iterable[Columns], slice_count: int, largest_id: int, plan: Plan
+) -> Iterator[Columns]:
+    names = [SLICE, *token_columns(plan.order)]
+    keys = Keys(dict.fromkeys(names, largest_id) | {SLICE: slice_count - 1})
+
+    def sort(batches: Iterable[Columns], *first: str) -> Iterator[Columns]:
+        for rows in batches:
+            database.append("windows", keys.packed(rows))
+        database.derive("sorted", f"FROM windows ORDER BY {', '.join([*first, *keys.words])}", dropping="windows")
+        yield from map(keys.unpacked, database.batches("sorted"))
+        database.run("DROP TABLE sorted")
+
     if plan.text_frequency:
         # Sorted within each text first, to mark the one row per text that counts for each n-gram.
-        database.derive("by_text", f"FROM {table} ORDER BY {_TEXT}, {', '.join(keys)}", dropping=table)
-        for rows, shared in _with_neighbours(database.batches("by_text"), [_TEXT, *keys]):
-            database.append(table, {key: rows[key] for key in keys} | {_SEEN: shared - 2})
-        database.run("DROP TABLE by_text")
-    database.derive("sorted", f"FROM {table} ORDER BY {', '.join(keys)}", dropping=table)
-    return database.batches("sorted")
+        by_text = _with_neighbours(sort(windows, _TEXT), [_TEXT, *names])
+        windows = ({name: rows[name] for name in names} | {_SEEN: shared - 2} for rows, shared in by_text)
+    return sort(windows)
 
 
 def count_runs(batches: Iterable[Columns], min_counts: NDArray[np.int64], plan: Plan) -> Iterator[Counted]:
@@ -61,7 +70,7 @@ def count_runs(batches: Iterable[Columns], min_counts: NDArray[np.int64], plan: 
     for rows, shared in _with_neighbours(batches, [SLICE, *tokens]):
         for order in range(1, plan.order + 1):
             ends = np.flatnonzero(shared <= order)
-            weights = {COUNT: np.ones(len(shared), np.int64)}
+            weights: dict[str, NDArray[Any]] = {COUNT: np.ones(len(shared), np.int64)}
             if plan.text_frequency:
                 weights[TEXTS] = rows[_SEEN] < order
             sums = {}

@@ -49,10 +49,14 @@ class Bench:
 
     def generated_crawl(self, tokens: int) -> Path:
         """Bulgarian text that does not repeat itself."""
-        path = self.work / f"generated-{tokens}.xml.zst"
+        return self.generated(f"generated-{tokens}.xml.zst", "generate_crawl.py", self.data, tokens)
+
+    def generated(self, name: str, generator: str, *arguments: object) -> Path:
+        """An input that the script `generator` writes, once, to the path after its `arguments`."""
+        path = self.work / name
         if not path.exists():
             draft = path.with_name(f"draft-{path.name}")
-            subprocess.run(script("generate_crawl.py", self.data, tokens, draft), check=True)
+            subprocess.run(script(generator, *arguments, draft), check=True)
             draft.rename(path)
         return path
 

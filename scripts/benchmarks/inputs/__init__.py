@@ -1,0 +1,1 @@
+"""Scripts that write the inputs of the benchmarks."""
