@@ -137,6 +137,6 @@ def _warn(result: ExportResult, layout: Layout, without_tokens: int, attributes:
         log.warning("%s text(s) have no tokens, and are left out.", f"{without_tokens:,}")
     elif not result.texts:
         log.warning("No text passes the filters.")
-    if layout.format not in ("jsonl", "anno", "text") and not layout.fields:
-        if lost := sorted(attributes.difference(layout.schema.json_fields)):
-            log.warning("The first texts lack these attributes, so they are left out of all: %s.", ", ".join(lost))
+    lost = sorted(attributes.difference(layout.schema.json_fields))
+    if lost and layout.format not in ("jsonl", "anno", "text") and not layout.fields:
+        log.warning("The first texts lack these attributes, so they are left out of all: %s.", ", ".join(lost))

@@ -7,9 +7,8 @@ import msgspec
 
 from classla_web.corpus.manifest import REPORT_DATA
 from classla_web.errors import ClasslaWebError
-from classla_web.report import counting, examples
+from classla_web.report import counting, examples, lemmas
 from classla_web.report.gathering import KEPT_DOMAINS, largest_domains
-from classla_web.report.lemmas import merged_lemmas
 from classla_web.tally import Tally
 
 
@@ -17,14 +16,14 @@ def condensed(total: Tally) -> Tally:
     words = total.tables[counting.DOMAIN_WORDS]
     domains = largest_domains(total, words, KEPT_DOMAINS)
     data = Tally(Counter(words=total.totals["words"], scored=total.totals["scored"], domains=len(words)))
-    tables = {counting.LENGTHS: total.tables[counting.LENGTHS], **merged_lemmas(total)}
+    tables = {counting.LENGTHS: total.tables[counting.LENGTHS]}
     for name, table in total.tables.items():
         if name.startswith(counting.DOMAIN):
             tables[name] = Counter({domain: table[domain] for domain in domains if domain in table})
     data.tables.update({name: table for name, table in tables.items() if table})
     wanted = {examples.OF_DOMAIN + domain for domain in domains}
     for key, samples in total.samples.items():
-        if samples and (key in wanted or key.startswith((examples.DROPPED, examples.SENTENCE))):
+        if samples and (key in wanted or key.startswith((examples.DROPPED, examples.SENTENCE, lemmas.LEMMAS))):
             data.samples[key] = samples
     return data
 

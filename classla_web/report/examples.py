@@ -14,6 +14,7 @@ from classla_web.tally import Tally
 DROPPED, OF_DOMAIN, SENTENCE = "dropped/", "domain/", "sentence/"
 FOREIGN_PARAGRAPHS, REPEATED_PARAGRAPHS = "foreign paragraphs", "repeated paragraphs"
 
+RANKS = 1 << 32
 _SHOWN_CHARS = 240
 _LONG_PARAGRAPH_CHARS = 100
 _SENTENCE_TOKENS = range(7, 15)
@@ -27,8 +28,8 @@ def sample_text(number: int, document: Document, tally: Tally) -> None:
 
 def sample_reject(number: int, document: Document, fault: Rejection, tally: Tally) -> None:
     if tally.takes(key := DROPPED + fault.reason, rank_of(number)):
-        shown = {"detail": _cut(fault.detail), "duplicate_of": fault.duplicate_of}
-        tally.sample(key, rank_of(number), _source(document, "title") | shown | {"text": _excerpt(document.paragraphs)})
+        shown = {"detail": _cut(fault.detail), "text": _excerpt(document.paragraphs)}
+        tally.sample(key, rank_of(number), _source(document, "title") | shown)
 
 
 def sample_paragraphs(kind: str, number: int, document: Document, before: Sequence[Paragraph], tally: Tally) -> None:
@@ -59,7 +60,7 @@ def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally:
 
 
 def rank_of(number: int) -> int:
-    return number * 0x9E3779B1 % (1 << 32)  # distinct numbers get distinct ranks, evenly spread
+    return number * 0x9E3779B1 % RANKS  # distinct numbers get distinct ranks, evenly spread
 
 
 def _source(document: Document, *more: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ KEPT_DOMAINS = 200  # more than are shown, so that those that move up after a ta
 
 
 def note_tokens(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
-    lemmas.count_lemmas(listings, annotation, tally)
+    lemmas.sample_lemmas(listings, annotation, tally)
     examples.sample_sentences(listings, annotation, tally)
 
 
@@ -32,7 +32,7 @@ def close_shard(documents: Sequence[tuple[int, Document | None, Rejection | None
 
 def trim(total: Tally) -> None:
     """Keeps the running total of lemmas and examples from growing with the corpus."""
-    lemmas.drop_short_strides(total)
+    lemmas.thin_lemmas(total)
     sampled = [key.removeprefix(examples.OF_DOMAIN) for key in total.samples if key.startswith(examples.OF_DOMAIN)]
     for domain in set(sampled).difference(largest_domains(total, sampled, 10 * KEPT_DOMAINS)):
         del total.samples[examples.OF_DOMAIN + domain]

@@ -19,10 +19,10 @@ from classla_web.corpus.progress import steps
 from classla_web.corpus.takedown.search import Found
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
-from classla_web.report import examples, lemmas
+from classla_web.report import examples
 from classla_web.report.data import read_data
 from classla_web.report.page import add_report
-from classla_web.tally import Tally
+from classla_web.tally import Sample, Tally
 
 _MOST_THREADS = 8  # by default; each holds a shard unpacked
 _REPEATS = {examples.DROPPED + kind for kind in (examples.REPEATED_PARAGRAPHS, "repeated_paragraphs")}
@@ -33,13 +33,13 @@ def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, p
     _record(corpus, found.result.recorded, draft)
     if not found.places:
         return
-    total = _with_examples_and_lemmas(found, read_data(corpus.path))
+    total = found.rest
+    total.samples = _remaining_samples(found, read_data(corpus.path))
     # Threads are enough: the time goes to unpacking and packing, which run outside Python's lock.
     threads = ThreadPoolExecutor(jobs or min(os.cpu_count() or 1, _MOST_THREADS))
     try:
-        changes = threads.map(partial(_rewrite_shard, corpus, found, draft), found.places)
-        for change in steps(changes, len(found.places), "Rewriting", progress):
-            total.add(change)
+        rewritten = threads.map(partial(_rewrite_shard, corpus, found, draft), found.places)
+        list(steps(rewritten, len(found.places), "Rewriting", progress))
     finally:
         threads.shutdown(cancel_futures=True)
     before, counts = corpus.counts, Counts.from_tally(total)
@@ -62,46 +62,34 @@ def _record(corpus: Corpus, spellings: list[str], draft: Path) -> None:
         (draft / TAKEDOWNS).write_bytes(b"\n".join([earlier.rstrip(), f"\n# {date.today()}".encode(), *new, b""]))
 
 
-def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> Tally:
-    """Gives the change in the counts of lemmas."""
-
+def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> None:
     def write(part: str, content: bytes) -> None:
         (draft / part).mkdir(exist_ok=True)
         (draft / part / corpus.shard_file(part, number).name).write_bytes(igzip.compress(content, 2, mtime=0))
 
-    (texts, rejects), change = found.places[number], Tally()
+    texts, rejects = found.places[number]
     rows = [_BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
     write(REJECTED, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
     if not texts:
-        return change
+        return
     listings = corpus.listings(number)
     kept = [place for place in range(len(listings)) if place not in texts]
     write(CATALOGUE, catalogue.render([listings[place] for place in kept]))
-    stride = lemmas.stride_at(corpus.counts.documents)
-    sampled = [place for place in sorted(texts) if listings[place].number % stride == 0]
     for name in corpus.formats:
         stored = corpus.stored(name, number, len(listings))
         write(name, b"".join([stored.texts[place] for place in kept]))
-        if name != "jsonl" and sampled:
-            lemmas.uncount_lemmas([listings[place] for place in sampled], stored.annotated(sampled)[1], change)
-            sampled = []
-    return change
 
 
-def _with_examples_and_lemmas(found: Found, data: Tally) -> Tally:
-    """The counts of what stays, with the report's data that cannot be counted again."""
-    total = found.rest
-    total.tables.update({name: table for name, table in data.tables.items() if name.startswith(lemmas.LEMMAS)})
+def _remaining_samples(found: Found, data: Tally) -> dict[str, list[Sample]]:
     ranks, copies = set(map(examples.rank_of, found.text_numbers)), set(found.result.copies)
 
     def stays(key: str, rank: int, example: dict[str, Any]) -> bool:
-        url = example.get("url", "")
-        domain = domain_of(url) or domain_of(example.get("domain", ""))
-        if rank in ranks or found.blocklist.matches(url, domain, [example.get("source_id", "")]):
+        if rank in ranks or not key.startswith(examples.DROPPED):
+            return rank not in ranks
+        url = example["url"]
+        if found.blocklist.matches(url, domain_of(url) or domain_of(example["domain"]), [example["source_id"]]):
             return False
         # Another site's copy of a text, or of its paragraphs, shows the same words.
-        is_copy = url in copies or (bool(ranks) and key in _REPEATS)
-        return not (key.startswith(examples.DROPPED) and is_copy)
+        return url not in copies and not (ranks and key in _REPEATS)
 
-    total.samples = {key: [each for each in samples if stays(key, *each)] for key, samples in data.samples.items()}
-    return total
+    return {key: [each for each in samples if stays(key, *each)] for key, samples in data.samples.items()}
