@@ -12,6 +12,17 @@ demo: .venv/has-core
 	@echo "Sketch Engine files: demo-corpus/sketch/   CWB files: demo-corpus/cwb/   JSONL: demo-corpus/jsonl/"
 	@echo "What was left out, and why: demo-corpus/rejected/   Overview: demo-corpus/report.html"
 
+# The examples are tiny, so the thresholds are lowered.
+demo-ja: .venv/has-ja
+	$(BIN)/classla-web ja mobile examples/ja/mobile -o demo-ja-mobile --min-count 1 --min-vocabulary-count 1 --overwrite
+	@echo
+	@tar -xOf demo-ja-mobile/baidu_mobile_corpus_3gm.tar.bz2 3gm-d.txt | grep '<EMOJI_983>'
+	@echo
+	$(BIN)/classla-web ja timed examples/ja/timed -o demo-ja-timed --min-count 1 --min-vocabulary-count 1 --overwrite
+	$(BIN)/classla-web ja trend demo-ja-timed 雪 桜 雨 -o demo-ja-timed/trend.png > demo-ja-timed/trend.tsv
+	@echo
+	@echo "Counts: demo-ja-mobile/ and demo-ja-timed/   Plot: demo-ja-timed/trend.png   Its numbers: demo-ja-timed/trend.tsv"
+
 test: .venv/has-dev,ja,parquet
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -102,7 +102,6 @@ class TimedSource(_Source):
 def report_period(tally: Tally) -> None:
     if outside := tally.tables[_OUTSIDE]:
         log.warning(
-            "%s posts are outside the period, the earliest from %s and the latest from %s. "
-            "To count them, change --from and --to.",
+            "Left out %s post(s) outside the period, dated %s to %s. To count them, change --from and --to.",
             *(f"{outside.total():,}", min(outside), max(outside)),
         )
