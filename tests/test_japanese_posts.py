@@ -181,5 +181,6 @@ def test_a_page_gives_its_first_hundred_posts():
 
 
 def test_raw_dat_lines():
-    dat = "名無し<>sage<>2009/05/01(金) 12:00:00.12 ID:a<> 一 <br> &gt;&gt;1 <br> 三 <br> 四 <>題\r\n削除<><>削除<>削除<>\r\n"
-    assert posts(dat, FORUM) == [("2009-05", ["一", ">>1", "三"]), UNDATED]
+    dat = "名無し<>sage<>2009/05/01(金) 12:00:00.12 ID:a<> 一 <br> &gt;&gt;1 <br> 三 <br> 四 <>題\r\n"
+    dat += "削除<><>削除<>削除<>\r\n"
+    assert posts(dat, FORUM) == posts(dat.replace("\n", ""), FORUM) == [("2009-05", ["一", ">>1", "三"]), UNDATED]

@@ -88,10 +88,11 @@ def test_a_spreadsheet_gets_a_header_and_no_formula(tmp_path):
     ]
 
 
-def test_a_vertical_as_windows_saves_it(tmp_path):
-    windows = gzip.compress(VERTICAL.removeprefix("<corpus>\n").replace("\n", "\r\n").rstrip().encode("utf-8-sig"))
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_vertical_as_other_systems_save_it(tmp_path, line_end):
+    foreign = gzip.compress(VERTICAL.removeprefix("<corpus>\n").replace("\n", line_end).rstrip().encode("utf-8-sig"))
     options = ("--attr", 3, "--by", "genre", "-n", 2)
-    assert ngrams(tmp_path, *options, content=windows, name="IN.VERT.gz") == ngrams(tmp_path, *options)
+    assert ngrams(tmp_path, *options, content=foreign, name="IN.VERT.gz") == ngrams(tmp_path, *options)
 
 
 def test_a_text_larger_than_a_block_counts_once(tmp_path):

@@ -31,7 +31,7 @@ def _page_posts(page: str, is_markup: bool) -> Iterator[Post | LeftOut]:
 
 
 def _dat_posts(page: str) -> Iterator[Post | LeftOut]:
-    for line in filter(str.strip, page.split("\n")):
+    for line in filter(str.strip, re.split("[\r\n]", page)):
         fields = line.split("<>")  # name, mail, date, body, title
         date = _DATE.search(fields[2]) if len(fields) > 3 else None
         yield _post(date, lines_of(fields[3])) if date else UNDATED

@@ -40,7 +40,7 @@ class Verticals:
         return b"\0" not in member.head and (is_named or bool(_LOOKS_VERTICAL.search(member.head)))
 
     def records(self, member: Member) -> Iterator[Record]:
-        head = member.head.decode("utf-8-sig", errors="replace")
+        head = member.head.decode("utf-8-sig", errors="replace").replace("\r", "\n")
         if declared := self.declaration:
             names, dialect = declared.columns, declared.dialect
         else:
@@ -71,7 +71,7 @@ def _pieces(member: Member, before_text: re.Pattern[bytes]) -> Iterator[tuple[in
     """Each with the number of its first line. None ends inside a sentence."""
     line, rest = 1, b""
     while block := member.stream.read(_BLOCK_BYTES) + member.stream.readline(MAX_DOCUMENT_CHARS):
-        data = (rest + block).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        data = (rest + block).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         *whole, rest = cut_before(before_text, data) or [b""]
         if len(rest) > _BLOCK_BYTES and (start := _LAST_BOUNDARY.match(rest)):
             whole, rest = [*whole, rest[: start.end() + 1]], rest[start.end() + 1 :]
