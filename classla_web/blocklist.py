@@ -20,12 +20,12 @@ BLOCKED = Rejection("blocked", "it is on the block list")
 Kind = Literal["domain", "url", "id"]
 Key = tuple[Kind, str]  # the value is the same for all spellings of one entry
 
-_LABEL = r"[^\s.,;:/?#@*\"'<>()\[\]|=!]+"
+_QUOTES, _SEPARATORS = "\"'“”„", ",;\t|"
+_LABEL = rf"[^\s.:/?#@*<>()\[\]=!%{_QUOTES}{_SEPARATORS}]+"
 _DOMAIN = re.compile(rf"(?:https?://)?(?:\*?\.)?(?:{_LABEL}\.)*{_LABEL}\.?(?::\d+)?/?", re.IGNORECASE)
 _URL = re.compile(rf"(?:[a-z][a-z0-9+]*://\S+|(?:{_LABEL}\.)+{_LABEL}(?::\d+)?(?:[/?]\S*)?)", re.IGNORECASE)
 _NUMBERED_ID = re.compile(r"[^\W\d][\w.-]*\.\d+")  # no top-level domain is a number
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_SEPARATORS = ",;\t|"
 # In a table, a row's most exact column counts.
 _COLUMNS: dict[str, Kind] = {"url": "url", "id": "id", "domain": "domain"}
 
@@ -46,11 +46,15 @@ def entry_of(kind: Kind, given: str) -> Entry | None:
     if kind == "id":
         return Entry(kind, given, f"id:{quote(given)}") if given else None
     if kind == "url":
-        spelling = re.sub(r'[\s",;|]', lambda match: quote(match[0]), given)
+        spelling = re.sub(rf"[\s{_QUOTES}{_SEPARATORS}]", lambda match: quote(match[0]), given)
         if not _URL.fullmatch(spelling) or not domain_of(given):
             return None
-        return Entry(kind, canonical_url(given), spelling if "/" in spelling else f"https://{spelling}")
+        return Entry(
+            kind, canonical_url(given), spelling if "://" in spelling.partition("?")[0] else f"https://{spelling}"
+        )
     if not _DOMAIN.fullmatch(given) or not (domain := domain_of(given.replace("*", ""))):
+        return None
+    if "." not in domain and "www." in given.lower():  # `www.bg` must not stand for all of .bg
         return None
     return Entry(kind, domain, domain if "." in domain and not _NUMBERED_ID.fullmatch(domain) else f"*.{domain}")
 
@@ -111,7 +115,7 @@ def _entries(lines: list[Line]) -> Iterator[Entry]:
 
 
 def _bare(line: str) -> str:
-    return _COMMENT.sub("", normalize(line)).strip(f" {_SEPARATORS}\"'“”„")
+    return _COMMENT.sub("", normalize(line)).strip(f" {_SEPARATORS}{_QUOTES}")
 
 
 def _guessed(given: str) -> Entry | None:
@@ -119,7 +123,7 @@ def _guessed(given: str) -> Entry | None:
         return entry_of("id", unquote(given[len("id:") :]))
     if _NUMBERED_ID.fullmatch(given):
         return entry_of("id", given)
-    if " " in given or "." not in given.rstrip("."):
+    if " " in given or not re.search(r"\..|://", given):
         return None
     return entry_of("url" if re.search("[/?]", given) else "domain", given)
 
@@ -127,9 +131,10 @@ def _guessed(given: str) -> Entry | None:
 def _header(line: str) -> tuple[str, list[tuple[Kind, int]]] | None:
     """The separator, and the place of each column that we read."""
     separator = max(_SEPARATORS, key=line.count)
-    names = [cell.lower().removesuffix("s") for cell in _cells(line, separator)]
+    cells = _cells(line, separator)
+    names = [cell.lower().removesuffix("s") for cell in cells]
     columns = [(kind, names.index(name)) for name, kind in _COLUMNS.items() if name in names]
-    return (separator, columns) if columns and not line.lstrip().startswith("#") else None
+    return (separator, columns) if columns and not cells[0].startswith("#") and not any(map(_guessed, cells)) else None
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -129,6 +129,14 @@ def test_line_numbers_and_counts_hold_across_a_large_file(tmp_path):
     assert found(validation.faults) == [*kept, ("unopened_structure", 144_501)]
 
 
+@given(st.integers(0, 11), st.sampled_from(["a\n</s>\n", "<s>\na\n", "<s>\n</s>\n", "<s>\na\n</s>\n"]))
+def test_one_faulty_region_among_sound_ones_is_found(tmp_path_factory, place, odd):
+    sound = "<s>\na\n</s>\n"
+    path = write(tmp_path_factory.getbasetemp() / "a.vrt", (sound * place + odd + sound * (11 - place)).encode())
+    kind, offset = {"a\n</s>\n": ("unopened", 2), "<s>\na\n": ("unclosed", 1)}.get(odd, ("empty", 1))
+    assert found(validate(path).faults) == [(f"{kind}_structure", 3 * place + offset)] * (odd != sound)
+
+
 def test_an_endless_line_is_cut_and_the_rest_is_still_read(tmp_path):
     validation = validate(write(tmp_path / "a.vert", b"a\n" + b"x" * 6_000_000 + b"\n</s>\n"))
     assert found(validation.faults) == [("long_line", 2), ("long_value", 2), ("unopened_structure", 3)]

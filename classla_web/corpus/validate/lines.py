@@ -10,6 +10,8 @@ from xopen import xopen
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
 
 _BLOCK_BYTES = 1 << 19
+# Once it has freed a buffer this large, malloc stops handing each block's arrays back to the system.
+_READ_BYTES = 1 << 22
 _MAX_SMALL_FILE_BYTES = 1 << 20
 
 
@@ -38,8 +40,9 @@ def _read(path: Path, validation: Validation) -> Iterator[bytes]:
     last = b"\n"
     try:
         with xopen(str(path), "rb", threads=0) as stream:
-            while data := stream.read(_BLOCK_BYTES):
-                yield (last := data)
+            while data := stream.read(_READ_BYTES):
+                for start in range(0, len(data), _BLOCK_BYTES):
+                    yield (last := data[start : start + _BLOCK_BYTES])
     except Exception as error:  # each decompressor raises classes of its own
         validation.add(path, 0, Finding(Kind.UNREADABLE, f"the file is damaged or cut short ({error})"))
         return

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from classla_web.corpus.validate.declaration import Declaration, Structure
@@ -25,8 +25,8 @@ _COMMENT = re.compile(rb"<(?:\?[^\t]*\?|!--[^\t]*--|![A-Z][^\t]*)>\s*")
 _PLAIN_VALUE = re.compile(rb"""="(?! )[^"'\\&\t\n]{1,1000}+(?<! )\"""")
 
 
-class Role(Enum):
-    TOKEN = auto()
+class Role(IntEnum):
+    TOKEN = 0
     SKIPPED = auto()
     OPENS = auto()
     CLOSES = auto()
@@ -39,9 +39,9 @@ class Markup(NamedTuple):
     findings: tuple[Finding, ...] = ()
 
 
-def shapes(lines: list[bytes]) -> list[bytes]:
+def shapes(lines: bytes) -> list[bytes]:
     """The lines less their plain attribute values: lines of one shape read alike."""
-    return _PLAIN_VALUE.sub(b'=""', b"\n".join(lines)).split(b"\n") if lines else []
+    return _PLAIN_VALUE.sub(b'=""', lines).split(b"\n")[:-1]
 
 
 def looks_like_token(line: bytes) -> bool:

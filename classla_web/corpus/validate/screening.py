@@ -1,6 +1,7 @@
 """Sorts the lines of a block in bulk, so that ordinary token lines never reach Python code."""
 
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from classla_web.formats.schema import GLUE
 from classla_web.formats.tagsets import SUFFIX_BYTES
 
 _TAB, _LINE_FEED, _SPACE, _AMPERSAND, _HYPHEN, _LESS_THAN = b"\t\n &-<"
+_UNUSUAL_FIRST_BYTES = b"\xc0\xc1\xcc\xcd\xce\xcf"  # never valid; combining marks and Greek
 _GLUE_TAG = np.frombuffer(f"<{GLUE}/>".encode(), np.uint8)
 
 
@@ -45,7 +47,8 @@ def screen(block: bytes, declaration: Declaration) -> Screening:
     # Two blanks in a row may be an empty column, an outer space or an empty line.
     odd_shape[ends.searchsorted(blanks[1:][np.diff(blanks) == 1])] = True
     odd_shape[0] |= blanks[0] == 0
-    odd_shape[ends.searchsorted(np.flatnonzero(data == _AMPERSAND))] = True
+    if _AMPERSAND in block:
+        odd_shape[ends.searchsorted(np.flatnonzero(data == _AMPERSAND))] = True
     is_glue = ends - starts == len(_GLUE_TAG)
     is_glue[is_glue] = (data[starts[is_glue, None] + np.arange(len(_GLUE_TAG))] == _GLUE_TAG).all(axis=1)
     return Screening(starts, ends, odd_bytes, odd_shape, is_glue)
@@ -69,17 +72,22 @@ def _odd_columns(
 def _odd_text(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp]:
     """The lines that may be invalid UTF-8 or not NFC; none in a block that is neither."""
     data = np.frombuffer(block, np.uint8)
-    try:
-        block.decode()
-    except UnicodeDecodeError:
-        return ends.searchsorted(np.flatnonzero(data >= 0x80))
-    # NFC changes only characters whose first byte is 0xCC or more, and no Cyrillic letter (0xD0, 0xD1).
-    unusual = data >= 0xCC
-    unusual &= (data & 0xFE) != 0xD0
+    # Most Latin and Cyrillic letters beyond ASCII are a first byte up to 0xD1 and one more. NFC changes none of them.
+    unusual = data.view(np.int8) < -64  # a later byte of a character...
+    unusual[1:] ^= data[:-1] >= 0xC0  # ...that follows no first byte, or is missing after one
+    unusual |= data > 0xD1
+    for first_byte in _UNUSUAL_FIRST_BYTES:
+        if first_byte in block:
+            unusual |= data == first_byte
     lines = np.unique(ends.searchsorted(np.flatnonzero(unusual)))
-    text = b"\n".join(slices(block, starts[lines], ends[lines])).decode()
-    return lines[:0] if unicodedata.is_normalized("NFC", text) else lines
+    with suppress(UnicodeDecodeError):
+        if unicodedata.is_normalized("NFC", gathered(block, starts[lines], ends[lines]).decode()):
+            return lines[:0]
+    return lines
 
 
-def slices(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> list[bytes]:
-    return [block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+def gathered(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> bytes:
+    """These lines of the block, each with its line feed."""
+    sizes = ends + 1 - starts
+    places = np.repeat(ends + 1 - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    return np.frombuffer(block, np.uint8).take(places).tobytes()

@@ -1,12 +1,12 @@
 """Follows one vertical file from its first line to its last."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from statistics import mode
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_blocks
 from classla_web.corpus.validate.markup import Role, ignores_glue, looks_like_token, read_markup, shapes
 from classla_web.corpus.validate.regions import Regions
-from classla_web.corpus.validate.screening import screen, slices
+from classla_web.corpus.validate.screening import gathered, screen
 from classla_web.corpus.validate.values import check_bytes, check_sets, check_token
 
 _MAX_LINE_BYTES = 1 << 22
@@ -23,13 +23,7 @@ _SAMPLE_LINES = 500
 _MAX_INFERRED_COLUMNS = 1000
 _MAX_CACHED_SHAPES = 1000
 _MAX_CACHED_SHAPE_BYTES = 300
-
-
-class _Effect(NamedTuple):
-    """What a line of markup does."""
-
-    on_regions: Callable[[int, int], None] | None
-    is_token: bool
+_UNKNOWN = -1
 
 
 class VerticalCheck:
@@ -39,7 +33,7 @@ class VerticalCheck:
         self.tokens = 0
         self._declaration = declaration
         self._report = partial(validation.add, path)
-        self._effects: dict[bytes, _Effect] = {}  # by the shape of a faultless line
+        self._effects: dict[bytes, int] = {}  # by the shape of a faultless line
         self._regions: dict[str, Regions] = {}
 
         for first_line, block in read_blocks(path, _MAX_LINE_BYTES, validation):
@@ -87,37 +81,41 @@ class VerticalCheck:
 
         ignored = is_glue & ignores_glue(self._declaration)
         indices = np.flatnonzero(odd_shape & ~ignored)
-        lines = slices(block, starts[indices], ends[indices])
-        numbers = (first_line + indices).tolist()
-        positions = (self.tokens + indices - np.flatnonzero(ignored).searchsorted(indices)).tolist()
-        markup_lines = 0
-        for number, position, line, shape in zip(numbers, positions, lines, shapes(lines), strict=True):
-            on_regions, is_token = self._effects.get(shape) or self._read(number, line, shape)
-            if on_regions:
-                on_regions(number, position - markup_lines)
-            if not is_token:
-                markup_lines += 1
-        self.tokens += len(ends) - int(ignored.sum()) - markup_lines
+        line_shapes = shapes(gathered(block, starts[indices], ends[indices]))
+        effects = np.fromiter(map(self._effects.get, line_shapes, repeat(_UNKNOWN)), np.intp, len(indices))
+        for place in np.flatnonzero(effects == _UNKNOWN).tolist():
+            index, shape = int(indices[place]), line_shapes[place]
+            known = self._effects.get(shape)
+            line = block[starts[index] : ends[index]]
+            effects[place] = self._read(first_line + index, line, shape) if known is None else known
 
-    def _read(self, number: int, line: bytes, shape: bytes) -> _Effect:
+        structures, roles = np.divmod(effects, len(Role))
+        no_tokens = ignored.copy()
+        no_tokens[indices] = roles != Role.TOKEN
+        not_counted = np.flatnonzero(no_tokens)
+        positions = self.tokens + indices - not_counted.searchsorted(indices)
+        for number, regions in enumerate(self._regions.values(), 1):
+            own = np.flatnonzero(structures == number)
+            regions.follow(roles[own], first_line + indices[own], positions[own])
+        self.tokens += len(ends) - len(not_counted)
+
+    def _read(self, number: int, line: bytes, shape: bytes) -> int:
+        """The line's effect: its role, and the place of its structure among the regions, from 1."""
         markup = read_markup(line, self._declaration)
         if markup is None:
             self._report_all(number, check_token(line, self._declaration))
-            return _Effect(None, is_token=True)
+            return Role.TOKEN
         self._report_all(number, markup.findings)
-        on_regions = self._method(markup.role, markup.name) if markup.name else None
-        effect = _Effect(on_regions, is_token=markup.role is Role.TOKEN)
+        effect = int(markup.role)
+        if markup.name:
+            if markup.name not in self._regions:
+                self._regions[markup.name] = Regions(markup.name, self._declaration, self._report)
+            effect += len(Role) * (list(self._regions).index(markup.name) + 1)
         if not markup.findings and len(shape) <= _MAX_CACHED_SHAPE_BYTES:
             if len(self._effects) == _MAX_CACHED_SHAPES:
                 self._effects.clear()
             self._effects[shape] = effect
         return effect
-
-    def _method(self, role: Role, name: str) -> Callable[[int, int], None]:
-        if name not in self._regions:
-            self._regions[name] = Regions(name, self._declaration, self._report)
-        regions = self._regions[name]
-        return {Role.OPENS: regions.open, Role.CLOSES: regions.close, Role.EMPTY: regions.open_and_close}[role]
 
 
 def _infer_columns(sample: list[bytes]) -> list[str]:

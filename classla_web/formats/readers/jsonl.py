@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from classla_web.formats.readers.conllu import add_conllu
 from classla_web.formats.readers.stored import Attributes, Malformed
 from classla_web.formats.schema import CONLLU_FIELD, TEXT
 
+_UNDECODED_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
 
 class JsonlReader:
     def split(self, data: bytes) -> list[bytes]:
@@ -21,6 +24,11 @@ class JsonlReader:
         return not piece.isspace()
 
     def attributes(self, text: bytes) -> Attributes:
+        # Decoding the text would take most of the time, and most texts are not wanted.
+        with suppress(ValueError, RecursionError, KeyError):
+            fields = _UNDECODED_FIELDS.decode(text)
+            if memoryview(fields[TEXT])[:1] == b'"':
+                return {name: msgspec.json.decode(value) for name, value in _without_content(fields).items()}
         return _without_content(read_row(text))
 
     def document(self, text: bytes) -> Document:

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, BinaryIO, Protocol, TypeVar
 
+import numpy as np
+
 from classla_web.document import Annotation, Document
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.readers.builder import Builder
@@ -94,7 +96,7 @@ def stored_runs(reader: Reader, file: str, stream: BinaryIO) -> Iterator[StoredT
     while more := stream.read(max(_BLOCK_BYTES, len(data) // 2)):
         if end := len(data) - len(reader.split(data)[-1]):
             yield StoredTexts(reader, file, data[:end], line)
-            line += data.count(b"\n", 0, end)
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord("\n")))  # faster than bytes.count
         elif len(data) > _MAX_TEXT_BYTES:
             raise ClasslaWebError(f"{file}:{line}: the text has over {_MAX_TEXT_BYTES:,} bytes. Split it.")
         data = data[end:] + more

@@ -1,0 +1,54 @@
+import pytest
+from crawls import saved
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classla_web import ClasslaWebError
+from classla_web.blocklist import entry_of, read_entries
+
+WANTED = [("domain", "пример.бг"), ("url", "a.example/x,1?q=б"), ("id", "web_bg.12")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "пример.бг\nhttps://a.example/x,1?q=б\nweb_bg.12",
+        "\ufeff# Requests\r\n\r\n  *.XN--E1AFMKFD.xn--90ae  # spam\r\nwww.A.example/x,1?q=%D0%B1#top\r\nid:web_bg.12\r\n",
+        '"пример.бг",,\n,,\n"http://a.example/x,1?q=б";\nweb_bg.12\t\n',
+        'Requests of May\n\nReason,Domain,URL,ID\nspam,пример.бг,,\n"a, b",a.example,"a.example/x,1?q=б",\n,,,web_bg.12\n',
+        "domain;url;id\nhttps://пример.бг/;;\n;;\n;a.example/x,1?q=б;\n;;web_bg.12\n",
+        " Domains \t URLs \t IDs \nпример.бг\n\ta.example/x,1?q=б\n\t\tweb_bg.12\n",
+    ],
+)
+def test_lists_as_people_save_them(tmp_path, content):
+    assert [entry.key for entry in read_entries([saved(tmp_path / "list.txt", content)])] == WANTED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a.example\nBlocked\n",
+        "a.example\nb.example,c.example\n",
+        "a.example\nhttps://b.example/ spam\n",
+        "a.example\nwww.bg\n",
+        "a.example\nb.example,domain\n",
+        "a.example\nowner@b.example\n",
+        "domain,reason\nb.example/page,spam\n",
+        "domain,reason\n,spam\n",
+        "a.example\nпример.бг\n".encode("cp1251"),
+    ],
+)
+def test_what_is_no_entry_is_refused_with_its_line(tmp_path, content):
+    with pytest.raises(ClasslaWebError, match=r"list\.txt:2: "):
+        read_entries([saved(tmp_path / "list.txt", content)])
+
+
+@given(
+    st.sampled_from(["domain", "url", "id"]),
+    st.sampled_from(["", "a.bg", "https://a.bg/", "http://10.0.0.1"]),
+    st.text(" \t#%2C,;|\"'“/?.:*-=abя1", max_size=8),
+)
+def test_a_recorded_entry_reads_back_as_itself(tmp_path_factory, kind, start, rest):
+    if entry := entry_of(kind, start + rest):
+        path = saved(tmp_path_factory.getbasetemp() / "recorded.txt", entry.spelling)
+        assert [each.key for each in read_entries([path])] == [entry.key]
