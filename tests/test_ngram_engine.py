@@ -67,7 +67,7 @@ def zipf_blocks(seed, count, types):
 def test_counts_are_the_same_after_spilling():
     blocks = zipf_blocks(0, 50, 50_000)
     min_count = {"a": 2, "b": 3}.get
-    files, written = counted(blocks, 4, min_count, memory=48 * 10**6, min_vocabulary_count=2)
+    files, written = counted(blocks, 4, min_count, memory=80 * 10**6, min_vocabulary_count=2)
     assert written.spilled_bytes > 0
     assert_as_naive(files, blocks, 4, min_count, 2)
 

@@ -13,7 +13,7 @@ from classla_web.errors import ClasslaWebError
 Columns = Mapping[str, NDArray[Any]]
 
 ROWS_PER_FETCH = 122_880  # one of DuckDB's row groups
-_DATABASE_SHARE = 0.5  # of the memory; the rest is for Python, the vocabulary and the rows on their way
+_DATABASE_SHARE = 0.3  # of the memory; the rest is for Python, the vocabulary and the rows on their way
 _MEMORY_PER_THREAD = 250 * 10**6  # with less, DuckDB's threads starve each other
 
 
