@@ -25,7 +25,7 @@ _LABEL = rf"[^\s.:/?#@*<>()\[\]=!%{_QUOTES}{_SEPARATORS}]+"
 _DOMAIN = re.compile(rf"(?:https?://)?(?:\*?\.)?(?:{_LABEL}\.)*{_LABEL}\.?(?::\d+)?/?", re.IGNORECASE)
 _URL = re.compile(rf"(?:[a-z][a-z0-9+]*://\S+|(?:{_LABEL}\.)+{_LABEL}(?::\d+)?(?:[/?]\S*)?)", re.IGNORECASE)
 _NUMBERED_ID = re.compile(r"[^\W\d][\w.-]*\.\d+")  # no top-level domain is a number
-_COMMENT = re.compile(r"(?:^|\s)#.*")
+_COMMENT = re.compile(r"(?:^|\s)#.*|^```.*")
 # In a table, a row's most exact column counts.
 _COLUMNS: dict[str, Kind] = {"url": "url", "id": "id", "domain": "domain"}
 
@@ -141,10 +141,23 @@ def _cells(line: str, separator: str) -> list[str]:
     return [normalize(cell) for cell in next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))]
 
 
+def _rows(lines: list[Line], separator: str) -> Iterator[tuple[Line, list[str]]]:
+    """Each row with its first line. Being strict keeps an open quote from swallowing the rows after it."""
+    reader = csv.reader(
+        (line.text.rstrip(" ") + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    place = 0
+    try:
+        for cells in reader:
+            yield lines[place], list(map(normalize, cells))
+            place = reader.line_num
+    except csv.Error as error:
+        raise lines[place].error(f"the row is not CSV ({error}). Check its quotes.") from error
+
+
 def _table_entries(rows: list[Line], separator: str, columns: list[tuple[Kind, int]]) -> Iterator[Entry]:
-    for line in rows:
-        cells = _cells(line.text, separator)
-        if not any(cells) or cells[0].startswith("#") or _header(line.text):
+    for line, cells in _rows([row for row in rows if _bare(row.text) or '"' in row.text], separator):
+        if not any(cells) or _header(line.text):
             continue
         given = [(kind, cells[place]) for kind, place in columns if place < len(cells) and cells[place]]
         if not given:

@@ -13,9 +13,11 @@ WANTED = [("domain", "пример.бг"), ("url", "a.example/x,1?q=б"), ("id",
     "content",
     [
         "пример.бг\nhttps://a.example/x,1?q=б\nweb_bg.12",
-        "\ufeff# Requests\r\n\r\n  *.XN--E1AFMKFD.xn--90ae  # spam\r\nwww.A.example/x,1?q=%D0%B1#top\r\nid:web_bg.12\r\n",
+        "\ufeff# Requests\r\n\r\n  *.XN--E1AFMKFD.xn--90ae  # spam\r\n"
+        "www.A.example/x,1?q=%D0%B1#top\r\nid:web_bg.12\r\n",
         '"пример.бг",,\n,,\n"http://a.example/x,1?q=б";\nweb_bg.12\t\n',
-        'Requests of May\n\nReason,Domain,URL,ID\nspam,пример.бг,,\n"a, b",a.example,"a.example/x,1?q=б",\n,,,web_bg.12\n',
+        "Requests of May\n\nReason,Domain,URL,ID\n"
+        'spam,пример.бг,,\n"a,\nb",a.example,"a.example/x,1?q=б",\n,,,web_bg.12\n',
         "domain;url;id\nhttps://пример.бг/;;\n;;\n;a.example/x,1?q=б;\n;;web_bg.12\n",
         " Domains \t URLs \t IDs \nпример.бг\n\ta.example/x,1?q=б\n\t\tweb_bg.12\n",
     ],
@@ -35,6 +37,7 @@ def test_lists_as_people_save_them(tmp_path, content):
         "a.example\nowner@b.example\n",
         "domain,reason\nb.example/page,spam\n",
         "domain,reason\n,spam\n",
+        'domain,reason\na.example,"open\nb.example,spam\n',
         "a.example\nпример.бг\n".encode("cp1251"),
     ],
 )

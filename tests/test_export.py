@@ -263,6 +263,8 @@ def test_no_tokens_no_vertical(tmp_path_factory, tmp_path, release):
         (PUBLISHED_VERTICAL.replace("\tXe\tSYM", "").encode(), "in:5: the token has other columns"),
         (PUBLISHED_VERTICAL.partition("</s>")[0].encode(), "in:1: this <text> is not closed"),
         (gzip.compress(PUBLISHED_VERTICAL.encode())[:-30], "in: truncated or damaged"),
+        (PUBLISHED_VERTICAL.replace("</text>", "</text>\na\tb").encode(), "in:11: the token is in no text"),
+        (b'{"text": "a"}\r{"text": "b"}\r', "in: its lines end in CR alone"),
         (b"Just words.\n", "in: no texts found"),
     ],
 )

@@ -59,7 +59,7 @@ def _file_source(path: Path) -> Source:
     first = next(parts, None)
     if first is None:
         raise ClasslaWebError(
-            f"{name_of(path)}: no texts found. Give a corpus folder, JSONL with a text in each row, "
+            f"{name_of(path)}: no texts found. Give a corpus folder, JSONL with one object per line, "
             "a vertical file with <text> tags, or CoNLL-U with # newdoc."
         )
     rows = first.rows

@@ -10,7 +10,7 @@ from classla_web.formats.schema import ID
 _NEW_TEXT, _NEW_PARAGRAPH = b"# newdoc", "# newpar"
 _BEFORE_TEXT = re.compile(b"\n" + _NEW_TEXT)
 _END_OF_HEAD = re.compile(rb"\n(?:# newpar|# sent_id|# text |[^#])|\Z")
-_COMMENT = re.compile(r"^# (?:newdoc )?(\w+) = (.*?)\r?$", re.MULTILINE)
+_COMMENT = re.compile(r"^# (?:newdoc )?(\w+) = (.*?)[ \t\r]*$", re.MULTILINE)
 
 
 class ConlluReader:

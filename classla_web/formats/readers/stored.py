@@ -93,6 +93,8 @@ class StoredTexts:
 def stored_runs(reader: Reader, file: str, stream: BinaryIO) -> Iterator[StoredTexts]:
     """A file of any size, in runs of a few megabytes."""
     line, data = 1, stream.read(_BLOCK_BYTES).removeprefix(b"\xef\xbb\xbf")
+    if b"\r" in data and b"\n" not in data:
+        raise ClasslaWebError(f"{file}: its lines end in CR alone. Convert them to LF, for example with mac2unix.")
     while more := stream.read(max(_BLOCK_BYTES, len(data) // 2)):
         if end := len(data) - len(reader.split(data)[-1]):
             yield StoredTexts(reader, file, data[:end], line)

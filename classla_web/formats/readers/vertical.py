@@ -12,6 +12,8 @@ from classla_web.formats.tagsets import SUFFIX_BYTES, upos_suffix
 
 _TEXT_TAG = rb"<%b(?: [^\n]*)?>[ \r]*(?=\n)" % TEXT.encode()
 _OPENS_TEXT, _BEFORE_TEXT = re.compile(_TEXT_TAG), re.compile(b"\n" + _TEXT_TAG)
+_CLOSES_TEXT = re.compile(rb"</%b>[ \r]*$" % TEXT.encode(), re.MULTILINE)
+_TOKEN = re.compile(rb"\S\t")
 _TAG = re.compile(r"\s*<(/?\w*)")
 _XML_ATTRIBUTE = re.compile(r'\s+([\w.-]+)="([^"]*+)"')
 _SKETCH_ATTRIBUTE = re.compile(r'\s+([\w.-]+)="((?:[^"\\]++|\\.)*+)"')
@@ -29,11 +31,11 @@ class VerticalReader:
 
     def is_text(self, piece: bytes) -> bool:
         if not _OPENS_TEXT.match(piece):
-            if (tab := piece.find(b"\t")) >= 0:
-                problem = f"the token is in no <{TEXT}>. Put each text between <{TEXT}> and </{TEXT}>"
-                raise Malformed(problem, piece.count(b"\n", 0, tab))
+            _refuse_tokens(piece, 0)
             return False
-        if b"\t" in piece.rpartition(b"</%b>" % TEXT.encode())[2].rstrip():
+        if closing := _CLOSES_TEXT.search(piece):
+            _refuse_tokens(piece, closing.end())
+        elif b"\t" in piece:
             raise Malformed(f"this <{TEXT}> is not closed after its tokens. If the file is cut short, copy it again")
         return True
 
@@ -89,3 +91,9 @@ class VerticalReader:
 def _features(enclosed: str) -> str:
     """In the order of Universal Dependencies, which unlike CWB's ignores letter case."""
     return "|".join(sorted(enclosed.strip("|").split("|"), key=str.lower))
+
+
+def _refuse_tokens(piece: bytes, start: int) -> None:
+    if token := _TOKEN.search(piece, start):
+        problem = f"the token is in no text. Put each text between a line <{TEXT} ...> and a line </{TEXT}>"
+        raise Malformed(problem, piece.count(b"\n", 0, token.start()))
