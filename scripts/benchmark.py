@@ -20,7 +20,10 @@ def row(comparison: Comparison, by_cpu: bool) -> str:
         return timing.cpu_seconds if by_cpu else timing.seconds
 
     def speed(timing: Timing | None) -> str:
-        return f"{comparison.amount / seconds(timing):,.0f}/s ({seconds(timing):.2f} s)" if timing else ""
+        if timing is None:
+            return ""
+        rate = comparison.amount / seconds(timing)
+        return f"{rate:,.{2 if rate < 10 else 0}f}/s ({seconds(timing):.2f} s)"
 
     ours = comparison.cli or comparison.api
     cells = (

@@ -15,7 +15,7 @@ class Word(NamedTuple):
 
 Sentence = list[Word]
 
-_CROATIAN_NOUNS = ["žen", "knjig", "škol", "vod", "rib", "kuć", "glav", "zemlj", "ulic", "pjesm", "sestr", "rijek", "zgrad", "igr", "cest", "sob"]
+_CROATIAN_NOUNS = ["žen", "knjig", "škol", "vod", "rib", "kuć", "glav", "zemlj", "ulic", "pjesm", "sestr", "rijek"]
 _CROATIAN_VERBS = ["čit", "gled", "zn", "im", "slik", "pit", "sluš", "ček"]
 _CATALAN_NOUNS = ["gat", "llibre", "poble", "carrer", "mercat", "riu", "vent", "metge", "cotxe", "camp"]
 _CATALAN_VERBS = ["mir", "compr", "port", "trob", "parl"]
