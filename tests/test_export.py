@@ -220,6 +220,14 @@ def test_a_balanced_sample(tmp_path, release, options, expected, warning):
     assert warning in result.stderr and ("Warning" in result.stderr) == bool(warning)
 
 
+def test_only_files_per_genre_can_go_to_a_folder(tmp_path, release):
+    result = export(release, tmp_path / "genres", format="text", per_genre=True)
+    assert sorted(result.files) == sorted((tmp_path / "genres").iterdir())
+    assert [file.name for file in result.files] == ["news.txt", "forum.txt", "legal.txt"]
+    with pytest.raises(SettingsError, match="it is a folder"):
+        export(release, tmp_path / "genres", format="text")
+
+
 def test_balance_by_words_with_a_cap_per_domain(release):
     sample = exported(release, "--balanced", "--sample-words", 240, "--max-per-domain", 2)
     assert max(Counter(row["domain"] for row in sample).values()) == 2

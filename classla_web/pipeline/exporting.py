@@ -11,9 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeVar, Unpack
 
-from classla_web.corpus.export.formats import WITH_ROWS, WITH_TOKENS, parse_name
+from classla_web.corpus.export.formats import SUFFIXES, WITH_ROWS, WITH_TOKENS, parse_name
 from classla_web.corpus.export.layouts import Layout
-from classla_web.corpus.export.outputs import Target, open_outputs
+from classla_web.corpus.export.outputs import STDOUT, Target, open_outputs
 from classla_web.corpus.export.parts import Part
 from classla_web.corpus.export.sampling import Sample, candidates_in, draw
 from classla_web.corpus.export.selection import Filters, Names, Selection, label_in, require, selection_of, split_names
@@ -66,6 +66,8 @@ def export(
     The format comes from the suffix of `output` unless it is given. `-` is standard input or output.
     """
     path, output = Path(source), Path(output)
+    if per_genre and output != STDOUT and (output.is_dir() or not output.suffix):
+        output /= SUFFIXES.get((format or "").lower(), SUFFIXES["jsonl"])[0]  # the genre is all of each file's stem
     name = parse_name(output.name, format)
     sample = Sample(sample_texts, sample_words, seed, balanced, max_per_domain)
     if sample.is_wanted and (str(path) == "-" or path.is_fifo()):

@@ -39,6 +39,8 @@ class Target:
     def __post_init__(self) -> None:
         if self.per_genre and self.path == STDOUT:
             raise SettingsError("Several files cannot go to standard output. Give -o a file name.")
+        if self.path != STDOUT and self.path.is_dir():
+            raise SettingsError(f"{self.path}: it is a folder. Give -o a file name, or add --per-genre.")
         if self.has_registry and self.language is None:
             raise SettingsError("The registry needs the language, which the texts do not name. Add --lang.")
         if self.has_registry and not (self.path.name.isprintable() and set("\"'\\").isdisjoint(self.path.name)):
@@ -58,7 +60,7 @@ class Outputs:
     def write(self, genre: str, data: bytes) -> None:
         stem = self._target.name.stem
         if self._target.per_genre:
-            stem += f".{registry.subcorpus_name(genre)[:60] or 'none'}"
+            stem += ("." if stem else "") + (registry.subcorpus_name(genre)[:60] or "none")
         if stem not in self._sinks:
             self._sinks[stem] = sys.stdout.buffer if self._target.path == STDOUT else self._open(stem)
         self._sinks[stem].write(data)

@@ -48,7 +48,7 @@ class Shard:
         return self._listings[place].words
 
     def text(self, place: int) -> str:
-        return self._stored(self.corpus.formats[0]).document(place).text
+        return self._stored(self.corpus.formats[0]).plain(place)
 
     def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
         return self._stored(next(name for name in self.corpus.formats if name != "jsonl")).annotated(places)
@@ -83,7 +83,7 @@ class FilePart:
         return len(self.text(place).split())
 
     def text(self, place: int) -> str:
-        return self.stored.document(place).text
+        return self.stored.plain(place)
 
     def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
         return self.stored.annotated(places)

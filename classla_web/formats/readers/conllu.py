@@ -26,8 +26,8 @@ class ConlluReader:
         end = next(_END_OF_HEAD.finditer(text)).start()
         return dict(_COMMENT.findall(text[:end].decode()))
 
-    def document(self, text: bytes) -> Document:
-        return self.add_tokens(text, Builder())
+    def plain(self, text: bytes) -> str:
+        return self.add_tokens(text, Builder()).text
 
     def add_tokens(self, text: bytes, builder: Builder) -> Document:
         return Document(add_conllu(text.decode(), builder), self.attributes(text))

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from classla_web.document import Document, Paragraph
+from classla_web.document import Document
 from classla_web.formats.readers.builder import Builder
 from classla_web.formats.readers.conllu import add_conllu
 from classla_web.formats.readers.stored import Attributes, Malformed
@@ -28,22 +28,21 @@ class JsonlReader:
         with suppress(ValueError, RecursionError, KeyError):
             fields = _UNDECODED_FIELDS.decode(text)
             if memoryview(fields[TEXT])[:1] == b'"':
-                return {name: msgspec.json.decode(value) for name, value in _without_content(fields).items()}
-        return _without_content(read_row(text))
+                return msgspec.json.decode(msgspec.json.encode(_without_content(fields)), type=Attributes)
+        return _without_content(_read_row(text))
 
-    def document(self, text: bytes) -> Document:
-        row = read_row(text)
-        return Document([Paragraph(line) for line in row[TEXT].split("\n")], _without_content(row))
+    def plain(self, text: bytes) -> str:
+        return str(_read_row(text)[TEXT])
 
     def add_tokens(self, text: bytes, builder: Builder) -> Document:
-        row = read_row(text)
+        row = _read_row(text)
         try:
             return Document(add_conllu(str(row.get(CONLLU_FIELD) or ""), builder), _without_content(row))
         except Malformed as error:
             raise Malformed(f'in "{CONLLU_FIELD}", {error}') from error
 
 
-def read_row(line: bytes) -> dict[str, Any]:
+def _read_row(line: bytes) -> dict[str, Any]:
     try:
         row = msgspec.json.decode(line)
     except (ValueError, RecursionError):

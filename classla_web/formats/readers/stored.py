@@ -35,7 +35,8 @@ class Reader(Protocol):
 
     def attributes(self, text: bytes) -> Attributes: ...
 
-    def document(self, text: bytes) -> Document: ...
+    def plain(self, text: bytes) -> str:
+        """Its paragraphs, one per line."""
 
     def add_tokens(self, text: bytes, builder: Builder) -> Document:
         """The document has the paragraphs that hold tokens."""
@@ -70,8 +71,8 @@ class StoredTexts:
     def attributes(self) -> list[Attributes]:
         return [self._located(self.reader.attributes, text) for text in self.texts]
 
-    def document(self, place: int) -> Document:
-        return self._located(self.reader.document, self.texts[place])
+    def plain(self, place: int) -> str:
+        return self._located(self.reader.plain, self.texts[place])
 
     def annotated(self, places: Iterable[int]) -> tuple[list[Document], Annotation]:
         builder = Builder()

@@ -42,8 +42,8 @@ class VerticalReader:
     def attributes(self, text: bytes) -> Attributes:
         return self._attributes(text[: text.index(b"\n")].decode())
 
-    def document(self, text: bytes) -> Document:
-        return self.add_tokens(text, Builder())
+    def plain(self, text: bytes) -> str:
+        return self.add_tokens(text, Builder()).text
 
     def add_tokens(self, text: bytes, builder: Builder) -> Document:
         opening, *lines = text.decode().split("\n")
