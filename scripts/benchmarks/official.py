@@ -1,6 +1,6 @@
 """The official models' code on full-size stand-ins, and the compact `build` beside the whole stock stack.
 
-The official python also needs the prevert package.
+The official python also needs the bench extra.
 """
 
 import json
