@@ -112,3 +112,8 @@ def test_serbo_croatian_has_a_script_and_a_variety_and_is_good_in_both_scripts(t
 def test_a_crawl_in_another_language_is_named(tmp_path, caplog):
     built(tmp_path, [doc(PARAGRAPHS["mk"])] * 3 + [doc(bulgarian(1))])
     assert "chiefly Macedonian (mk). Check --lang" in caplog.text
+
+
+@given(st.text("\u0301\u0316\u0306\u0344\u0f73!", min_size=100, max_size=150))
+def test_a_pile_of_marks_is_nfc(marks):
+    assert normalize("и" + marks) == unicodedata.normalize("NFC", "и" + marks)

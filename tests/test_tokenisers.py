@@ -8,43 +8,12 @@ from classla_web.annotate.tokenisers import standard_tokeniser
 from classla_web.languages import LANGUAGES
 from classla_web.normalize import normalize
 
+WORDS = "дума Дума ДУМА beseda Beseda BESEDA iPhone eSTE a D в IV mi ov ega 中"
+OTHERS = "1 3 20 07 1. 2,5 www.a.si http://a.bg/x?y=1 a@b.com #tag @ime :) <3 <s> 😀"
 PIECES = [
-    *[
-        "дума",
-        "Дума",
-        "ДУМА",
-        "beseda",
-        "Beseda",
-        "BESEDA",
-        "iPhone",
-        "eSTE",
-        "a",
-        "D",
-        "в",
-        "IV",
-        "mi",
-        "ov",
-        "ega",
-        "中",
-    ],
+    *WORDS.split(),
     *["т.е.", "проф.", "г-дин", "npr.", "Dr.", "itd.", "d.o.o.", "d. d.", "t. i.", "str", "al'", "tj."],
-    *[
-        "1",
-        "3",
-        "20",
-        "07",
-        "1.",
-        "2,5",
-        "www.a.si",
-        "http://a.bg/x?y=1",
-        "a@b.com",
-        "#tag",
-        "@ime",
-        ":)",
-        "<3",
-        "<s>",
-        "😀",
-    ],
+    *OTHERS.split(),
     *".....,,!?…:;-–\"'„“”»«()/*<>%",
     *[" "] * 25,
 ]
@@ -80,3 +49,19 @@ def test_entities_and_endless_runs_keep_their_text(code, text):
     (paragraph,) = ours(TOKENISERS[code], [text])
     assert rejoined(paragraph) == text
     assert max(len(form.encode()) for sentence in paragraph for form, _ in sentence) <= 4000
+
+
+ADDRESS = st.lists(st.sampled_from(["a", "si", "7", "č", "http://", *"...---_!/@"]), min_size=1, max_size=14).map(
+    "".join
+)
+
+
+@given(st.lists(ADDRESS, min_size=10, max_size=20))
+def test_slovene_addresses_are_the_stock_ones(paragraphs):
+    assert ours(TOKENISERS["sl"], paragraphs) == stock("sl", paragraphs)
+
+
+def test_a_slovene_line_of_hyphens_is_tokenised():
+    # The stock rules would not finish.
+    ((sentence,),) = ours(TOKENISERS["sl"], ["Konec " + "-" * 999 + " www.a-b.si"])
+    assert (sentence[0], sentence[-1]) == (("Konec", False), ("www.a-b.si", False))

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from obeliks import rules
-
+from classla_web.annotate.obeliks_rules import rules
 from classla_web.annotate.runs import MAX_RUN_CHARS, as_tokens, pieces_of
 from classla_web.document import Tokens
 
