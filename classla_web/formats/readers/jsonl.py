@@ -27,7 +27,7 @@ class JsonlReader:
         # Decoding the text would take most of the time, and most texts are not wanted.
         with suppress(ValueError, RecursionError, KeyError):
             fields = _UNDECODED_FIELDS.decode(text)
-            if memoryview(fields[TEXT])[:1] == b'"':
+            if memoryview(fields[TEXT])[0] == ord('"'):
                 return msgspec.json.decode(msgspec.json.encode(_without_content(fields)), type=Attributes)
         return _without_content(_read_row(text))
 
