@@ -7,6 +7,7 @@ import pytest
 from crawls import EXAMPLE, bulgarian, doc, files_of, many_docs, rows, run, saved, unpacked
 
 import classla_web
+from classla_web import progress
 
 
 @pytest.fixture(scope="module")
@@ -152,3 +153,13 @@ print(classla_web.build({str(EXAMPLE)!r}, {str(tmp_path / "c")!r}, lang="bg", jo
         [sys.executable, saved(tmp_path / "script.py", script)], capture_output=True, text=True, check=True
     )
     assert (finished.stdout, finished.stderr) == ("4\n", "")
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_progress_has_the_rate_and_the_time_left(tmp_path, capsys, monkeypatch, terminal):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    classla_web.build(EXAMPLE, tmp_path / "c", lang="bg", progress=True)
+    shown = capsys.readouterr()
+    assert re.search(r"100%.* documents, [\d,]+ tokens, [\d,]+ tokens/s, 0:00:00 left", shown.err)
+    assert (shown.out, "\r" in shown.err) == ("", terminal)

@@ -93,7 +93,3 @@ class CompactAnnotator:
         )
         self._analyses[pair] = analysis = Analysis(form, lemma, xpos, upos, feats)
         return analysis
-
-
-def bundled_annotator(language: Language) -> CompactAnnotator:
-    return CompactAnnotator(language)

@@ -3,7 +3,6 @@
 import logging
 import tarfile
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -18,10 +17,10 @@ from classla_web.ngrams.blocks import Passage, pack
 from classla_web.ngrams.engine import Written, count
 from classla_web.ngrams.plan import Plan
 from classla_web.pipeline.executor import worker_count
-from classla_web.pipeline.progress import Progress
 from classla_web.pipeline.sharding.job import Entry, Fingerprints
 from classla_web.pipeline.sharding.runner import Outcome, identity_of, manifest_of, run_shards
 from classla_web.pipeline.sharding.workspace import Workspace, open_workspace
+from classla_web.progress import Progress
 from classla_web.read import Crawl
 from classla_web.settings import Run, RunOptions, take_run
 from classla_web.tally import Tally
@@ -140,11 +139,11 @@ def _count(counting: Counting, outcome: Outcome, workspace: Workspace, run: Run)
         (staging / name).write_bytes(header)
     blocks = [shard_path(staging, _BLOCKS, number, _BLOCKS_SUFFIX) for number in range(outcome.shards)]
     cores = worker_count(run.jobs if run.executor == "local" else None)
-    with closing(Progress(totals["tokens"], run.progress)) as progress:
+    with closing(Progress(totals["tokens"], "tokens", run.progress)) as progress:
 
         def show(share: float) -> None:
             done = int(share * totals["tokens"])
-            progress.show(done, Counter(documents=totals["documents"], tokens=done))
+            progress.show(done, done, "Counting")
 
         return count(blocks, counting.plan, staging, workspace.scratch, counting.memory, cores, show)
 

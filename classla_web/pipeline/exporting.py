@@ -18,11 +18,11 @@ from classla_web.corpus.export.parts import Part
 from classla_web.corpus.export.sampling import Sample, candidates_in, draw
 from classla_web.corpus.export.selection import Filters, Names, Selection, label_in, require, selection_of, split_names
 from classla_web.corpus.export.sources import Source, open_source
-from classla_web.corpus.progress import steps
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import MACOCU_GENRE_FIELDS
 from classla_web.languages import find_language
 from classla_web.pipeline.executor import in_order, worker_count
+from classla_web.progress import steps
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")

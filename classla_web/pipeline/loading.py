@@ -27,9 +27,9 @@ def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
 
 def load_annotator(choice: AnnotatorChoice, device: str) -> Annotator:
     if choice.kind == "compact":
-        from classla_web.annotate.compact import bundled_annotator
+        from classla_web.annotate.compact import CompactAnnotator
 
-        return bundled_annotator(choice.language)
+        return CompactAnnotator(choice.language)
     import torch
 
     if choice.kind == "stanza":

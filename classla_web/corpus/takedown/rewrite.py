@@ -15,10 +15,10 @@ from classla_web.blocklist import BLOCKED
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS
-from classla_web.corpus.progress import steps
 from classla_web.corpus.takedown.search import Found
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
+from classla_web.progress import steps
 from classla_web.report import examples
 from classla_web.report.data import read_data
 from classla_web.report.page import add_report

@@ -9,10 +9,10 @@ from classla_web.address import domain_of
 from classla_web.blocklist import BLOCKED, Blocklist, Entry, Key, entry_of
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REJECTED
-from classla_web.corpus.progress import steps
 from classla_web.corpus.takedown.commit import indexes_in
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
+from classla_web.progress import steps
 from classla_web.report import counting
 from classla_web.tally import Tally
 

@@ -14,12 +14,12 @@ from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, REJECTED_SUFFI
 from classla_web.errors import ClasslaWebError
 from classla_web.pipeline.executor import open_pool
 from classla_web.pipeline.executors.pool import Pool
-from classla_web.pipeline.progress import Progress
 from classla_web.pipeline.sharding.job import Fingerprints, Job, Screen, Verdict
 from classla_web.pipeline.sharding.retries import persevere
 from classla_web.pipeline.sharding.shards import Shard, shards
 from classla_web.pipeline.sharding.tasks import ENTRIES, RECORDS, prepare_shard, write_shard
 from classla_web.pipeline.sharding.workspace import Workspace
+from classla_web.progress import Progress
 from classla_web.read import Crawl
 from classla_web.read.record import UNREADABLE
 from classla_web.settings import Run
@@ -32,7 +32,6 @@ log = logging.getLogger(__name__)
 class Outcome:
     tally: Tally = field(default_factory=Tally)
     shards: int = 0
-    resumed_shards: int = 0
     resumed_tokens: int = 0
 
 
@@ -74,15 +73,18 @@ def run_shards(
 ) -> Outcome:
     """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard."""
     outcome = Outcome()
-    with open_pool(run, workspace.scratch) as pool, closing(Progress(crawl.total_bytes, run.progress)) as progress:
+    with (
+        open_pool(run, workspace.scratch) as pool,
+        closing(Progress(crawl.total_bytes, "tokens", run.progress)) as progress,
+    ):
         for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen):
             assert done.tally is not None
             outcome.tally.add(done.tally)
             outcome.shards += 1
             if done.resumed:
-                outcome.resumed_shards += 1
                 outcome.resumed_tokens += done.tally.totals["tokens"]
-            progress.show(done.bytes_read, outcome.tally.totals, done.resumed)
+            totals = outcome.tally.totals
+            progress.show(done.bytes_read, totals["tokens"], f"{totals['documents']:,} documents", done.resumed)
             if watch is not None:
                 watch(outcome.tally)
     workspace.forget_from(outcome.shards)  # left by an earlier run on a longer stream
