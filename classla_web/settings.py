@@ -1,8 +1,10 @@
 """`Settings` decide what a corpus holds, and come from `corpus.toml` and options. `Run` decides only how."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from os import PathLike
@@ -169,6 +171,9 @@ def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked_value(key: str, kind: object, given: Any) -> Any:
+    if isinstance(given, str) and kind not in (str, str | None) and key not in ("attributes", "to"):
+        with suppress(ValueError):
+            given = json.loads(given.lower())  # a number, true or false in quotes
     value = given
     if key == "lang":
         return find_language(str(given)).code

@@ -107,7 +107,7 @@ def test_a_corpus_inside_its_input_folder_is_not_read(tmp_path):
 
 def test_options_win_over_the_settings_file(tmp_path):
     config = saved(
-        tmp_path / "corpus.toml", '\ufefflang = "bg"\r\nname = "mine"\r\nmin_words = 500\r\nto = ["jsonl"]\r\n'
+        tmp_path / "corpus.toml", '\ufefflang = "bg"\r\nname = "mine"\r\nmin_words = "500"\r\nto = ["jsonl"]\r\n'
     )
     assert run("build", EXAMPLE, "-o", tmp_path / "c", "--config", config, "--min-words", 5).exit_code == 0
     assert [row["id"] for row in rows(tmp_path / "c")] == ["mine.1", "mine.2", "mine.3", "mine.4", "mine.6"]

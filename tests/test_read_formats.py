@@ -114,11 +114,12 @@ def test_a_cut_warc_fails_loudly(tmp_path, missing):
     ],
     ids=["classla-web", "hplt", "fineweb", "capitals"],
 )
-@pytest.mark.parametrize("packing", ["jsonl", "parquet", "parquet.gz"])
+@pytest.mark.parametrize("packing", ["jsonl", "json", "parquet", "parquet.gz"])
 def test_rows_of_the_usual_releases(tmp_path, row, packing):
     buffer = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), buffer)
     contents = {
+        "json": "\ufeff\r\n" + json.dumps([row], indent=2),
         "jsonl": f"\ufeff\r\n{json.dumps(row)}\r\n\r\n",
         "parquet": buffer.getvalue(),
         "parquet.gz": gzip.compress(buffer.getvalue()),
@@ -166,3 +167,13 @@ def test_formats_mix_and_fields_can_be_mapped_and_carried(tmp_path):
     ]
     assert ' year="2020" date="">' in unpacked(tmp_path / "c", "cwb")
     assert classla_web.validate(tmp_path / "c").ok
+
+
+@pytest.mark.parametrize("rest", ['{"text": "', '{"a": ' + "[" * 5000 + "]" * 5000 + "}]"], ids=["cut", "deep"])
+def test_a_damaged_json_array_fails_loudly(tmp_path, rest):
+    with pytest.raises(classla_web.ClasslaWebError, match=r"rows\.json: truncated, too deep"):
+        list(classla_web.read_documents(saved(tmp_path / "rows.json", '[{"text": "a"}, ' + rest)))
+
+
+def test_a_stray_nul_does_not_hide_a_text_file(tmp_path):
+    assert only_document(saved(tmp_path / "a.txt", "едно\0 две")).text == "едно\0 две"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from classla_web.errors import ClasslaWebError, SettingsError
-from classla_web.read import jsonl, pages, parquet, plain, prevert, warc
+from classla_web.read import json_array, jsonl, pages, parquet, plain, prevert, warc
 from classla_web.read.files import STDIN, Member, files_under, members, name_of, open_raw
 from classla_web.read.record import Parsed, Record
 
@@ -24,7 +24,7 @@ class InputFormat(Protocol):
     def records(self, member: Member) -> Iterator[Record]: ...
 
 
-FORMATS: Sequence[InputFormat] = (warc, parquet, jsonl, prevert, pages, plain)
+FORMATS: Sequence[InputFormat] = (warc, parquet, json_array, jsonl, prevert, pages, plain)
 
 _SKIPPED_FILES_NAMED = 5
 _CHARS_TO_GAUGE_BY = 1 << 24  # so much more than any read-ahead that the position in the file is a fair measure

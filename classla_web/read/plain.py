@@ -20,7 +20,7 @@ def recognises(member: Member) -> bool:
     name = PurePosixPath(_COMPRESSED.sub("", member.name))
     start = member.head.lstrip(b"\xef\xbb\xbf \t\r\n")
     is_markup = re.match(rb'<[?!a-zA-Z]|[{\[]\s*[{"]', start) is not None
-    is_text = bool(start) and not is_markup and b"\0" not in start
+    is_text = bool(start) and not is_markup and (bool(name.suffix) or b"\0" not in start)
     return is_text and name.suffix.lower() in ("", ".txt", ".text") and not _NOT_A_TEXT.fullmatch(name.stem)
 
 
