@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import lzma
 import tarfile
 import zipfile
@@ -107,3 +108,15 @@ def test_a_decompression_bomb_is_refused(tmp_path):
     bomb = zstd(CRAWL) + zstd(b" " * (1 << 24)) * 20
     with pytest.raises(ClasslaWebError, match="expands over 1000 times"):
         ids(saved(tmp_path / "bomb.zst", bomb))
+
+
+def test_damage_to_any_byte_of_a_zip_is_harmless_or_reported(tmp_path):
+    with zipfile.ZipFile(tmp_path / "sound.zip", "w") as archive:
+        archive.writestr(zipfile.ZipInfo("я.txt"), "текст")
+    sound = (tmp_path / "sound.zip").read_bytes()
+    for place, byte in itertools.product(range(len(sound)), (b"\0", b"\xff")):
+        damaged = saved(tmp_path / "damaged.zip", sound[:place] + byte + sound[place + 1 :])
+        try:
+            assert [document.text for document, _ in classla_web.read_documents(damaged)] == ["текст"]
+        except classla_web.ClasslaWebError as error:
+            assert "damaged.zip" in str(error)

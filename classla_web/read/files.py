@@ -138,16 +138,17 @@ def _members(raw: BinaryIO, name: str, depth: int, growth: _Growth) -> Iterator[
 
 
 def _zipped(member: Member, growth: _Growth) -> Iterator[tuple[str, BinaryIO]]:
-    with member.seekable() as file, zipfile.ZipFile(file) as archive:
-        if member.on_disk:
-            growth.count_stored(file.seek(0, io.SEEK_END))
-        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
-            if not entry.is_dir():
-                try:
-                    stream = archive.open(entry)
-                except RuntimeError as error:  # a password, or a method that zipfile lacks
-                    raise ClasslaWebError(f"{member.name}: {error}. Unpack the archive first.") from error
-                yield entry.filename, cast(BinaryIO, stream)
+    try:
+        with member.seekable() as file, zipfile.ZipFile(file) as archive:
+            if member.on_disk:
+                growth.count_stored(file.seek(0, io.SEEK_END))
+            for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+                if not entry.filename.endswith("/"):
+                    yield entry.filename, cast(BinaryIO, archive.open(entry))
+    except RuntimeError as error:  # a password, or a method or version that zipfile lacks
+        raise ClasslaWebError(f"{member.name}: {error}. Unpack the archive first.") from error
+    except ValueError as error:
+        raise zipfile.BadZipFile(error) from error
 
 
 def _tarred(stream: BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
