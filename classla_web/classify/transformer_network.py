@@ -14,7 +14,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from classla_web.models.running import Rows, in_batches, loading
 
 # A decision is a close call if it would change with an error in log-odds of this many rounding steps.
-CLOSE_CALL_STEPS = 16
+# The largest error seen in bfloat16 was 17 steps.
+CLOSE_CALL_STEPS = 32
 _ROBERTAS = ("roberta", "xlm-roberta")
 
 
