@@ -40,7 +40,7 @@ def _write_classla(folder: Path, scratch: Path) -> None:
         if package == "nonstandard":
             tagging.append(f"--inflectional_lexicon_path={lexicon}")
             lemmatising.append(f"--pos_model_path={tagger}")
-        classla_models.train_tagger(tagger, vectors, train, dev, 60, tagging)
+        classla_models.train_tagger(tagger, vectors, train, dev, 100, tagging)
         classla_models.train_lemmatiser(lemmatiser, train, dev, 2, lemmatising)
     for name in (name for name in official_pins() if name.endswith(".pt")):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

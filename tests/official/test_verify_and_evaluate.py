@@ -1,6 +1,6 @@
 import pytest
 from crawls import run, saved
-from stand_ins.toy_treebanks import as_conllu, catalan_sentence, croatian_sentence, treebank
+from stand_ins.toy_treebanks import Word, as_conllu, catalan_sentence, croatian_sentence
 from toy_texts import crawl, jsonl, paragraph
 
 import classla_web
@@ -30,12 +30,12 @@ def test_verify_prints_agreement_and_fails_when_there_is_too_little(models, tmp_
 
 
 def test_evaluate_counts_the_errors_in_a_treebank(models, tmp_path):
-    sentences = treebank(croatian_sentence, 20, 0)
+    annotated = classla_web.annotate_text(paragraph(0, 20), "hr", models=models)
+    sentences = [[Word(**word._asdict()) for word in sentence] for sentence in annotated]
     words = sum(map(len, sentences))
     for sentence in sentences:
         sentence[1] = sentence[1]._replace(lemma="wrong")
-    gold = saved(tmp_path / "gold.conllu", as_conllu(sentences))
-    scores = classla_web.evaluate_models(gold, "hr", models=models, annotator_type="standard")
+    scores = classla_web.evaluate_models(saved(tmp_path / "gold.conllu", as_conllu(sentences)), "hr", models=models)
     assert scores["UPOS"] == (1, words)
     assert scores["lemma"] == (pytest.approx(1 - 20 / words), words)
 
