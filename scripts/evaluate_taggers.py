@@ -27,7 +27,7 @@ def in_cyrillic(source: Path, target: Path) -> Path:
 
 def print_row(name: str, path: Path, lang: str) -> None:
     scores = classla_web.evaluate_models(path, lang)
-    cells = (f"{100 * scores[column].value:.2f}" if column in scores else "" for column in COLUMNS)
+    cells = (f"{100 * scores[column].value:.2f}" for column in COLUMNS)
     print(f"| {name} | {scores['lemma'].items:,} |", " | ".join(cells), "|", flush=True)
 
 
@@ -35,6 +35,8 @@ def main() -> None:
     data, split = Path(sys.argv[1]), sys.argv[2]
     print("| Set | Tokens |", " | ".join(COLUMNS), "|\n" + "|---" * 6 + "|")
     for path in sorted((data / "treebanks").glob(f"*/*-{split}.conllu.xz")):
+        if path.name.startswith("mtb"):  # it has no XPOS, and other guidelines
+            continue
         lang, treebank = path.parent.name, path.name.partition(".")[0]
         print_row(f"{lang} `{treebank}`", path, lang)
         if (lang, treebank) == ("sr", f"set-{split}"):

@@ -66,7 +66,7 @@ def train_varieties(texts: Texts) -> Identifier:
         label = random.choice(list(texts))
         return " ".join(random.choices(texts[label], k=random.choice((1, 1, 2)))), label
 
-    train(BUNDLED / VARIETIES_FILE, sorted(texts), sample, width=3, steps=120)
+    train(BUNDLED / VARIETIES_FILE, sorted(texts), sample, width=3, steps=600)
     return Identifier(BUNDLED / VARIETIES_FILE)
 
 

@@ -4,23 +4,31 @@ python scripts/train_tagger.py DATA bg
 """
 
 import argparse
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 from pinning import pin
 from tagger_training.export import context_graph, encoder_graph
-from tagger_training.fit import fit
+from tagger_training.fit import Trained, fit
 from tagger_training.lemmas import learn_lemmas
 from tagger_training.lexicon import compile_lexicon
 from tagger_training.recipes import RECIPES
+from tagger_training.teacher import Encoder
 from tagger_training.treebanks import Sentence, Treebank, read_treebank
+from tagger_training.unlabelled import unlabelled_sentences
 
 from classla_web.annotate.lexicon import Lexicon
 from classla_web.annotate.model_file import TaggerModel
 from classla_web.annotate.spelling import tagging_spelling
 from classla_web.languages import LANGUAGES
 from classla_web.models.lock import BUNDLED
+
+
+def report(name: str, trained: Trained, dev: dict[str, list[Sentence]]) -> None:
+    accuracies = (f"{treebank} {trained.accuracy(sentences):.2%}" for treebank, sentences in dev.items())
+    print(f"{name}, after {time.process_time():.0f} s, XPOS:", *accuracies, flush=True)
 
 
 def main() -> None:
@@ -49,7 +57,13 @@ def main() -> None:
         model = replace(TaggerModel.load(tagger_file, []), lemmas=lemmas)
     else:
         torch.set_num_threads(1)
-        trained = fit(treebanks, {name: read(name) for name in recipe.dev}, lexicon, recipe.epochs)
+        dev = {name: read(name) for name in recipe.dev}
+        if recipe.teacher_epochs:
+            teacher = fit(treebanks, lexicon, recipe.teacher_epochs, Encoder())
+            report("teacher", teacher, dev)
+            treebanks.append(Treebank(language.code, 0, teacher.tagged(unlabelled_sentences(arguments.data, language))))
+        trained = fit(treebanks, lexicon, recipe.epochs)
+        report("tagger", trained, dev)
         graphs = encoder_graph(trained.network), context_graph(trained.network)
         model = TaggerModel(*graphs, trained.known_buckets, trained.tags, lemmas)
     model.save(tagger_file)

@@ -15,7 +15,7 @@ SHORTEST_STEM = 2
 Edit = tuple[int, str]  # how many letters to cut from the end, and what to add
 
 
-@dataclass(kw_only=True)
+@dataclass
 class LemmaTables:
     """What a treebank teaches about lemmas. Keys are in lower case."""
 
@@ -23,7 +23,7 @@ class LemmaTables:
     spellings: dict[str, str]  # word class + bare lemma -> the treebank's spelling of it, such as видя-(се)
     endings: dict[str, dict[str, tuple[bool, list[Edit]]]]  # XPOS -> ending -> is the first edit safe, edits
     prefixes: dict[str, list[str]]  # XPOS -> the degree prefixes that its lemmas lack
-    hyphened_endings: tuple = ()  # the endings that nouns take after a hyphen, as in UEFA-e
+    hyphened_endings: list[str]  # the endings that nouns take after a hyphen, as in UEFA-e
     cased_tags: list[str]  # the first two letters of the tags whose lemmas keep the form's capitals
     relisted_tags: list[str]  # the tags under which the lexicon has other lemmas than the treebank
     ijekavian: bool  # whether vrijeme is preferred to vreme where a form fits both

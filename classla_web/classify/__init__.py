@@ -1,5 +1,6 @@
 """What every classifier offers, and how its predictions become attributes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -35,8 +36,7 @@ def label_texts(
             if attribute not in classifier.mix_below:
                 row[attribute] = round(confidence, 2)
                 continue
-            # Compared as written, so that the output never contradicts the threshold.
-            rounded = round(confidence, 3)
-            row[attribute] = MIX if rounded < thresholds[attribute] else label
-            row[f"{attribute}_confidence"] = rounded
+            row[attribute] = MIX if confidence < thresholds[attribute] else label
+            # Rounded down, so that the output never contradicts the threshold.
+            row[f"{attribute}_confidence"] = math.floor(confidence * 1000) / 1000
     return rows

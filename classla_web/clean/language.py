@@ -15,7 +15,7 @@ TRAINED_LANGUAGES = {*LANGUAGES, "cs", "de", "el", "en", "hu", "it", "pl", "ro",
 MIN_JUDGED_CHARS = 70  # as in MaCoCu, where shorter paragraphs carry no language
 MIN_JUDGED_LETTERS = 40
 # A paragraph whose chance of being in the corpus's language lies between these follows its text.
-SURELY_FOREIGN, LIKELY_WANTED = 0.02, 0.5
+SURELY_FOREIGN, LIKELY_WANTED = 0.1, 0.5
 
 _UNDETERMINED = {"", "und", "unk", "unknown", "none", "un", "n/a"}
 

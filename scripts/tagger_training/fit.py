@@ -1,10 +1,10 @@
 """The training loop."""
 
 import random
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from torch.nn import functional
 from classla_web.annotate.lexicon import Lexicon
 from classla_web.annotate.tagger import feature_rows, neighbours
 from classla_web.annotate.word_features import FORM, LEMMA, SHAPE, WordFeatures, word_features
+from classla_web.document import Analysis
 
 from .lexicon import tag_parts
 from .muon import Muon
@@ -27,28 +28,51 @@ DROPOUT, FEATURE_DROPOUT, LEXICON_DROPOUT = 0.2, 0.2, 0.1
 WEIGHT_DECAY = 0.1
 
 
+_SENTENCES_PER_PREDICTION = 2000
+
+Outside = Callable[[Sequence[Sentence]], torch.Tensor]  # a row per word, for a teacher to see
+
+
 @dataclass
 class Trained:
     network: Network
     tags: list[tuple[str, str, str]]  # XPOS, UPOS, features
     known_buckets: NDArray[np.uint32]
+    lexicon: Lexicon
+    outside: Outside
+
+    @torch.no_grad()
+    def tagged(self, sentences: list[Sentence]) -> list[Sentence]:
+        self.network.eval()
+        tagged = []
+        for start in range(0, len(sentences), _SENTENCES_PER_PREDICTION):
+            batch = sentences[start : start + _SENTENCES_PER_PREDICTION]
+            features = features_of([word.form for sentence in batch for word in sentence], self.lexicon)
+            rows = torch.from_numpy(feature_rows(self.known_buckets)[features.buckets])
+            vectors = self.network.encode(rows, torch.from_numpy(features.hints).float())
+            around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in batch])))
+            best = iter(self.network(vectors, around, self.outside(batch).float()).argmax(1).tolist())
+            tagged += [[Analysis(*word[:2], *self.tags[next(best)]) for word in sentence] for sentence in batch]
+        return tagged
+
+    def accuracy(self, sentences: list[Sentence]) -> float:
+        pairs = zip(chain(*self.tagged(sentences)), chain(*sentences), strict=True)
+        return np.mean([predicted.xpos == gold.xpos for predicted, gold in pairs])
 
 
 def features_of(forms: Sequence[str], lexicon: Lexicon) -> WordFeatures:
     return word_features(forms, [lexicon.entries(form.lower()) for form in forms], len(lexicon.hint_names))
 
 
-def fit(treebanks: list[Treebank], dev: dict[str, list[Sentence]], lexicon: Lexicon, epochs: int) -> Trained:
+def _nothing_outside(sentences: Sequence[Sentence]) -> torch.Tensor:
+    return torch.empty(sum(map(len, sentences)), 0)
+
+
+def fit(treebanks: list[Treebank], lexicon: Lexicon, epochs: int, outside: Outside = _nothing_outside) -> Trained:
     random.seed(0)
     torch.manual_seed(0)
-    sentences, conventions = zip(
-        *(
-            (sentence, bank.convention)
-            for bank in treebanks
-            for sentence in bank.sentences + web_copies(bank.sentences)
-        ),
-        strict=True,
-    )
+    sentences = [(each, bank.convention) for bank in treebanks for each in bank.sentences + web_copies(bank.sentences)]
+    sentences, conventions = zip(*sentences, strict=True)
     counts = Counter(word.form for sentence in sentences for word in sentence)
     form_ids = {form: number for number, form in enumerate(counts)}
     features = features_of(list(counts), lexicon)
@@ -64,12 +88,15 @@ def fit(treebanks: list[Treebank], dev: dict[str, list[Sentence]], lexicon: Lexi
 
     tags = sorted({word[2:] for sentence in sentences for word in sentence})
     tag_ids = {tag: number for number, tag in enumerate(tags)}
+    places = count()
     encoded = [
-        np.array([(form_ids[word.form], tag_ids[word[2:]], convention) for word in words])
+        np.array([(form_ids[word.form], tag_ids[word[2:]], convention, next(places)) for word in words])
         for words, convention in zip(sentences, conventions, strict=True)
     ]
-    network = Network(len(known_buckets), hints.shape[1], max(conventions) + 1, _parts_matrix(tags), DROPOUT)
-    trained = Trained(network, tags, known_buckets)
+    seen_outside = outside(sentences)
+    network = Network(
+        len(known_buckets), hints.shape[1], max(conventions) + 1, _parts_matrix(tags), DROPOUT, seen_outside.shape[1]
+    )
 
     per_step = min(LARGEST_STEP * len(sentences) // counts.total(), len(sentences) // FEWEST_STEPS_PER_EPOCH)
     optimisers = _optimisers(network)
@@ -78,39 +105,24 @@ def fit(treebanks: list[Treebank], dev: dict[str, list[Sentence]], lexicon: Lexi
         torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1 - step / steps))
         for optimiser in optimisers
     ]
-    for epoch in range(1, epochs + 1):
-        network.train()
+    for _ in range(epochs):
         random.shuffle(encoded)
         for start in range(0, len(encoded), per_step):
             batch = encoded[start : start + per_step]
-            words, gold, convention = torch.from_numpy(np.concatenate(batch)).T
+            words, gold, convention, place = torch.from_numpy(np.concatenate(batch)).T
             around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in batch])))
             shown_rows = rows[words] * (torch.rand(len(words), rows.shape[1]) > hide_rate[words])
             unlisted = torch.rand(len(words)) < LEXICON_DROPOUT
             shown_rows[unlisted, LEMMA] = 0
             with torch.autocast("cpu", torch.bfloat16):
                 vectors = network.encode(shown_rows, (hints[words] * ~unlisted[:, None]).bfloat16())
-                scores = network(vectors + network.convention(convention).bfloat16(), around)
+                scores = network(vectors + network.convention(convention).bfloat16(), around, seen_outside[place])
             functional.cross_entropy(scores.float(), gold, label_smoothing=0.05).backward()
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()
                 optimiser.zero_grad()
                 schedule.step()
-        if epoch % 4 == 0 or epoch == epochs:
-            network.eval()
-            accuracies = (f"{name} {_accuracy(trained, held_out, lexicon):.2%}" for name, held_out in dev.items())
-            print(f"epoch {epoch}, {time.process_time():.0f} s, XPOS:", *accuracies, flush=True)
-    return trained
-
-
-@torch.no_grad()
-def _accuracy(trained: Trained, sentences: list[Sentence], lexicon: Lexicon) -> float:
-    words = [word for sentence in sentences for word in sentence]
-    features = features_of([word.form for word in words], lexicon)
-    rows = torch.from_numpy(feature_rows(trained.known_buckets)[features.buckets])
-    around = torch.from_numpy(neighbours(np.array([len(sentence) for sentence in sentences])))
-    scores = trained.network(trained.network.encode(rows, torch.from_numpy(features.hints).float()), around)
-    return np.mean([trained.tags[tag][0] == word.xpos for tag, word in zip(scores.argmax(1), words, strict=True)])
+    return Trained(network, tags, known_buckets, lexicon, outside)
 
 
 def _useful_buckets(buckets: NDArray[np.uint32], bucket_counts: NDArray[np.float64]) -> NDArray[np.uint32]:

@@ -25,7 +25,7 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.register_buffer("masks", ((torch.rand(1 << 22) > rate) / (1 - rate)).bfloat16(), persistent=False)
+        self.register_buffer("masks", ((torch.rand(1 << 23) > rate) / (1 - rate)).bfloat16(), persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not self.training:
@@ -35,7 +35,9 @@ class Dropout(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float) -> None:
+    def __init__(
+        self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float, outside_width: int
+    ) -> None:
         """`tag_parts` is [tag, part]: rare tags borrow from the frequent tags that they share parts with."""
         super().__init__()
         self.embedding = nn.EmbeddingBag(features + 1, EMBEDDING, mode="sum", padding_idx=0)
@@ -52,6 +54,7 @@ class Network(nn.Module):
         for head in (self.part_scores, self.tag_scores):
             nn.init.normal_(head.weight, std=0.01)
         self.dropout = Dropout(dropout)
+        self.outside = nn.Linear(outside_width, WIDTH) if outside_width else None  # only a teacher has it
 
     def encode(self, rows: Tensor, hints: Tensor) -> Tensor:
         known = torch.cat([normalised(self.embedding(rows)), normalised(self.hints(hints))], dim=-1)
@@ -63,7 +66,9 @@ class Network(nn.Module):
             self.tag_scores.bias + self.tag_parts @ self.part_scores.bias,
         )
 
-    def forward(self, state: Tensor, neighbours: Tensor) -> Tensor:
+    def forward(self, state: Tensor, neighbours: Tensor, outside: Tensor) -> Tensor:
+        if self.outside is not None:
+            state = state + self.outside(self.dropout(outside))
         for layer, around in zip(self.layers, neighbours % (len(state) + 1), strict=True):
             padded = functional.pad(self.dropout(normalised(state)), (0, 0, 0, 1))
             state = state + gated(layer(padded.index_select(0, around.flatten()).view(len(state), -1)))

@@ -15,6 +15,7 @@ class Recipe:
     lexicon_licence: str
     # The treebanks that follow older or other guidelines. They teach the language, but not their conventions.
     unlike: tuple[str, ...] = ()
+    teacher_epochs: int = 0  # if any, a teacher first labels more text for the tagger to learn from
 
 
 RECIPES = {

@@ -32,7 +32,7 @@ def plain(folder, texts):
 
 
 def with_mix(predictions, threshold):
-    return [label if round(score, 3) >= threshold else "Mix" for label, score in predictions]
+    return [label if score >= threshold else "Mix" for label, score in predictions]
 
 
 @pytest.mark.parametrize("dtype", [None, torch.bfloat16])

@@ -27,9 +27,7 @@ class _WordVectors:
 
 
 class ClasslaAnnotator:
-    def __init__(
-        self, pretrain: Path, pos: Path, lemma: Path, pretag: Pretagger, device: torch.device
-    ) -> None:
+    def __init__(self, pretrain: Path, pos: Path, lemma: Path, pretag: Pretagger, device: torch.device) -> None:
         self._pretag = pretag
         with loading(pretrain, "CLASSLA-Stanza's word vectors"):
             vectors = _WordVectors(pretrain)

@@ -27,9 +27,7 @@ class Lemmatiser:
 
     def lemmas(self, words: Sequence[tuple[str, str]]) -> list[str]:
         """The lemma of each (form, XPOS)."""
-        lemmas = self._trainer.ensemble(
-            [(form.lower(), xpos) for form, xpos in words], [_UNDECIDED] * len(words)
-        )
+        lemmas = self._trainer.ensemble([(form.lower(), xpos) for form, xpos in words], [_UNDECIDED] * len(words))
         unknown = [number for number, lemma in enumerate(lemmas) if lemma is _UNDECIDED]
 
         def run(rows: Rows) -> None:

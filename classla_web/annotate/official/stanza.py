@@ -68,9 +68,7 @@ class StanzaTokeniser:
 
 class StanzaAnnotator:
     def __init__(self, folder: Path, code: str, device: torch.device) -> None:
-        self._pipeline = stanza_pipeline(
-            folder, code, "tokenize,pos,lemma", device, tokenize_pretokenized=True
-        )
+        self._pipeline = stanza_pipeline(folder, code, "tokenize,pos,lemma", device, tokenize_pretokenized=True)
         self._lock = threading.Lock()  # its models keep state while they run
 
     def annotate(self, tokens: Tokens) -> Annotation:
@@ -82,9 +80,7 @@ class StanzaAnnotator:
 
         def run(rows: Rows) -> None:
             batch = [sentences[row] for row in rows.tolist()]
-            document = self._pipeline(
-                [[word for place in places for word in words[place]] for places in batch]
-            )
+            document = self._pipeline([[word for place in places for word in words[place]] for places in batch])
             tagged = document.iter_words()
             for place in (place for places in batch for place in places):
                 analysis = joined_analysis(tokens.forms[place], [next(tagged) for _ in words[place]])
@@ -97,9 +93,7 @@ class StanzaAnnotator:
 
 def joined_analysis(form: str, words: list[Any]) -> Analysis:
     """One token's analysis from those of its words. Of two values for a feature, the first word's stands."""
-    lemma, xpos, upos = (
-        "+".join(getattr(word, name) or "_" for word in words) for name in ("lemma", "xpos", "upos")
-    )
+    lemma, xpos, upos = ("+".join(getattr(word, name) or "_" for word in words) for name in ("lemma", "xpos", "upos"))
     features: dict[str, str] = {}
     for feature in (feature for word in words if word.feats for feature in word.feats.split("|")):
         features.setdefault(feature.partition("=")[0], feature)

@@ -63,9 +63,7 @@ class Tagger:
         self._encoder = WordEncoder(model, pretrained_vocabulary, device)
         # Punctuation and symbols are the tokeniser's to assign.
         self._barred_upos = sorted(trainer.postprocessor.closed_classes_upos)
-        self._xpos = _FoldedHeads(
-            [model.xpos_clf], model.upos_emb.weight, trainer.postprocessor.closed_classes_xpos
-        )
+        self._xpos = _FoldedHeads([model.xpos_clf], model.upos_emb.weight, trainer.postprocessor.closed_classes_xpos)
         self._feats = _FoldedHeads(model.ufeats_clf, model.upos_emb.weight)
 
     def tag(
@@ -82,9 +80,7 @@ class Tagger:
             places, members = np.nonzero(np.arange(lengths[sentences[0]])[:, None] < lengths[sentences])
             tokens = (ends - lengths)[sentences][members] + places
             inputs = vectors[torch.as_tensor(form_ids[tokens], device=self._device)]
-            contexts = self._contexts(
-                PackedSequence(inputs, torch.as_tensor(np.bincount(places))), len(sentences)
-            )
+            contexts = self._contexts(PackedSequence(inputs, torch.as_tensor(np.bincount(places))), len(sentences))
             choices[tokens] = self._choose(contexts).cpu().numpy()
 
         in_batches(lengths, self._tokens_per_batch, run)

@@ -31,9 +31,7 @@ class WordEncoder:
             batch = [forms[row] for row in rows.tolist()]
             parts = [
                 model.word_emb(self._tensor(model.vocab["word"].map(batch))),
-                model.trans_pretrained(
-                    model.pretrained_emb(self._tensor(self._pretrained_vocabulary.map(batch)))
-                ),
+                model.trans_pretrained(model.pretrained_emb(self._tensor(self._pretrained_vocabulary.map(batch)))),
                 model.trans_char(self._spellings(batch)),
             ]
             vectors[self._tensor(rows)] = torch.cat(parts, 1)

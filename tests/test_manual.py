@@ -1,0 +1,45 @@
+"""The manual's examples are run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import classla_web
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("classla_web/**/*.md"))]
+
+
+def run_blocks(page, language, interpreter, folder):
+    (folder / "examples").symlink_to(ROOT / "examples")
+    code = "".join(re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # On standard input, Python has no script that a worker could import, as in a notebook.
+    done = subprocess.run(
+        interpreter, input=code, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_commands_in_the_readme(tmp_path):
+    run_blocks("README.md", "sh", ["bash", "-e"], tmp_path)
+    assert all((tmp_path / name).stat().st_size for name in ("subset.jsonl", "ngrams/3gm.txt", "trend.png"))
+    assert "web_bg.1" not in [text["id"] for text in classla_web.Corpus(tmp_path / "corpus").texts()]
+
+
+@pytest.mark.parametrize(("page", "printed"), [("README.md", "web_bg.1 "), ("docs/api.md", "spavaju spavati Vmr3p")])
+def test_the_python_examples(tmp_path, page, printed):
+    assert printed in run_blocks(page, "python", [sys.executable, "-"], tmp_path)
+
+
+def test_links_lead_to_files():
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r'(?:\]\(|src=")([\w./-]+)[)#"]', page.read_text("utf-8"))
+    ]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
