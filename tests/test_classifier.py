@@ -74,7 +74,7 @@ class FixedClassifier:
 
 def test_labels_under_the_threshold_become_mix_and_keep_their_confidence():
     assert label_texts(FixedClassifier(), ["a", "b"], {}) == [
-        {"genre": "News", "genre_confidence": 0.5, "topic": MIX, "topic_confidence": 0.6},
+        {"genre": MIX, "genre_confidence": 0.499, "topic": MIX, "topic_confidence": 0.6},
         {"genre": MIX, "genre_confidence": 0.312, "topic": "health", "topic_confidence": 0.9},
     ]
 

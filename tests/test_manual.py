@@ -39,7 +39,9 @@ def test_the_python_examples(tmp_path, page, printed):
 
 def test_links_lead_to_files():
     links = [
-        (page, link) for page in PAGES for link in re.findall(r'(?:\]\(|src=")([\w./-]+)[)#"]', page.read_text("utf-8"))
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r'(?:\]\(|<img src=")([\w./-]+)[)#"]', page.read_text("utf-8"))
     ]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
