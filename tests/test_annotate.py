@@ -1,12 +1,13 @@
 import pytest
 from crawls import bulgarian, run, saved
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import classla_web
 from classla_web import annotate_text
 from classla_web.alphabets import to_cyrillic
 from classla_web.annotate import compact
+from classla_web.normalize import normalize
 
 
 def words(text, lang="bg"):
@@ -139,3 +140,11 @@ def test_any_number_of_jobs_gives_the_same_conllu(tmp_path):
     alone, shared = (run("annotate", path, "--lang", "bg", "--jobs", jobs).stdout for jobs in (1, 2))
     assert alone == shared
     assert "# newpar id = 500\n" in alone
+
+
+@pytest.mark.parametrize("lang", ["bg", "hr", "sl"])
+@example("BÖLGESİNE İzmira")
+@given(st.text(st.sampled_from("İIıiǰẞßǅΐΣaEnu-йЙѝаЉ\u0301\u030c. "), max_size=40))
+def test_lemmas_are_as_normal_as_their_words(lang, text):
+    lemmas = [word.lemma for sentence in classla_web.annotate_text(text, lang) for word in sentence]
+    assert [normalize(lemma) or None for lemma in lemmas] == lemmas

@@ -4,6 +4,7 @@ A guess by ending is taken only if it is a known lemma, or if the treebank hardl
 Otherwise the word is its own lemma: an inflected form is better than one that does not exist.
 """
 
+import unicodedata
 from dataclasses import dataclass
 from operator import eq
 
@@ -37,8 +38,8 @@ class Lemmatiser:
         lowered = form.lower()
         lemma = self._seen(lowered, xpos) or self._unseen(lowered, xpos, entries)
         if xpos[:2] in self._tables.cased_tags and lemma.islower():
-            return _with_capitals_of(form, lemma)
-        return lemma
+            lemma = _with_capitals_of(form, lemma)
+        return unicodedata.normalize("NFC", lemma)  # a change of case can part a letter from its mark, as with İ
 
     def _seen(self, word: str, xpos: str) -> str | None:
         seen = self._tables.seen.get(word)
