@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbclient
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 import classla_web
 
@@ -18,7 +20,6 @@ def run_blocks(page, language, interpreter, folder):
     (folder / "examples").symlink_to(ROOT / "examples")
     code = "".join(re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    # On standard input, Python has no script that a worker could import, as in a notebook.
     done = subprocess.run(
         interpreter, input=code, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
@@ -35,6 +36,20 @@ def test_the_commands_in_the_readme(tmp_path):
 @pytest.mark.parametrize(("page", "printed"), [("README.md", "web_bg.1 "), ("docs/api.md", "spavaju spavati Vmr3p")])
 def test_the_python_examples(tmp_path, page, printed):
     assert printed in run_blocks(page, "python", [sys.executable, "-"], tmp_path)
+
+
+def test_workers_start_from_a_notebook(tmp_path):
+    code = f"""
+import classla_web as web
+examples = {str(ROOT / "examples")!r}
+web.build(examples + "/crawl.xml", "corpus", lang="bg", jobs=2, progress=True)
+web.count_ngrams("corpus", "ngrams", n=2, progress=True)
+web.export("corpus", "all.conllu", jobs=2, progress=True)
+web.ja_timed(examples + "/ja/timed", "timed", min_count=1, min_vocabulary_count=1)
+web.ja_trend("timed", "雪", plot="trend.png")
+"""
+    nbclient.execute(new_notebook(cells=[new_code_cell(code)]), cwd=tmp_path, timeout=300)
+    assert all((tmp_path / name).stat().st_size for name in ("ngrams/2gm.txt", "all.conllu", "trend.png"))
 
 
 def test_links_lead_to_files():

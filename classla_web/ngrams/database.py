@@ -30,7 +30,9 @@ class Database:
                 "python_enable_replacements": False,
             }
         )
-        self.run("SET enable_progress_bar = false")
+        # In a notebook without ipywidgets the bar is off, and setting it to anything is an error.
+        if self.run("SELECT current_setting('enable_progress_bar')")[0][0]:
+            self.run("SET enable_progress_bar = false")
 
     def run(self, statement: str, *parameters: object) -> list[Any]:
         return self._connection.execute(statement, parameters).fetchall()
