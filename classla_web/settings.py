@@ -22,6 +22,7 @@ CHOICES = {
     "device": DEVICES,
     "executor": ("local", "ray", "slurm"),
 }
+NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
 READ_FIELDS = ("source_id", "title", "url", "domain", "date", "text", "html")
 
 
@@ -120,6 +121,11 @@ class BuildOptions(RunOptions, ModelOptions, total=False):
     topic_mix_below: float
 
 
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise SettingsError(f"jobs cannot be {jobs}. Give 1 or more, or leave it out to use all cores.")
+
+
 def take_run(options: Mapping[str, Any]) -> tuple[Run, dict[str, Any]]:
     """Parts the options that say how to run from the others."""
     names = {each.name for each in fields(Run)}
@@ -127,8 +133,7 @@ def take_run(options: Mapping[str, Any]) -> tuple[Run, dict[str, Any]]:
     for key in ("device", "executor"):
         if getattr(run, key) not in CHOICES[key]:
             raise SettingsError(f"{key} cannot be {getattr(run, key)!r}. Give {' or '.join(CHOICES[key])}.")
-    if run.jobs is not None and run.jobs < 1:
-        raise SettingsError(f"jobs cannot be {run.jobs}. Give 1 or more, or leave it out to use all cores.")
+    check_jobs(run.jobs)
     if run.executor_options and run.executor == "local":
         raise SettingsError("Executor options are for Ray and Slurm. Add --executor, or drop them.")
     return run, {key: value for key, value in options.items() if key not in names}
@@ -190,7 +195,7 @@ def _checked_value(key: str, kind: object, given: Any) -> Any:
         )
     elif key == "name":
         # CWB wants its registry's name in lower case, and both engines want a plain identifier.
-        valid = isinstance(given, str) and re.fullmatch("[a-z][a-z0-9_]{0,63}", given) is not None
+        valid = isinstance(given, str) and NAME_PATTERN.fullmatch(given) is not None
         wanted = "up to 64 lower-case letters, digits and _, starting with a letter"
     elif key in CHOICES:
         value = str(given).lower()

@@ -29,8 +29,8 @@ from classla_web.read.files import readable
 
 Parsed = TypeVar("Parsed")
 
-_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
-_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
+PART_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
+PART_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
 _REMEDY = "Restore it or build the corpus again."
 
 
@@ -66,7 +66,7 @@ class Corpus:
 
     def shard_file(self, part: str, number: int) -> Path:
         """`part` is a format, `rejected` or `catalogue`."""
-        return shard_path(self.path, part, number, _SUFFIXES[part])
+        return shard_path(self.path, part, number, PART_SUFFIXES[part])
 
     def rows(self, part: str, number: int) -> list[dict[str, Any]]:
         return self._parsed(part, number, msgspec.json.Decoder(dict[str, Any]).decode_lines)

@@ -1,16 +1,15 @@
 """The one declaration of a corpus's columns and attributes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from classla_web.errors import SettingsError
 from classla_web.languages import Language
+from classla_web.settings import NAME_PATTERN
 
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID = "id"
-NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
 MACOCU_GENRE_FIELDS = (ID, "title", TEXT, "url", "domain", "tld", "genre")
 NUMERIC_FIELDS = ("genre_confidence", "topic_confidence", "generated")
 CONLLU_FIELD = "conll"  # as in CLASSLA-web's annotated JSONL

@@ -26,7 +26,7 @@ from classla_web.pipeline.screening import DuplicateScreen
 from classla_web.pipeline.sharding.runner import identity_of, manifest_of, run_shards
 from classla_web.pipeline.sharding.workspace import open_workspace
 from classla_web.pipeline.steps import CorpusJob
-from classla_web.read import Crawl, Inputs
+from classla_web.read import Crawl, Inputs, as_paths
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
 from classla_web.settings import BuildOptions, Settings, load_settings, take_run
@@ -64,9 +64,8 @@ def build(
     schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
     folder = Path(output)
     refuse_if_half_taken_down(folder)
-    lists = [blocklist] if isinstance(blocklist, str | PathLike) else list(blocklist)
     # What was taken down from this folder stays out when it is built again.
-    blocked = Blocklist.of(read_entries([*lists, *folder.glob(TAKEDOWNS)]))
+    blocked = Blocklist.of(read_entries([*as_paths(blocklist), *folder.glob(TAKEDOWNS)]))
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device, run.executor) as models:

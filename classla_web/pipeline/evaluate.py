@@ -11,7 +11,7 @@ from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.labels import MIX
 from classla_web.pipeline.annotating import annotate_file
 from classla_web.pipeline.classifying import classify_texts
-from classla_web.read import conllu
+from classla_web.read import as_paths, conllu
 from classla_web.read.jsonl import row_and_text
 from classla_web.read.lines import Line, lines_of
 from classla_web.settings import ModelOptions
@@ -33,7 +33,7 @@ def evaluate_models(
     **options: Unpack[ModelOptions],
 ) -> dict[str, Score]:
     """Scores over all the files together: accuracy for CoNLL-U, whose tokens are kept, and F1 for JSONL."""
-    files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    files = as_paths(paths)
     if Path("-") in files:
         raise SettingsError("The files are read more than once, so - cannot be one of them. Name a file.")
     treebanks = [file for file in files if conllu.recognises(islice(lines_of(file), _LINES_TO_RECOGNISE_BY))]

@@ -7,10 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from classla_web.errors import ClasslaWebError, SettingsError, needing_extra
+from classla_web.errors import ClasslaWebError, needing_extra
 from classla_web.pipeline.executors import Worker, WorkerLost
 from classla_web.pipeline.executors.pool import Pool
-from classla_web.settings import Run
+from classla_web.settings import Run, check_jobs
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,8 +21,7 @@ def worker_count(jobs: int | None) -> int:
         import loky
 
         return int(loky.cpu_count())  # respects a container's or a cluster job's share
-    if jobs < 1:
-        raise SettingsError(f"jobs cannot be {jobs}. Give 1 or more, or leave it out to use all cores.")
+    check_jobs(jobs)
     return jobs
 
 

@@ -8,7 +8,8 @@ from classla_web.classify import label_texts
 from classla_web.clean import Cleaner
 from classla_web.clean.duplicates import fingerprints
 from classla_web.clean.length import length_fault
-from classla_web.corpus.manifest import CATALOGUE, CATALOGUE_SUFFIX
+from classla_web.corpus.corpus import PART_SUFFIXES
+from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.schema import ID, schema_for
@@ -33,7 +34,7 @@ class CorpusJob:
 
     @property
     def suffixes(self) -> dict[str, str]:
-        return {name: OUTPUT_FORMATS[name].suffix for name in self.models.settings.to} | {CATALOGUE: CATALOGUE_SUFFIX}
+        return {part: PART_SUFFIXES[part] for part in (*self.models.settings.to, CATALOGUE)}
 
     def load(self) -> None:
         if self.models.settings.annotator != "none":

@@ -41,7 +41,7 @@ class Crawl:
         formats: Sequence[InputFormat] = FORMATS,
     ) -> None:
         """The paths in `outside` are passed over in folders, so that a corpus is not read as its own input."""
-        paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [Path(path) for path in inputs]
+        paths = as_paths(inputs)
         if not paths:
             raise SettingsError("No input is given. Name a crawl file or folder.")
         if limit is not None and limit < 1:
@@ -103,6 +103,10 @@ class Crawl:
                     self.bytes_read = start + raw.tell() if size else start
                     yield record
         self.bytes_read = start + (size or 0)
+
+
+def as_paths(given: Inputs) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
 def read_documents(inputs: Inputs) -> Iterator[Parsed]:

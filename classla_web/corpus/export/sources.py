@@ -12,9 +12,10 @@ from classla_web.corpus.export.parts import FilePart, Part, Shard
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.readers import READERS, format_shown_by
 from classla_web.formats.readers.stored import Attributes, stored_runs
-from classla_web.formats.schema import CONLLU_FIELD, DEFAULT_SCHEMA, ID, MACOCU_GENRE_FIELDS, NAME_PATTERN, TEXT, Schema
+from classla_web.formats.schema import CONLLU_FIELD, DEFAULT_SCHEMA, ID, MACOCU_GENRE_FIELDS, TEXT, Schema
 from classla_web.languages import LANGUAGES, Language
 from classla_web.read.files import members, name_of, open_raw
+from classla_web.settings import NAME_PATTERN
 
 log = logging.getLogger(__name__)
 

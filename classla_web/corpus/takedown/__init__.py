@@ -10,6 +10,8 @@ from classla_web.corpus.takedown.commit import commit, exclusive
 from classla_web.corpus.takedown.rewrite import write_changes
 from classla_web.corpus.takedown.search import Takedown, search
 from classla_web.errors import SettingsError
+from classla_web.read import as_paths
+from classla_web.settings import check_jobs
 
 __all__ = ["Takedown", "takedown"]
 
@@ -31,10 +33,9 @@ def takedown(
 
     With `confirm=False` nothing changes, and the result says what would go. A function is shown that and decides.
     """
-    if jobs is not None and jobs < 1:
-        raise SettingsError(f"jobs cannot be {jobs}. Give 1 or more.")
+    check_jobs(jobs)
     entries = [*_entries("domain", domains), *_entries("url", urls), *_entries("id", ids)]
-    entries += read_entries([lists] if isinstance(lists, str | PathLike) else lists)
+    entries += read_entries(as_paths(lists))
     if not entries:
         raise SettingsError("Nothing is named. Give --domain, --url, --id, or a --list that holds some.")
     folder = Path(corpus)

@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from classla_web.corpus.manifest import (
-    CATALOGUE,
-    CATALOGUE_SUFFIX,
-    MANIFEST,
-    REJECTED,
-    REJECTED_SUFFIX,
-    read_manifest,
-    shard_path,
-)
+from classla_web.corpus.corpus import PART_SUFFIXES
+from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, read_manifest, shard_path
 from classla_web.corpus.validate.declaration import Declaration
 from classla_web.corpus.validate.faults import Finding, Kind, Validation
 from classla_web.corpus.validate.lines import read_blocks
@@ -65,10 +58,9 @@ def check_folder(folder: Path, validation: Validation) -> None:
 def _check_format(folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation) -> None:
     key = folder.name
     declaration = None if key == CATALOGUE else _check_support_files(folder, manifest, validation)
-    suffix = CATALOGUE_SUFFIX if key == CATALOGUE else OUTPUT_FORMATS[key].suffix
     count_shard = partial(_count_vertical, declaration) if declaration else _COUNTERS[key]
     totals: Counter[str] = Counter()
-    for shard in _shards(folder, suffix, manifest.shards, validation):
+    for shard in _shards(folder, manifest.shards, validation):
         counts = count_shard(shard, validation)
         totals.update(counts)
         number = shard.name.partition(".")[0]
@@ -82,7 +74,7 @@ def _check_format(folder: Path, manifest: _Manifest, first_counts: _ShardCounts,
 
 def _check_rejects(folder: Path, manifest: _Manifest, validation: Validation) -> None:
     reasons: Counter[str] = Counter(dict.fromkeys(manifest.rejected, 0))
-    for shard in _shards(folder / REJECTED, REJECTED_SUFFIX, manifest.shards, validation):
+    for shard in _shards(folder / REJECTED, manifest.shards, validation):
         for row in _rows(shard, ("reason",), "reason", validation):
             reasons[row["reason"] if row["reason"] in reasons else "other rejects"] += 1
     _compare(folder / REJECTED, reasons, manifest.rejected, MANIFEST, validation)
@@ -125,7 +117,8 @@ def _check_support_files(folder: Path, manifest: _Manifest, validation: Validati
     return declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
 
 
-def _shards(folder: Path, suffix: str, count: int, validation: Validation) -> Iterator[Path]:
+def _shards(folder: Path, count: int, validation: Validation) -> Iterator[Path]:
+    suffix = PART_SUFFIXES[folder.name]
     present = {path.name for path in folder.glob(f"[0-9]*{suffix}")}
     for number in range(count):
         path = shard_path(folder.parent, folder.name, number, suffix)
