@@ -11,7 +11,15 @@ from scipy.linalg import inv
 from scipy.sparse import csr_matrix, vstack
 
 from classla_web.classify import GENERATED
-from classla_web.classify.features import BUCKETS, GROUPS, HASH_BITS, MAX_TEXTS, Counts, count_features, weigh_features
+from classla_web.classify.compact.features import (
+    BUCKETS,
+    GROUPS,
+    HASH_BITS,
+    MAX_TEXTS,
+    Counts,
+    count_features,
+    weigh_features,
+)
 
 # The number of training texts that a feature must occur in.
 MIN_TEXTS = {"letters": 4, "words": 2, "pairs": 5, "shapes": 4, "lead": 2}

@@ -10,7 +10,7 @@ from pathlib import Path
 import classla_web
 from classla_web.annotate.tokenisers import standard_tokeniser
 from classla_web.languages import find_language
-from classla_web.normalize import normalize
+from classla_web.text.normalize import normalize
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from stock_tokenisers import ours, rejoined, stock

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score, roc_auc_score
 
 from classla_web.classify import GENERATED, Predictions
-from classla_web.classify.compact import ATTRIBUTES, CompactClassifier
+from classla_web.classify.compact.classifier import ATTRIBUTES, CompactClassifier
 
 CONFIDENCE_BINS = 10
 COLUMNS = ("Set", "Label", "Texts", "Micro-F1", "Macro-F1", "ECE", "Mix", "Right in Mix", "Right outside")

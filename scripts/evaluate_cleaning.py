@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import classla_web
-from classla_web.alphabets import to_cyrillic, to_latin
 from classla_web.read.lines import lines_of
+from classla_web.text.alphabets import to_cyrillic, to_latin
 
 SERBO_CROATIAN = ("bs", "cnr", "hr", "sr", "sr-Cyrl")
 CLOSE_PAIRS = {"bg": ("mk", "ru", "uk", "sr-Cyrl"), "mk": ("bg", "sr-Cyrl"), "sl": ("hr",), "sr": ("mk", "sl")}

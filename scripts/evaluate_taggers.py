@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import classla_web
-from classla_web.alphabets import to_cyrillic
 from classla_web.read import conllu
 from classla_web.read.lines import lines_of
+from classla_web.text.alphabets import to_cyrillic
 
 COLUMNS = ("UPOS", "XPOS", "feats", "lemma")
 

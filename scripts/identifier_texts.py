@@ -9,9 +9,9 @@ from pathlib import Path
 import justext
 from tagger_training.treebanks import read_treebank
 
-from classla_web.alphabets import to_cyrillic, to_latin, without_diacritics
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
 from classla_web.read.lines import lines_of
+from classla_web.text.alphabets import to_cyrillic, to_latin, without_diacritics
 
 Texts = dict[str, list[str]]
 

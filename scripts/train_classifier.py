@@ -14,9 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from classla_web.classify import GENERATED
-from classla_web.classify.compact import MODEL_FILE
-from classla_web.classify.excerpt import excerpt
-from classla_web.classify.linear import LinearScorer, LogisticLayer, Scores, SoftmaxLayer
+from classla_web.classify.compact.classifier import MODEL_FILE
+from classla_web.classify.compact.excerpt import excerpt
+from classla_web.classify.compact.linear import LinearScorer, LogisticLayer, Scores, SoftmaxLayer
 from classla_web.labels import GENRES
 from classla_web.models.lock import BUNDLED
 

@@ -19,9 +19,9 @@ from tagger_training.teacher import Encoder
 from tagger_training.treebanks import Sentence, Treebank, read_treebank
 from tagger_training.unlabelled import unlabelled_sentences
 
-from classla_web.annotate.lexicon import Lexicon
-from classla_web.annotate.model_file import TaggerModel
-from classla_web.annotate.spelling import tagging_spelling
+from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.annotate.compact.model_file import TaggerModel
+from classla_web.annotate.compact.spelling import tagging_spelling
 from classla_web.languages import LANGUAGES
 from classla_web.models.lock import BUNDLED
 

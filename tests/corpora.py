@@ -7,7 +7,7 @@ import pytest
 from crawls import EXAMPLE, bulgarian, doc, files_of, saved
 
 import classla_web
-from classla_web.pipeline.sharding import shards
+from classla_web.run import shards
 
 HOSTS = ["www.a.example", "news.a.example", "nota.example", "b.example.com", "xn--e1afmkfd.xn--90ae"]
 ENGLISH = "This website uses cookies to improve your experience, and by going on you agree to the Quokka policy."

@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from classla_web.pipeline.steps import CorpusJob
+from classla_web.build.stages import CorpusJob
 
 
 class FaultyJob(CorpusJob):

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import classla_web
 from classla_web import annotate_text
-from classla_web.alphabets import to_cyrillic
-from classla_web.annotate import compact
-from classla_web.normalize import normalize
+from classla_web.annotate.compact import annotator as compact
+from classla_web.text.alphabets import to_cyrillic
+from classla_web.text.normalize import normalize
 
 
 def words(text, lang="bg"):

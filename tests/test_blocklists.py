@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classla_web import ClasslaWebError
-from classla_web.blocklist import entry_of, read_entries
+from classla_web.clean.blocklist import entry_of, read_entries
 
 WANTED = [("domain", "пример.бг"), ("url", "a.example/x,1?q=б"), ("id", "web_bg.12")]
 

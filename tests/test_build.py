@@ -7,7 +7,7 @@ import pytest
 from crawls import EXAMPLE, bulgarian, doc, files_of, many_docs, rows, run, saved, unpacked
 
 import classla_web
-from classla_web import progress
+from classla_web.run import progress
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classla_web.classify import Predictions, label_texts
-from classla_web.classify.compact import CompactClassifier
+from classla_web.classify.compact.classifier import CompactClassifier
 from classla_web.labels import GENRES, MIX
 from classla_web.models.lock import bundled_file
 
@@ -172,7 +172,7 @@ def test_the_model_is_small(classifier):
 
 def test_prediction_imports_no_training_library():
     program = (
-        "import sys; from classla_web.classify.compact import CompactClassifier;"
+        "import sys; from classla_web.classify.compact.classifier import CompactClassifier;"
         "CompactClassifier().predict(['a']); print({'torch', 'sklearn', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

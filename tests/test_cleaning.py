@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from languages_sample import CROATIAN, PARAGRAPHS, SERBIAN
 
 import classla_web
-from classla_web.alphabets import to_cyrillic
-from classla_web.normalize import normalize
+from classla_web.text.alphabets import to_cyrillic
+from classla_web.text.normalize import normalize
 
 
 def built(tmp_path, documents, lang="bg", **options):

@@ -8,7 +8,7 @@ from format_samples import CATS, SOFIA, hostile_texts, write_corpus
 from vertical_cases import CASES_BY_DIALECT
 from vertical_decoders import Content, decode, promised
 
-from classla_web.corpus.validate import validate
+from classla_web.validate import validate
 
 PROGRAMS = {
     "sketch": ("compilecorp", "encodevert", "decodevert", "corpquery", "corpconfcheck"),

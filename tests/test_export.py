@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classla_web import ClasslaWebError, SettingsError, export, validate
-from classla_web.formats.readers import stored
+from classla_web.formats import stored
 
 SUFFIXES = {"sketch": "vert", "cwb": "vrt", "conllu": "conllu", "jsonl": "jsonl"}
 PUBLISHED_VERTICAL = """\

@@ -11,8 +11,8 @@ from faulty_jobs import FaultyJob, HopelessJob
 
 import classla_web
 from classla_web import ClasslaWebError
-from classla_web.pipeline import build as build_module
-from classla_web.pipeline.sharding import workspace
+from classla_web.build import building as build_module
+from classla_web.run import workspace
 
 # The last documents repeat the first, so a resumed build must remember the shards that it skips.
 CRAWL = many_docs(2400) + many_docs(20)

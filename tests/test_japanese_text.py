@@ -9,7 +9,7 @@ from classla_web.japanese.decoding import decoded
 from classla_web.japanese.placeholders import Placeholders
 from classla_web.japanese.segmenter import morphemes
 from classla_web.japanese.sentences import SentenceFilter
-from classla_web.normalize import normalize_widths, single_spaced
+from classla_web.text.normalize import normalize_widths, single_spaced
 
 EMOJI = Placeholders().of("983")
 

@@ -8,7 +8,7 @@ from crawls import saved, unpacked
 from format_samples import CATS, SOFIA, write_corpus
 
 from classla_web import export, validate
-from classla_web.corpus.validate import cwb_registry, sketch_registry
+from classla_web.validate import cwb_registry, sketch_registry
 
 ENCODER = """#!/usr/bin/env bash
 while (($#)); do case $1 in -d) data=$2;; -R) registry=$2;; esac; shift; done

@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stock_tokenisers import ours, rejoined, stock
 
-from classla_web.annotate.reldi import ReldiTokeniser
 from classla_web.annotate.tokenisers import standard_tokeniser
+from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 from classla_web.languages import LANGUAGES
-from classla_web.normalize import normalize
+from classla_web.text.normalize import normalize
 
 WORDS = "дума Дума ДУМА beseda Beseda BESEDA iPhone eSTE a D в IV mi ov ega 中"
 OTHERS = "1 3 20 07 1. 2,5 www.a.si http://a.bg/x?y=1 a@b.com #tag @ime :) <3 <s> 😀"

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from vertical_cases import CASES_BY_DIALECT, DECLARATIONS, VERTICAL, Case
 
-from classla_web.corpus.validate import validate
 from classla_web.errors import ClasslaWebError
+from classla_web.validate import cwb_registry, sketch_registry, validate
 
 ODD_BYTES = b"\x80\xa0\xbf\xc0\xc1\xc2\xcc\xd0\xe0\xed\xf0\xff"
 
@@ -117,7 +117,7 @@ def test_compressed_files_whole_and_truncated(tmp_path, suffix, module):
 
 @pytest.mark.parametrize("data", [VERTICAL, gzip.compress(VERTICAL)], ids=["plain", "gzip"])
 def test_standard_input(data):
-    code = "from classla_web.corpus.validate import validate; print(validate('-', dialect='cwb').tokens)"
+    code = "from classla_web.validate import validate; print(validate('-', dialect='cwb').tokens)"
     assert subprocess.check_output([sys.executable, "-c", code], input=data).strip() == b"6"
 
 
@@ -153,10 +153,11 @@ def test_the_declared_encoding_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "limit"), [("sketch", "sketch_registry.MAX_TOKENS_OF_DEFAULT_TYPE"), ("cwb", "cwb_registry.MAX_INT32")]
+    ("dialect", "module", "limit"),
+    [("sketch", sketch_registry, "MAX_TOKENS_OF_DEFAULT_TYPE"), ("cwb", cwb_registry, "MAX_INT32")],
 )
-def test_more_tokens_than_the_engine_holds(tmp_path, monkeypatch, dialect, limit):
-    monkeypatch.setattr(f"classla_web.corpus.validate.{limit}", 5)
+def test_more_tokens_than_the_engine_holds(tmp_path, monkeypatch, dialect, module, limit):
+    monkeypatch.setattr(module, limit, 5)
     _, case = CASES_BY_DIALECT[f"{dialect}: unchanged"]
     assert found(validate(*case.write(tmp_path, dialect)).faults) == [("corpus_size", 0)]
 

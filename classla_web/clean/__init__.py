@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from classla_web.address import domain_of, tld_of
 from classla_web.clean.language import LANGUAGES_FILE, TRAINED_LANGUAGES, LanguageLabeller
 from classla_web.clean.length import length_fault
 from classla_web.clean.quality import QualityLabeller
 from classla_web.clean.variety import VARIETIES_FILE, VarietyLabeller
 from classla_web.document import Document, Rejection
 from classla_web.languages import Language
-from classla_web.normalize import normalize
 from classla_web.settings import Settings
+from classla_web.text.address import domain_of, tld_of
+from classla_web.text.normalize import normalize
 
 
 def model_files(language: Language) -> list[str]:

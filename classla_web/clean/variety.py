@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from classla_web.alphabets import script_of, to_latin
 from classla_web.clean.identifier import JUDGED_PREFIX_CHARS, Identifier
 from classla_web.document import Document
 from classla_web.models.lock import bundled_file
+from classla_web.text.alphabets import script_of, to_latin
 
 VARIETIES_FILE = "varieties.npz"
 SURE = 0.8

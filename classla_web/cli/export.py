@@ -6,7 +6,7 @@ import click
 
 import classla_web
 from classla_web.cli import options
-from classla_web.corpus.export.formats import SUFFIXES
+from classla_web.export.formats import SUFFIXES
 
 
 def _names(option: str, help: str) -> options.Decorator:

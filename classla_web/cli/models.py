@@ -55,7 +55,7 @@ def verify(**given: Any) -> None:
 
     INPUT is a crawl, as for build. Exits with 1 if the results differ by more than ties in floating point.
     """
-    from classla_web.pipeline.verify import verify_models
+    from classla_web.models.verify import verify_models
 
     ok = True
     for comparison in verify_models(**given):
@@ -81,7 +81,7 @@ def evaluate(**given: Any) -> None:
     "text" and "genre" (or "label") or "topic", for micro and macro F1 without Mix. Several files are scored
     together.
     """
-    from classla_web.pipeline.evaluate import evaluate_models
+    from classla_web.models.evaluate import evaluate_models
 
     scores = evaluate_models(**given)
     rows = [(name, f"{100 * score.value:.2f}", f"{score.items:,}") for name, score in scores.items()]

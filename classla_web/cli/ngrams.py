@@ -11,7 +11,7 @@ from classla_web.labels import REASONS
 from classla_web.ngrams.plan import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
-    from classla_web.pipeline.counting import NgramResult
+    from classla_web.ngrams.counting import NgramResult
 
 output = click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
 run = options.together(

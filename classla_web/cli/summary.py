@@ -7,7 +7,7 @@ from classla_web.corpus.manifest import REPORT
 from classla_web.labels import REASONS
 
 if TYPE_CHECKING:
-    from classla_web.pipeline.build import BuildResult
+    from classla_web.build.building import BuildResult
 
 _LANGUAGES_NAMED = 5
 

@@ -8,7 +8,7 @@ import click
 import classla_web
 
 if TYPE_CHECKING:
-    from classla_web.corpus.takedown import Takedown
+    from classla_web.takedown import Takedown
 
 _SHOWN = 10
 

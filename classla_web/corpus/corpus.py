@@ -21,11 +21,11 @@ from classla_web.corpus.manifest import (
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.catalogue import Listing
-from classla_web.formats.readers import READERS
-from classla_web.formats.readers.stored import StoredTexts
+from classla_web.formats.reading import READERS
 from classla_web.formats.schema import schema_for
+from classla_web.formats.stored import StoredTexts
+from classla_web.io.files import readable
 from classla_web.languages import find_language
-from classla_web.read.files import readable
 
 Parsed = TypeVar("Parsed")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 
 @dataclass

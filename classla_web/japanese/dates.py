@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 
-from classla_web.normalize import normalize_widths
+from classla_web.text.normalize import normalize_widths
 
 JAPAN = timezone(timedelta(hours=9))
 _YEAR_FIRST = re.compile(

@@ -6,7 +6,7 @@ from classla_web.japanese import Unusable, carriers
 from classla_web.japanese.markup import BREAK, text_of
 from classla_web.japanese.placeholders import Placeholders
 from classla_web.japanese.sentences import split_sentences
-from classla_web.normalize import normalize_widths, single_spaced
+from classla_web.text.normalize import normalize_widths, single_spaced
 
 UNICODE = "unicode"  # stands for the carrier of a page with only today's emoji
 _SENTENCE_ENDS = frozenset(["br", "hr", "title"])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from classla_web.japanese.markup import BREAK, text_of
-from classla_web.normalize import normalize_widths, single_spaced
+from classla_web.text.normalize import normalize_widths, single_spaced
 
 _BLOCK_NAMES = """address article aside blockquote body br caption center dd details dir div dl dt fieldset
 figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section

@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 
 from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.io.files import Member, members, name_of, open_raw
 from classla_web.japanese.published import SAMPLE_NGRAM, timed_file
 from classla_web.ngrams.plan import START
-from classla_web.normalize import normalize_widths
-from classla_web.read.files import Member, members, name_of, open_raw
-from classla_web.spreadsheets import as_cell
+from classla_web.text.normalize import normalize_widths
+from classla_web.text.spreadsheets import as_cell
 
 log = logging.getLogger(__name__)
 

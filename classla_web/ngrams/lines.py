@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from classla_web.ngrams.plan import Plan
 from classla_web.ngrams.windows import COUNT, SLICE, TEXTS, Counted, token_columns
-from classla_web.spreadsheets import FORMULA_STARTS, as_cell
+from classla_web.text.spreadsheets import FORMULA_STARTS, as_cell
 
 _LINES_AT_ONCE = 8192  # their cells stay in the processor's cache
 _GROUP = 1000  # numbers are spelt three digits at a time

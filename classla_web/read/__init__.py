@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Protocol
 
 from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.io.files import STDIN, Member, files_under, members, name_of, open_raw
 from classla_web.read import json_array, jsonl, pages, parquet, plain, prevert, warc
-from classla_web.read.files import STDIN, Member, files_under, members, name_of, open_raw
 from classla_web.read.record import Parsed, Record
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 import re
 
+from classla_web.io.files import Member
 from classla_web.read import pages
-from classla_web.read.files import Member
 
 NAME = "an RSS, Atom or RDF feed; a 2channel .dat file"
 

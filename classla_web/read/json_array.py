@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from classla_web.errors import ClasslaWebError
+from classla_web.io.files import Member
 from classla_web.read import jsonl
-from classla_web.read.files import Member
 from classla_web.read.record import Record
 
 NAME = "a JSON array"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from classla_web.document import Document, Paragraph, Rejection
+from classla_web.io.files import Member
 from classla_web.read import pages
-from classla_web.read.files import Member
 from classla_web.read.lines import Line
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from classla_web.errors import ClasslaWebError
-from classla_web.read.files import members, name_of, open_raw
+from classla_web.io.files import members, name_of, open_raw
 from classla_web.read.record import MAX_DOCUMENT_CHARS, first_undecoded
 
 

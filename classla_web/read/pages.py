@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classla_web.document import Document, Paragraph
-from classla_web.read.files import Member
+from classla_web.io.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 NAME = "HTML"

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from classla_web.errors import ClasslaWebError, needing_extra
+from classla_web.io.files import Member
 from classla_web.read import jsonl
-from classla_web.read.files import Member
 from classla_web.read.record import Record
 
 NAME = "Parquet"

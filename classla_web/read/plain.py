@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from classla_web.document import Paragraph
-from classla_web.read.files import Member
+from classla_web.io.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 NAME = "plain text in a .txt file"

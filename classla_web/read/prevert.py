@@ -13,7 +13,7 @@ from html.entities import html5
 from itertools import pairwise
 
 from classla_web.document import Document, Paragraph, Rejection
-from classla_web.read.files import Member
+from classla_web.io.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 log = logging.getLogger(__name__)

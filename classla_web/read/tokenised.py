@@ -6,8 +6,8 @@ from functools import partial
 
 from classla_web.document import Document, Paragraph
 from classla_web.errors import SettingsError
+from classla_web.io.files import Member
 from classla_web.read import plain
-from classla_web.read.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 # Attributes of a document whose paragraphs are sentences, with tabs between their tokens.

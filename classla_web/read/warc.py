@@ -5,8 +5,8 @@ from typing import Any
 
 from classla_web.document import Paragraph, Rejection
 from classla_web.errors import ClasslaWebError
+from classla_web.io.files import Member
 from classla_web.read import pages
-from classla_web.read.files import Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
 
 NAME = "WARC or WET"

@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from classla_web.address import domain_of
 from classla_web.formats.catalogue import Listing
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
+from classla_web.text.address import domain_of
 
 LENGTH_STARTS = (0, 100, 200, 400, 800, 1600, 3200, 6400)  # in words
 LENGTHS = "lengths"

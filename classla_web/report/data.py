@@ -9,7 +9,7 @@ from classla_web.corpus.manifest import REPORT_DATA
 from classla_web.errors import ClasslaWebError
 from classla_web.report import counting, examples, lemmas
 from classla_web.report.gathering import KEPT_DOMAINS, largest_domains
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 
 def condensed(total: Tally) -> Tally:

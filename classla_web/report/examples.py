@@ -7,8 +7,8 @@ from typing import Any
 from classla_web.document import Annotation, Document, Paragraph, Rejection
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
-from classla_web.normalize import normalize
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
+from classla_web.text.normalize import normalize
 
 # Prefixes of the keys of samples. A reason, a domain and a genre end them.
 DROPPED, OF_DOMAIN, SENTENCE = "dropped/", "domain/", "sentence/"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from classla_web.document import Annotation, Document, Rejection
 from classla_web.formats.catalogue import Listing
 from classla_web.report import counting, examples, lemmas
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 KEPT_DOMAINS = 200  # more than are shown, so that those that move up after a take-down have examples too
 

@@ -8,7 +8,7 @@ from itertools import chain
 from classla_web.document import Annotation
 from classla_web.formats.catalogue import Listing
 from classla_web.report.examples import RANKS, rank_of
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 SAMPLED_DOCUMENTS = 5000
 LEMMAS = "lemmas/"  # the key of a sample; the text's number ends it

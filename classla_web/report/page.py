@@ -17,7 +17,7 @@ from classla_web.labels import GENRES, MIX
 from classla_web.languages import find_language
 from classla_web.report import sections
 from classla_web.report.data import condensed, encode_data, read_data
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -12,7 +12,7 @@ from classla_web.languages import described
 from classla_web.report import counting, examples
 from classla_web.report.gathering import largest_domains
 from classla_web.report.lemmas import key_lemmas
-from classla_web.tally import Tally
+from classla_web.run.tally import Tally
 
 SHOWN_DOMAINS = 50
 SHOWN_LEMMAS = 15

@@ -11,9 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from classla_web.annotate.lexicon import Lexicon
-from classla_web.annotate.tagger import feature_rows, neighbours
-from classla_web.annotate.word_features import FORM, LEMMA, SHAPE, WordFeatures, word_features
+from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.annotate.compact.tagger import feature_rows, neighbours
+from classla_web.annotate.compact.word_features import FORM, LEMMA, SHAPE, WordFeatures, word_features
 from classla_web.document import Analysis
 
 from .lexicon import tag_parts

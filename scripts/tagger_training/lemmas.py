@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from itertools import chain
 from os.path import commonprefix
 
-from classla_web.annotate.lemmatiser import LONGEST_ENDING, Edit, LemmaTables
-from classla_web.annotate.lexicon import Lexicon
+from classla_web.annotate.compact.lemmatiser import LONGEST_ENDING, Edit, LemmaTables
+from classla_web.annotate.compact.lexicon import Lexicon
 
 from .treebanks import Treebank
 

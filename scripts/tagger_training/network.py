@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from classla_web.annotate.tagger import REACHES
+from classla_web.annotate.compact.tagger import REACHES
 
 EMBEDDING, WORD_HIDDEN, WIDTH = 64, 256, 128
 

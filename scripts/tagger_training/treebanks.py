@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from classla_web.alphabets import without_diacritics
 from classla_web.document import Analysis
 from classla_web.read import conllu
 from classla_web.read.lines import lines_of
+from classla_web.text.alphabets import without_diacritics
 
 Sentence = list[Analysis]
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import classla_web
-from classla_web.annotate.spelling import tagging_spelling
+from classla_web.annotate.compact.spelling import tagging_spelling
 from classla_web.annotate.tokenisers import standard_tokeniser
 from classla_web.document import Analysis
 from classla_web.languages import LANGUAGES, Language
-from classla_web.normalize import normalize
 from classla_web.read.lines import lines_of
+from classla_web.text.normalize import normalize
 
 from .treebanks import Sentence, read_treebank
 

@@ -11,7 +11,7 @@ from crawls import bulgarian, doc, files_of, many_docs, run, saved
 from faulty_jobs import FaultyJob
 
 import classla_web
-from classla_web.pipeline import build as build_module
+from classla_web.build import building as build_module
 
 pytestmark = pytest.mark.skipif("LOOPBACK_ONLY" not in os.environ, reason="run these with `make test-clusters`")
 

@@ -8,7 +8,7 @@ from crawls import files_of, run
 from toy_texts import crawl, paragraph
 
 import classla_web
-from classla_web.pipeline import models as pipeline_models
+from classla_web.models import serving as pipeline_models
 from classla_web.settings import load_settings
 
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")

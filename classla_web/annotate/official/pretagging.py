@@ -12,7 +12,7 @@ from obeliks import rules
 from obeliks.tokenizer import parse_attribs, token_regex, unescape_xml_chars
 from reldi_tokeniser.tokeniser import ReldiTokeniser
 
-from classla_web.annotate.runs import MAX_RUN_CHARS
+from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS
 
 # Obeliks joins these from several tokens in the same step that tags them.
 _JOINED = re.compile(r"(?P<Xh>#[^<]+)|(?P<Xa>@[^<]+)|(?P<Xe>[:;=]+-*(?:[)($*\\/|]+|[pPDO]+)|<+3+)")

@@ -14,7 +14,7 @@ import prevert
 
 from classla_web.classify.transformer import TransformerClassifier
 from classla_web.models.choice import choose
-from classla_web.pipeline.stock import stock_annotator, stock_network
+from classla_web.models.stock import stock_annotator, stock_network
 from classla_web.settings import load_settings
 
 crawl, models, output = sys.argv[1:]

@@ -1,0 +1,1 @@
+"""The tagger and lemmatiser that ship in the package."""

@@ -1,0 +1,1 @@
+"""A crawl becomes a corpus. Only this package knows the order of the stages."""

@@ -1,0 +1,120 @@
+"""A whole build: inputs -> shards -> a corpus folder."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from classla_web.build.estimate import Estimate, estimate
+from classla_web.build.screening import DuplicateScreen
+from classla_web.build.stages import CorpusJob
+from classla_web.clean import model_files
+from classla_web.clean.blocklist import Blocklist, read_entries
+from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.counts import Counts
+from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS, refuse_if_half_taken_down
+from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats.registry import write_files
+from classla_web.formats.schema import schema_for
+from classla_web.languages import described
+from classla_web.models.lock import pinned_models
+from classla_web.models.serving import Models, Stage, open_models
+from classla_web.read import Crawl, Inputs, as_paths
+from classla_web.report.gathering import trim
+from classla_web.report.page import add_report
+from classla_web.run.runner import identity_of, manifest_of, run_shards
+from classla_web.run.tally import Tally
+from classla_web.run.workspace import open_workspace
+from classla_web.settings import BuildOptions, Settings, load_settings, take_run
+
+log = logging.getLogger(__name__)
+
+_TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "trafilatura"]
+_OFFICIAL_TOOLS = ["classla", "stanza", "torch", "transformers"]
+_DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    corpus: Corpus
+    seconds: float  # by the clock
+    stage_seconds: dict[str, float]  # of CPU, summed over the processes
+    resumed_tokens: int  # in the shards that an earlier run had finished
+    whole: Estimate | None  # after a trial run: what all of the input would take
+
+
+def build(
+    inputs: Inputs,
+    output: str | PathLike[str],
+    *,
+    config: str | PathLike[str] | None = None,
+    blocklist: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
+    limit: int | None = None,
+    **options: Unpack[BuildOptions],
+) -> BuildResult:
+    """Build a corpus from crawl files or folders. Settings among `options` win over those in `config`."""
+    start = time.monotonic()
+    run, chosen = take_run(options)
+    settings = load_settings(None if config is None else Path(config), chosen)
+    schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
+    folder = Path(output)
+    refuse_if_half_taken_down(folder)
+    # What was taken down from this folder stays out when it is built again.
+    blocked = Blocklist.of(read_entries([*as_paths(blocklist), *folder.glob(TAKEDOWNS)]))
+    crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
+    stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
+    with open_models(settings, stages, run.device, run.executor) as models:
+        pins = {name: pinned_models()[name] for name in model_files(settings.language)} | models.pins
+        identity = identity_of(crawl, asdict(settings), pins, _tools(models)) | {"blocklist": blocked.digest}
+        with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:
+            alarm = _LanguageAlarm()
+            screen = DuplicateScreen(settings, workspace.scratch)
+            outcome = run_shards(CorpusJob(models, blocked), crawl, workspace, run, screen, partial(_watch, alarm))
+            alarm.check(outcome.tally)
+            counts = Counts.from_tally(outcome.tally)
+            if not counts.texts:
+                log.warning("Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED)
+            _write_support_files(workspace.staging, settings)
+            manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
+            add_report(workspace.staging, manifest, outcome.tally)
+            workspace.publish(manifest)
+    corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
+    whole = estimate(corpus, crawl, stage_seconds, run)
+    return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
+
+
+def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
+    alarm.watch(total)
+    trim(total)
+
+
+def _tools(models: Models) -> list[str]:
+    return _TOOLS + [tool for tool in _OFFICIAL_TOOLS if not models.are_compact and find_spec(tool)]
+
+
+def _write_support_files(staging: Path, settings: Settings) -> None:
+    schema = schema_for(settings.language, settings.attributes)
+    for name in settings.to:
+        write_files(staging / name, OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema))
+
+
+class _LanguageAlarm:
+    """Says once, and early, if most of the input is in another language."""
+
+    def __init__(self) -> None:
+        self._raised = False
+
+    def watch(self, tally: Tally) -> None:
+        if tally.totals["documents"] >= _DOCUMENTS_TO_JUDGE_LANGUAGE_BY:
+            self.check(tally)
+
+    def check(self, tally: Tally) -> None:
+        if not self._raised and 2 * tally.tables["rejected"]["language"] > tally.totals["documents"]:
+            self._raised = True
+            ((label, _),) = tally.tables["foreign_paragraphs"].most_common(1)
+            log.warning("Most documents so far are in another language, chiefly %s. Check --lang.", described(label))

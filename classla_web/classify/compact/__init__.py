@@ -1,0 +1,1 @@
+"""The genre and topic classifier that ships in the package."""

@@ -1,0 +1,77 @@
+"""Turns chosen texts into the bytes of each format."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from classla_web.export.parts import Part
+from classla_web.formats import OUTPUT_FORMATS
+from classla_web.formats.reading import READERS
+from classla_web.formats.schema import CONLLU_FIELD, MACOCU_GENRE_FIELDS, TEXT, Schema
+from classla_web.text.normalize import normalize
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str
+    schema: Schema
+    fields: tuple[str, ...]  # of a row, if not all
+
+    def render(self, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+        """The texts by their places. A format with tokens passes over a text that has none."""
+        if not self.fields and (stored := part.verbatim("jsonl" if self.format == "parquet" else self.format)):
+            return {place: stored[place] for place in places}
+        return _RENDERERS[self.format](self, part, places)
+
+    def row(self, part: Part, place: int) -> dict[str, Any]:
+        row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.rows[place]
+        if not self.fields or TEXT in self.fields:
+            row[TEXT] = part.text(place)
+        return {name: row.get(name) for name in self.fields} or row
+
+
+def _jsonl(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+    return {place: _line(layout.row(part, place)) for place in places}
+
+
+def _annotated_jsonl(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+    conllu = Layout("conllu", layout.schema, ()).render(part, places)
+    return {place: _line(layout.row(part, place) | {CONLLU_FIELD: conllu.get(place, b"").decode()}) for place in places}
+
+
+def _line(row: dict[str, Any]) -> bytes:
+    return msgspec.json.encode(row) + b"\n"
+
+
+def _plain(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+    # A blank line ends a text, so none may stand inside one.
+    paragraphs = {place: filter(str.strip, part.text(place).splitlines()) for place in places}
+    return {place: ("\n".join(text) + "\n\n").encode() for place, text in paragraphs.items()}
+
+
+def _tokens(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+    documents, annotation = part.annotated(places)
+    filled = {place: document for place, document in zip(places, documents, strict=True) if document.paragraphs}
+    for place, document in filled.items():
+        row = part.rows[place]
+        document.attributes = {name: normalize(as_string(row.get(name))) for name in layout.schema.structures[TEXT]}
+    rendered = OUTPUT_FORMATS[layout.format].render(list(filled.values()), annotation, layout.schema)
+    return dict(zip(filled, READERS[layout.format].split(rendered), strict=True))
+
+
+def as_string(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
+
+
+# Parquet travels as JSONL, and becomes columns where it is written.
+_RENDERERS: dict[str, Callable[[Layout, Part, Sequence[int]], dict[int, bytes]]] = {
+    "jsonl": _jsonl,
+    "anno": _annotated_jsonl,
+    "parquet": _jsonl,
+    "text": _plain,
+    "conllu": _tokens,
+    "sketch": _tokens,
+    "cwb": _tokens,
+}

@@ -1,1 +1,0 @@
-"""Runs the stages in order. Only this package knows that order."""

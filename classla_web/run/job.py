@@ -1,0 +1,54 @@
+"""What a job must offer to be run in shards."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from numpy.typing import NDArray
+
+from classla_web.document import Document, Rejection
+from classla_web.read.record import Record
+from classla_web.run.tally import Tally
+
+
+@dataclass(slots=True)
+class Entry:
+    """One input document on its way. A job rejects it by setting `fault`."""
+
+    number: int  # its place in the whole input, from 1
+    record: Record
+    document: Document | None = None
+    fault: Rejection | None = None
+    repeated_paragraphs: Sequence[int] = ()
+
+
+class Verdict(NamedTuple):
+    """What comparing an entry with all earlier ones found."""
+
+    fault: Rejection | None = None
+    repeated_paragraphs: Sequence[int] = ()
+
+
+Fingerprints = dict[str, NDArray[Any]]
+# Runs in the main process, on each shard in order. Its verdicts are by entry number.
+Screen = Callable[[Fingerprints], dict[int, Verdict]]
+
+
+class Job(Protocol):
+    """It is pickled with each task. Its methods get a batch of a shard's entries, none of them rejected yet."""
+
+    @property
+    def suffixes(self) -> dict[str, str]:
+        """The folders that get one gzip file per shard, each with the suffix of its files."""
+
+    def load(self) -> None:
+        """Loads what `write` needs, so that a failure to do so is not blamed on a document."""
+
+    def prepare(self, entries: list[Entry], tally: Tally) -> Fingerprints:
+        """The cheap steps. The arrays that it returns are joined over the shard and shown to the screen."""
+
+    def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
+        """The costly steps: what to append to the shard's file in each folder."""
+
+    def observe(self, entries: list[Entry], tally: Tally) -> None:
+        """A last look at all entries of the shard, the rejected ones too."""

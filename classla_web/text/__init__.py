@@ -1,0 +1,1 @@
+"""Characters, alphabets, addresses and dates, in any language."""

@@ -1,0 +1,156 @@
+"""Decides, as each engine does, whether a line is a token or markup, and checks the markup."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from classla_web.formats.schema import GLUE
+from classla_web.validate.declaration import Declaration, Structure
+from classla_web.validate.faults import Finding, Kind, excerpt
+from classla_web.validate.values import check_value, outer_space
+
+_MAX_INFERRED_STRUCTURES = 100
+_MAX_ATTRIBUTES = 1000
+
+_NAME = rb"<(?P<slash>/?)(?P<name>[A-Za-z_][\w.:-]{0,99}+)"
+_TAG_START = re.compile(_NAME + rb"(?=[ \t/>])")
+_SKETCH_TAG = re.compile(_NAME + rb"(?: ++(?P<attributes>.*?))?(?P<empty>/?)>[ \t]*+")
+_CWB_TAG = re.compile(_NAME + rb"(?:[ \t]++(?P<attributes>.*?))?(?P<empty>/?)>[ \t]*+")
+_SKETCH_ATTRIBUTE = re.compile(rb"""(\w++)\s*=\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\w++)\s*""")
+_CWB_ATTRIBUTE = re.compile(rb"""([\w.-]++)\s*=\s*("[^"]*+"|'[^']*+'|[\w.\x80-\xff-]++(?=\s|$))\s*""")
+_SKETCH_ESCAPE = re.compile(rb"""\\([\\"'])""")
+_COMMENT = re.compile(rb"<(?:\?[^\t]*\?|!--[^\t]*--|![A-Z][^\t]*)>\s*")
+# A value with nothing in it to check. Without such values, most tags of a file are the same line.
+_PLAIN_VALUE = re.compile(rb"""="(?! )[^"'\\&\t\n]{1,1000}+(?<! )\"""")
+
+
+class Role(IntEnum):
+    TOKEN = 0
+    SKIPPED = auto()
+    OPENS = auto()
+    CLOSES = auto()
+    EMPTY = auto()  # <x/>
+
+
+class Markup(NamedTuple):
+    role: Role
+    name: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+def shapes(lines: bytes) -> list[bytes]:
+    """The lines less their plain attribute values: lines of one shape read alike."""
+    return _PLAIN_VALUE.sub(b'=""', lines).split(b"\n")[:-1]
+
+
+def looks_like_token(line: bytes) -> bool:
+    return bool(line.strip()) and (b"\t" in line or not line.lstrip().startswith(b"<"))
+
+
+def ignores_glue(declaration: Declaration) -> bool:
+    """Whether <g/> is harmless wherever it stands."""
+    glue = declaration.structures.get(GLUE)
+    return glue is not None and not glue.attributes and not glue.counts_depth
+
+
+def read_markup(line: bytes, declaration: Declaration) -> Markup | None:
+    """None for a line that is meant as a token and read as one."""
+    if declaration.strips_spaces and not line.strip(b" "):
+        line = b""
+    if not line:
+        skips = not declaration.is_cwb or declaration.encodes_with("-s")
+        return Markup(Role.SKIPPED) if skips else _becomes_token(Kind.BLANK_LINE, "a blank line", declaration)
+    if declaration.encodes_with("-B"):
+        line = line.lstrip(b" ")
+    if line.startswith((b"<!", b"<?")):
+        return _read_comment(line, declaration)
+    if not (start := _TAG_START.match(line)):
+        return None
+    name = start["name"].decode()
+    tag = (_CWB_TAG if declaration.is_cwb else _SKETCH_TAG).fullmatch(line)
+    if name in declaration.structures:
+        if tag:
+            return _read_tag(tag, name, declaration)
+        if declaration.is_cwb:
+            return Markup(Role.SKIPPED, findings=(_lost_token(line, f"a <{name}> tag"),))
+        return None if b"\t" in line else _becomes_token(Kind.MALFORMED_TAG, excerpt(line), declaration)
+    if not tag or b"\t" in line.rstrip():
+        return None
+    if declaration.inferred and len(declaration.structures) < _MAX_INFERRED_STRUCTURES:
+        return _infer_structure(tag, name, declaration)
+    if declaration.encodes_with("-9"):
+        return Markup(Role.SKIPPED)
+    return _becomes_token(Kind.UNDECLARED_STRUCTURE, f"the undeclared tag {excerpt(line)}", declaration)
+
+
+def _becomes_token(kind: Kind, what: str, declaration: Declaration) -> Markup:
+    return Markup(Role.TOKEN, findings=(Finding(kind, f"{declaration.engine} stores {what} as a token"),))
+
+
+def _lost_token(line: bytes, mistaken_for: str) -> Finding:
+    return Finding(Kind.LOST_TOKEN, f"CWB takes {excerpt(line)} for {mistaken_for}, and loses what it holds")
+
+
+def _read_comment(line: bytes, declaration: Declaration) -> Markup | None:
+    is_comment = _COMMENT.fullmatch(line)
+    if declaration.encodes_with("-x"):
+        return Markup(Role.SKIPPED, findings=() if is_comment else (_lost_token(line, "a comment"),))
+    return _becomes_token(Kind.COMMENT, excerpt(line), declaration) if is_comment else None
+
+
+def _infer_structure(tag: re.Match[bytes], name: str, declaration: Declaration) -> Markup:
+    attributes, _ = _parse_attributes(tag["attributes"] or b"", declaration)
+    declaration.structures[name] = Structure(tuple(dict(attributes)))
+    markup = _read_tag(tag, name, declaration)
+    return markup._replace(findings=(*declaration.check_name(name), *markup.findings))
+
+
+def _read_tag(tag: re.Match[bytes], name: str, declaration: Declaration) -> Markup:
+    structure = declaration.structures[name]
+    if structure.discarded:
+        return Markup(Role.SKIPPED)
+    if tag["slash"]:
+        finding = Finding(Kind.MALFORMED_TAG, f"{declaration.engine} ignores what follows the name in </{name}>")
+        return Markup(Role.CLOSES, name, (finding,) if tag["attributes"] else ())
+    findings = tuple(_check_attributes(tag["attributes"] or b"", name, structure, declaration))
+    return Markup(Role.EMPTY if tag["empty"] else Role.OPENS, name, findings)
+
+
+def _parse_attributes(text: bytes, declaration: Declaration) -> tuple[list[tuple[str, bytes]], bytes]:
+    """The attributes that the engine reads, and the rest of the text, which it does not."""
+    pattern = _CWB_ATTRIBUTE if declaration.is_cwb else _SKETCH_ATTRIBUTE
+    attributes: list[tuple[str, bytes]] = []
+    position = 0
+    while len(attributes) < _MAX_ATTRIBUTES and (match := pattern.match(text, position)):
+        value = match[2][1:-1] if match[2][0] in b"\"'" else match[2]
+        if not declaration.is_cwb and b"\\" in value:
+            value = _SKETCH_ESCAPE.sub(rb"\1", value)
+        attributes.append((match[1].decode(), value))
+        position = match.end()
+    return attributes, text[position:]
+
+
+def _check_attributes(text: bytes, name: str, structure: Structure, declaration: Declaration) -> Iterator[Finding]:
+    engine = declaration.engine
+    if structure.attributes is None:
+        yield from check_value(name, text, declaration, decodes=False)
+        return
+    attributes, unread = _parse_attributes(text, declaration)
+    seen = set()
+    for key, value in attributes:
+        label = f"{name}.{key}"
+        if key in seen:
+            yield Finding(Kind.REPEATED_ATTRIBUTE, f"`{label}` is given twice, and {engine} keeps the first")
+        elif key not in structure.attributes:
+            source = f"the first <{name}> lacks" if declaration.inferred else f"{engine} drops the undeclared"
+            yield Finding(Kind.UNDECLARED_ATTRIBUTE, f"{source} `{label}`")
+        seen.add(key)
+        if declaration.strips_spaces and (value.rstrip(b" ") if declaration.is_cwb else value.strip(b" ")) != value:
+            yield outer_space(label, declaration)
+        yield from check_value(label, value, declaration, decodes=declaration.is_cwb)
+    if unread:
+        yield Finding(Kind.MALFORMED_TAG, f"{engine} loses the attributes of <{name}> at {excerpt(unread)}")
+    elif missing := [key for key in structure.attributes if key not in seen and key not in structure.optional]:
+        stored = "an empty string" if declaration.is_cwb else "===NONE==="
+        yield Finding(Kind.MISSING_ATTRIBUTE, f"<{name}> lacks `{'`, `'.join(missing)}`; {engine} stores {stored}")
