@@ -1,10 +1,22 @@
-"""What flows between the stages: documents, and their tokens as columns."""
+"""What flows between the stages: documents, and their tokens as columns and spans."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import compress, count
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+Places = NDArray[np.intp]
+Item = TypeVar("Item")
+
+SYNTAX, ENTITIES = "syntax", "entities"  # the layers that an annotator adds on request
+DEPREL = "deprel"  # the column of dependency relations
+NAME, TYPE = "name", "type"  # the spans of named entities, and their attribute
+MULTIWORD, FORM = "mwt", "form"  # the spans of words that are written as one token, and that token
+NO_HEAD = -1
+NO_VALUE = "_"
 
 
 @dataclass(slots=True)
@@ -15,6 +27,13 @@ class Paragraph:
     lang: str = ""
     quality: str = ""
     link_chars: int = 0  # how much of it was inside links on its page
+    sensitive: str = ""  # yes or no, where the crawl says whether it may hold personal data
+    others: Mapping[str, str] | None = None  # the id and further attributes that a vertical or CoNLL-U gave it
+
+    def attribute(self, name: str) -> str:
+        if name in ("lang", "quality", "sensitive"):
+            return str(getattr(self, name))
+        return self.others.get(name, "") if self.others else ""
 
 
 @dataclass(slots=True)
@@ -49,6 +68,11 @@ class Tokens:
     sentence_ends: NDArray[np.int64]  # per sentence: the number of tokens up to its end
     paragraph_ends: NDArray[np.int64]  # per paragraph: the number of sentences up to its end
 
+    def sentence_starts(self) -> Places:
+        """Per token: the place of its sentence's first token."""
+        lengths = np.diff(self.sentence_ends, prepend=0)
+        return np.repeat(self.sentence_ends - lengths, lengths)
+
 
 class Analysis(NamedTuple):
     """One reading of a word form. No field is empty; `feats` is `_` when there are none."""
@@ -60,13 +84,111 @@ class Analysis(NamedTuple):
     feats: str
 
 
+class Labels(NamedTuple):
+    """A value for each token. Tokens share their values, so that each is formatted or matched once."""
+
+    values: Sequence[str]  # may repeat, and may hold some that no token has
+    ids: Places  # per token: its index in `values`
+
+    @classmethod
+    def of(cls, per_token: Sequence[str]) -> Self:
+        return cls(*numbered(per_token))
+
+    def per_token(self) -> list[str]:
+        return list(map(self.values.__getitem__, self.ids.tolist()))
+
+
+class Spans(NamedTuple):
+    """Runs of tokens, in order. They do not overlap, and in an annotation none crosses a sentence."""
+
+    starts: Places
+    ends: Places  # one past the last token
+    attributes: dict[str, list[str]]  # a value for each span
+
+
 @dataclass(slots=True)
 class Annotation:
-    """Tokens with their analyses. Each distinct analysis is held once, so that writers format it once."""
+    """Tokens with their analyses and further layers. Each distinct analysis is held once, and so formatted once."""
 
     tokens: Tokens
     analyses: list[Analysis]
-    analysis_ids: NDArray[np.intp]  # per token: its index in `analyses`
+    analysis_ids: Places  # per token: its index in `analyses`
+    heads: Places | None = None  # per token: its head's number in the sentence from 1, 0 for the root, or NO_HEAD
+    columns: dict[str, Labels] = field(default_factory=dict)
+    spans: dict[str, Spans] = field(default_factory=dict)
+    sentences: dict[str, list[str]] = field(default_factory=dict)  # the ids and other attributes that a file gave
+    unread: set[str] = field(default_factory=set)  # what its file had that no layer can hold
+
+    def of_paragraphs(self, places: Sequence[int] | Places) -> "Annotation":
+        """Only these paragraphs, which are in ascending order, with all layers."""
+        tokens = self.tokens
+        paragraph_sizes = np.diff(tokens.paragraph_ends, prepend=0)
+        sentence_sizes = np.diff(tokens.sentence_ends, prepend=0)
+        paragraphs = np.zeros(len(paragraph_sizes), np.bool_)
+        paragraphs[np.asarray(places, np.intp)] = True
+        sentences = np.repeat(paragraphs, paragraph_sizes)
+        kept = np.repeat(sentences, sentence_sizes)
+        moved = np.concatenate(([0], np.cumsum(kept)))
+        return Annotation(
+            Tokens(
+                _where(kept, tokens.forms),
+                tokens.glued[kept],
+                np.cumsum(sentence_sizes[sentences]),
+                np.cumsum(paragraph_sizes[paragraphs]),
+            ),
+            self.analyses,
+            self.analysis_ids[kept],
+            None if self.heads is None else self.heads[kept],
+            {name: Labels(values, ids[kept]) for name, (values, ids) in self.columns.items()},
+            {
+                name: Spans(
+                    moved[starts[kept[starts]]],
+                    moved[ends[kept[starts]]],
+                    {key: _where(kept[starts], values) for key, values in attributes.items()},
+                )
+                for name, (starts, ends, attributes) in self.spans.items()
+            },
+            {name: _where(sentences, values) for name, values in self.sentences.items()},
+            self.unread,
+        )
+
+
+def _where(chosen: NDArray[np.bool_], values: list[str]) -> list[str]:
+    return list(compress(values, chosen.tolist()))
+
+
+def numbered(items: Sequence[Item]) -> tuple[list[Item], Places]:
+    """The distinct items, and the index of each item among them."""
+    firsts: dict[Item, int] = {}
+    first_places = np.fromiter(map(firsts.setdefault, items, count()), np.intp, len(items))
+    return list(firsts), (np.cumsum(first_places == np.arange(len(items))) - 1)[first_places]
+
+
+def entity_spans(tags: Labels, sentence_ends: NDArray[np.int64]) -> Spans:
+    """From tags such as B-PER, I-PER and O; S, U, E and L work too. An I that continues nothing begins a span."""
+    parts = [
+        (tag[0], tag[2:]) if tag[1:2] == "-" else ("I", "" if tag in ("O", NO_VALUE) else tag) for tag in tags.values
+    ]
+    types, type_ids = numbered(["", *(label for _, label in parts)])
+    own = type_ids[1:][tags.ids]
+    cuts = np.ones(len(own) + 1, np.bool_)  # before each token, and at the end
+    cuts[1:-1] = own[1:] != own[:-1]
+    cuts[:-1] |= np.array([position in "BSU" for position, _ in parts], np.bool_)[tags.ids]
+    cuts[1:] |= np.array([position in "ELSU" for position, _ in parts], np.bool_)[tags.ids]
+    cuts[sentence_ends] = True
+    starts, ends = np.flatnonzero(cuts[:-1] & (own > 0)), np.flatnonzero(cuts[1:] & (own > 0)) + 1
+    return Spans(starts, ends, {TYPE: Labels(types, own[starts]).per_token()})
+
+
+def entity_tags(spans: Spans, size: int) -> Labels:
+    """B-PER, I-PER and O for each of `size` tokens."""
+    types, type_ids = numbered(spans.attributes.get(TYPE) or [""] * len(spans.starts))
+    steps = np.zeros(size + 1, np.intp)
+    steps[spans.starts] += 2 * type_ids + 2
+    steps[spans.ends] -= 2 * type_ids + 2
+    ids = np.cumsum(steps[:-1])
+    ids[spans.starts] -= 1
+    return Labels(["O", *(f"{position}-{label or 'MISC'}" for label in types for position in "BI")], ids)
 
 
 _NO_ENDS = np.empty(0, np.int64)
