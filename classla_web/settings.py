@@ -1,57 +1,70 @@
 """`Settings` decide what a corpus holds, and come from `corpus.toml` and options. `Run` decides only how."""
 
-import json
+import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
+from numbers import Number
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, get_args
+
+import msgspec
+from msgspec import Meta
 
 from classla_web.errors import SettingsError
 from classla_web.languages import Language, find_language
 
-FORMAT_NAMES = ("sketch", "cwb", "jsonl", "conllu")
-DEVICES = ("auto", "cpu", "cuda")
-CHOICES = {
-    "annotator": ("compact", "classla", "stanza", "none"),
-    "annotator_type": ("standard", "nonstandard", "web", "spoken"),
-    "device": DEVICES,
-    "executor": ("local", "ray", "slurm"),
-}
+Format = Literal["sketch", "cwb", "jsonl", "conllu"]
+FORMAT_NAMES: tuple[Format, ...] = get_args(Format)
 NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
 READ_FIELDS = ("source_id", "title", "url", "domain", "date", "text", "html")
+
+# A description completes the message "... cannot be X. Give ...".
+Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
+Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+Switch = Annotated[bool, Meta(description="true or false")]
+NameOrPath = Annotated[str, Meta(min_length=1, description="a name or a path")]
+Identifier = Annotated[
+    str,
+    Meta(
+        pattern=rf"^{NAME_PATTERN.pattern}\Z",
+        description="up to 64 lower-case letters, digits and _, starting with a letter",
+    ),
+]
+FieldMap = Annotated[tuple[tuple[str, str], ...], Meta(description='a table such as { text = "body" }')]
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A field here is a key of `corpus.toml` and a keyword of `build`, and is checked against its type."""
+
     lang: str
-    name: str
-    to: tuple[str, ...] = ("sketch", "cwb", "jsonl")
+    name: Identifier
+    to: Annotated[tuple[Format, ...], Meta(min_length=1)] = FORMAT_NAMES[:3]
     attributes: tuple[str, ...] = ()  # carried over from the crawl
-    fields: tuple[tuple[str, str], ...] = ()  # our name for a field, and the crawl's
-    models: str = "compact"  # or "official", or a folder; the next three overrule it for one stage
-    annotator: str | None = None
-    genre_model: str | None = None
-    topic_model: str | None = None
-    annotator_type: str | None = None
-    min_words: int = 75
-    min_paragraph_chars: int = 70
-    drop_duplicates: bool = True
-    duplicate_similarity: float = 0.7  # shared word pairs, out of all that either text has
-    drop_repeated_paragraphs: bool = False
+    fields: FieldMap = ()  # our name for a field, and the crawl's
+    models: NameOrPath = "compact"  # or "official", or a folder; the next three overrule it for one stage
+    annotator: Literal["compact", "classla", "stanza", "none"] | None = None
+    genre_model: NameOrPath | None = None
+    topic_model: NameOrPath | None = None
+    annotator_type: Literal["standard", "nonstandard", "web", "spoken"] | None = None
+    min_words: Count = 75
+    min_paragraph_chars: Count = 70
+    drop_duplicates: Switch = True
+    duplicate_similarity: Share = 0.7  # shared word pairs, out of all that either text has
+    drop_repeated_paragraphs: Switch = False
     # jusText's thresholds, as the MaCoCu crawler sets them for large crawls
-    length_low: int = 70
-    length_high: int = 140
-    stopwords_low: float = 0.2
-    stopwords_high: float = 0.3
-    max_link_density: float = 0.4
+    length_low: Count = 70
+    length_high: Count = 140
+    stopwords_low: Share = 0.2
+    stopwords_high: Share = 0.3
+    max_link_density: Share = 0.4
     # None leaves the choice to the classifier
-    genre_mix_below: float | None = None
-    topic_mix_below: float | None = None
+    genre_mix_below: Share | None = None
+    topic_mix_below: Share | None = None
 
     @property
     def language(self) -> Language:
@@ -70,13 +83,14 @@ class Settings:
 
 @dataclass(frozen=True)
 class Run:
-    jobs: int | None = None
-    device: str = "auto"
-    executor: str = "local"
-    executor_options: Mapping[str, Any] = field(default_factory=dict)
-    worker_timeout: float = 1800  # seconds on one batch, after which a worker counts as hung
-    overwrite: bool = False
-    progress: bool = False
+    jobs: Annotated[int, Meta(ge=1, description="1 or more, or leave it out to use all cores")] | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    executor: Literal["local", "ray", "slurm"] = "local"
+    executor_options: Annotated[dict[str, Any], Meta(description="a dict")] = field(default_factory=dict)
+    # On one batch, after which a worker counts as hung.
+    worker_timeout: Annotated[float, Meta(gt=0, description="a number of seconds")] = 1800
+    overwrite: Switch = False
+    progress: Switch = False
 
 
 class RunOptions(TypedDict, total=False):
@@ -101,42 +115,29 @@ class ModelOptions(TypedDict, total=False):
     annotator_type: str | None
 
 
-class BuildOptions(RunOptions, ModelOptions, total=False):
-    lang: str
-    name: str
-    to: str | Sequence[str]
-    attributes: str | Sequence[str]
-    fields: Mapping[str, str]
-    min_words: int
-    min_paragraph_chars: int
-    drop_duplicates: bool
-    duplicate_similarity: float
-    drop_repeated_paragraphs: bool
-    length_low: int
-    length_high: int
-    stopwords_low: float
-    stopwords_high: float
-    max_link_density: float
-    genre_mix_below: float
-    topic_mix_below: float
+def _parts(kind: Any) -> list[Any]:
+    """A type and all that it is made of."""
+    return [kind, *(part for inner in get_args(kind) for part in _parts(inner))]
+
+
+_KINDS: dict[str, Any] = {each.name: each.type for holder in (Settings, Run) for each in fields(holder)}
+_RUN_KEYS = {each.name for each in fields(Run)}
+# The words that a setting allows, if it is a choice.
+CHOICES = {key: tuple(part for part in _parts(kind) if isinstance(part, str)) for key, kind in _KINDS.items()}
+DEVICES = CHOICES["device"]
 
 
 def check_jobs(jobs: int | None) -> None:
-    if jobs is not None and jobs < 1:
-        raise SettingsError(f"jobs cannot be {jobs}. Give 1 or more, or leave it out to use all cores.")
+    _checked_value("jobs", jobs)
 
 
 def take_run(options: Mapping[str, Any]) -> tuple[Run, dict[str, Any]]:
-    """Parts the options that say how to run from the others."""
-    names = {each.name for each in fields(Run)}
-    run = Run(**{key: value for key, value in options.items() if key in names and value is not None})
-    for key in ("device", "executor"):
-        if getattr(run, key) not in CHOICES[key]:
-            raise SettingsError(f"{key} cannot be {getattr(run, key)!r}. Give {' or '.join(CHOICES[key])}.")
-    check_jobs(run.jobs)
+    """Separates the options that say how to run from the others."""
+    given = {key: value for key, value in options.items() if key in _RUN_KEYS and value is not None}
+    run = Run(**{key: _checked_value(key, value) for key, value in given.items()})
     if run.executor_options and run.executor == "local":
         raise SettingsError("Executor options are for Ray and Slurm. Add --executor, or drop them.")
-    return run, {key: value for key, value in options.items() if key not in names}
+    return run, {key: value for key, value in options.items() if key not in _RUN_KEYS}
 
 
 def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
@@ -164,56 +165,47 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
 
 
 def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
-    kinds = {each.name: each.type for each in fields(Settings)}
+    known = [key for key in _KINDS if key not in _RUN_KEYS]
     checked = {}
     for spelling, value in values.items():
         key = spelling.lower().replace("-", "_")
-        if key not in kinds:
-            likely = get_close_matches(key, kinds, 1) or kinds
+        if key not in known:
+            likely = get_close_matches(key, known, 1) or known
             raise SettingsError(f"Unknown setting {spelling!r}. Use {' or '.join(likely)}.")
-        checked[key] = _checked_value(key, kinds[key], value)
+        checked[key] = _checked_value(key, value)
+    if "lang" in checked:
+        checked["lang"] = find_language(checked["lang"]).code
     return checked
 
 
-def _checked_value(key: str, kind: object, given: Any) -> Any:
-    if isinstance(given, str) and kind not in (str, str | None) and key not in ("attributes", "to"):
-        with suppress(ValueError):
-            given = json.loads(given.lower())  # a number, true or false in quotes
-    value = given
-    if key == "lang":
-        return find_language(str(given)).code
-    if key == "attributes":
-        return tuple(dict.fromkeys(_names(given)))
-    if key == "to":
-        value = tuple(name for name in FORMAT_NAMES if name in _names(given))
-        valid, wanted = set(_names(given)) == set(value) != set(), f"some of {', '.join(FORMAT_NAMES)}"
-    elif key == "fields":
-        valid = isinstance(given, Mapping) and all(isinstance(source, str) for source in given.values())
-        wanted = 'a table such as { text = "body" }'
-        value = valid and tuple(
-            sorted(("source_id" if name == "id" else name, source) for name, source in given.items())
-        )
-    elif key == "name":
-        # CWB wants its registry's name in lower case, and both engines want a plain identifier.
-        valid = isinstance(given, str) and NAME_PATTERN.fullmatch(given) is not None
-        wanted = "up to 64 lower-case letters, digits and _, starting with a letter"
-    elif key in CHOICES:
-        value = str(given).lower()
-        valid, wanted = value in CHOICES[key], " or ".join(CHOICES[key])
-    elif kind in (str, str | None):
-        value = str(given) if isinstance(given, PathLike) else given
-        valid, wanted = isinstance(value, str) and value != "", "a name or a path"
-    elif kind is bool:
-        valid, wanted = isinstance(given, bool), "true or false"
-    elif kind is int:
-        valid, wanted = type(given) is int and given >= 0, "a whole number, 0 or more"
-    else:
-        valid, wanted = type(given) in (int, float) and 0 <= given <= 1, "a number from 0 to 1"
-    if not valid:
-        raise SettingsError(f"{key} cannot be {given!r}. Give {wanted}.")
-    return value
+def _checked_value(key: str, given: Any) -> Any:
+    kind, choices = _KINDS[key], CHOICES[key]
+    parts = _parts(kind)
+    value = _as_meant(given, parts, choices)
+    try:
+        # A setting may be a number or a truth value in quotes. In Python, overwrite="no" is a mistake.
+        return msgspec.convert(value, kind, strict=key in _RUN_KEYS)
+    except msgspec.ValidationError:
+        described = [part.description for part in parts if isinstance(part, Meta) and part.description]
+        listed = f"some of {', '.join(choices)}" if ... in parts else " or ".join(choices)
+        wanted = described[0] if described else listed if choices else "text"
+        raise SettingsError(f"{key} cannot be {given!r}. Give {wanted}.") from None
 
 
-def _names(listed: Any) -> list[str]:
-    text = " ".join(map(str, listed)) if isinstance(listed, list | tuple) else str(listed)
-    return re.findall(r"[^\s,;]+", text.lower())
+def _as_meant(given: Any, parts: list[Any], choices: tuple[str, ...]) -> Any:
+    """Evens out how people write a value: its letter case, a list as one string, a path as an object."""
+    if FieldMap in parts:
+        if not isinstance(given, Mapping):
+            return given
+        return sorted((("source_id" if name == "id" else name, source) for name, source in given.items()), key=str)
+    if ... in parts:  # a list of names
+        listed = [given] if isinstance(given, str) else given
+        if not isinstance(listed, list | tuple) or not all(isinstance(name, str) for name in listed):
+            return given
+        names = dict.fromkeys(re.findall(r"[^\s,;]+", " ".join(listed).lower()))
+        return list(dict.fromkeys([*(name for name in choices if name in names), *names]))
+    if isinstance(given, str) and (choices or bool in parts):
+        return given.lower()
+    if isinstance(given, PathLike):
+        return os.fspath(given)
+    return given.item() if isinstance(given, Number) and hasattr(given, "item") else given  # numpy's numbers

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from classla_web.build.estimate import Estimate, estimate
 from classla_web.build.screening import DuplicateScreen
@@ -30,7 +30,7 @@ from classla_web.report.page import add_report
 from classla_web.run.runner import identity_of, manifest_of, run_shards
 from classla_web.run.tally import Tally
 from classla_web.run.workspace import open_workspace
-from classla_web.settings import BuildOptions, Settings, load_settings, take_run
+from classla_web.settings import Settings, load_settings, take_run
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,12 @@ def build(
     config: str | PathLike[str] | None = None,
     blocklist: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
     limit: int | None = None,
-    **options: Unpack[BuildOptions],
+    **options: Any,
 ) -> BuildResult:
-    """Build a corpus from crawl files or folders. Settings among `options` win over those in `config`."""
+    """Build a corpus from crawl files or folders.
+
+    `options` are the fields of `Settings`, which win over those in `config`, and of `Run`.
+    """
     start = time.monotonic()
     run, chosen = take_run(options)
     settings = load_settings(None if config is None else Path(config), chosen)
