@@ -1,17 +1,21 @@
-"""DuckDB, which groups and sorts on all cores and spills to disk what does not fit in memory."""
+"""DuckDB, which groups and sorts on all cores and spills to disk, and the vocabulary that it numbers."""
 
+import glob
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.errors import ClasslaWebError
+from classla_web.ngrams.plan import END, START, UNKNOWN
 
 Columns = Mapping[str, NDArray[Any]]
 
+NO_TOKEN = 0  # fills a window past the end of its sentence
 ROWS_PER_FETCH = 122_880  # one of DuckDB's row groups
 _DATABASE_SHARE = 0.3  # of the memory; the rest is for Python, the vocabulary and the rows on their way
 _MEMORY_PER_THREAD = 250 * 10**6  # with less, DuckDB's threads starve each other
@@ -72,7 +76,7 @@ def open_database(scratch: Path, memory: int, cores: int) -> Iterator[Database]:
     except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
         raise ClasslaWebError(
             f"Counting ran out of memory or disk ({str(error).splitlines()[0]}). "
-            "Raise --memory or make room; the same command goes on from the finished shards."
+            "Raise --memory or make room; the same command resumes from the finished shards."
         ) from error
     except RuntimeError as error:
         if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB passes on Ctrl-C
@@ -80,3 +84,46 @@ def open_database(scratch: Path, memory: int, cores: int) -> Iterator[Database]:
         raise
     finally:
         database.close()
+
+
+class Vocabulary:
+    """Numbers the tokens of all blocks in byte order, from 1, so that sorting ids sorts n-grams."""
+
+    def __init__(self, database: Database, types: Path, min_count: int) -> None:
+        """`types` holds those of all blocks, in order, under a header, and the table `frequencies` their counts."""
+        self._database = database
+        self._taken = 0
+        database.run(
+            """CREATE TABLE types AS FROM read_csv(?, columns = {token: VARCHAR},
+                delim = '\t', quote = '', escape = '', nullstr = ' ', header = true, auto_detect = false,
+                hive_partitioning = false, max_line_size = 262144, buffer_size = 4194304)""",
+            glob.escape(str(types)),
+        )
+        database.derive(
+            "vocabulary",
+            f"""SELECT token FROM types POSITIONAL JOIN frequencies GROUP BY token
+                HAVING sum(frequency) >= {min_count} OR token IN ('{START}', '{END}')
+                UNION ALL SELECT '{UNKNOWN}' ORDER BY token""",
+            dropping="frequencies",
+        )
+        special = dict(
+            database.run("SELECT token, rowid + 1 FROM vocabulary WHERE token IN (?, ?, ?)", START, END, UNKNOWN)
+        )
+        database.derive(
+            "ids",
+            f"""SELECT coalesce(vocabulary.rowid + 1, {special[UNKNOWN]})::UINTEGER AS id
+                FROM types LEFT JOIN vocabulary USING (token) ORDER BY types.rowid""",
+            dropping="types",
+        )
+        self.special_ids = list(special.values())
+        self.size = database.size("vocabulary")
+        self.known_tokens = self.size - len(special)
+
+    def next_ids(self, type_count: int) -> NDArray[np.uint32]:
+        """The ids of the next block's types."""
+        self._taken += type_count
+        return self._database.rows("ids", self._taken - type_count, self._taken)["id"]
+
+    def tokens(self) -> Iterator[list[str]]:
+        """In the order of their ids, a part at a time."""
+        return (batch["token"].tolist() for batch in self._database.batches("vocabulary"))

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.ngrams.blocks import Block
-from classla_web.ngrams.database import Columns, Database
-from classla_web.ngrams.keys import Keys
+from classla_web.ngrams.database import NO_TOKEN, Columns, Database
 from classla_web.ngrams.plan import Plan
-from classla_web.ngrams.vocabulary import NO_TOKEN
 
 SLICE, COUNT, TEXTS = "slice", "occurrences", "texts"
+_WORD_BITS = 64
 _TEXT = "text"
 _SEEN = "seen"  # how many of its first tokens the row shares with the next one of its text
 
@@ -47,7 +46,7 @@ def in_order(
     database: Database, windows: Iterable[Columns], slice_count: int, largest_id: int, plan: Plan
 ) -> Iterator[Columns]:
     names = [SLICE, *token_columns(plan.order)]
-    keys = Keys(dict.fromkeys(names, largest_id) | {SLICE: slice_count - 1})
+    keys = _Keys(dict.fromkeys(names, largest_id) | {SLICE: slice_count - 1})
 
     def sort(batches: Iterable[Columns], *first: str) -> Iterator[Columns]:
         for rows in batches:
@@ -97,3 +96,42 @@ def _with_neighbours(batches: Iterable[Columns], keys: list[str]) -> Iterator[tu
             same[-1] &= following is not None and rows[key][-1] == following[key][0]
             shared += same
         yield rows, shared
+
+
+class _Field(NamedTuple):
+    word: str
+    shift: int
+    mask: int
+
+
+class _Keys:
+    """Several columns of ids in one 64-bit word, so that the database has less to sort and to spill.
+
+    Sorting by `words` sorts by the columns, in the order of `largest_ids`.
+    """
+
+    def __init__(self, largest_ids: Mapping[str, int]) -> None:
+        self.words: list[str] = []
+        self._fields = {}
+        free = 0
+        for name, largest in largest_ids.items():
+            bits = max(1, largest.bit_length())
+            if bits > free:
+                self.words.append(f"word{len(self.words)}")
+                free = _WORD_BITS
+            free -= bits
+            self._fields[name] = _Field(self.words[-1], free, (1 << bits) - 1)
+
+    def packed(self, columns: Columns) -> Columns:
+        """Other columns pass through."""
+        rows = dict(columns)
+        for name, (word, shift, _) in self._fields.items():
+            shifted = rows.pop(name).astype(np.uint64) << np.uint64(shift)
+            rows[word] = rows[word] | shifted if word in rows else shifted
+        return rows
+
+    def unpacked(self, columns: Columns) -> Columns:
+        return {name: values for name, values in columns.items() if name not in self.words} | {
+            name: (columns[word] >> np.uint64(shift)).astype(np.uint32) & np.uint32(mask)
+            for name, (word, shift, mask) in self._fields.items()
+        }

@@ -7,6 +7,7 @@ from itertools import chain
 
 from classla_web.document import Annotation
 from classla_web.formats.catalogue import Listing
+from classla_web.ngrams.keyness import simple_maths
 from classla_web.report.examples import RANKS, rank_of
 from classla_web.run.tally import Tally
 
@@ -53,13 +54,12 @@ def key_lemmas(data: Tally, shown: int) -> dict[str, list[str]]:
     everywhere, all_texts = Counter(chain.from_iterable(by_genre.values())), sum(map(len, passages.values()))
     if len(passages) < 2:
         return {}
-    # Kilgarriff's "simple maths": the added share keeps rare lemmas from the top.
     added = 0.01 + _FEWEST_TEXTS / all_texts
     best = {}
     for genre, lemmas in by_genre.items():
         texts = len(passages[genre])
         scored = (
-            (-(count / texts + added) / ((everywhere[lemma] - count) / (all_texts - texts) + added), lemma)
+            (-simple_maths(count / texts, (everywhere[lemma] - count) / (all_texts - texts), added), lemma)
             for lemma, count in Counter(lemmas).items()
             if count >= _FEWEST_TEXTS and len(lemma) in _LEMMA_LENGTHS
         )
