@@ -72,9 +72,10 @@ def _fits(value: Any, hint: Any) -> bool:
         return False
     if isinstance(value, Mapping) and len(inner) == 2:
         return all(_fits(key, inner[0]) and _fits(item, inner[1]) for key, item in value.items())
-    # Looking into an iterator would use it up.
-    is_at_hand = isinstance(value, list | tuple | set | frozenset | bytes)
-    return not (is_at_hand and len(inner) == 1) or all(_fits(item, inner[0]) for item in value)
+    # An iterator is left alone, since looking into it would use it up.
+    if isinstance(value, list | tuple | set | frozenset | bytes) and len(inner) == 1:
+        return all(_fits(item, inner[0]) for item in value)
+    return True
 
 
 def _described(hint: Any) -> str:

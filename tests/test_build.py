@@ -99,6 +99,61 @@ def test_files_that_are_no_corpus_are_never_replaced(tmp_path, foreign):
     assert files_of(tmp_path) == {foreign: b"{}"}
 
 
+def test_overwriting_removes_only_what_a_build_wrote(tmp_path):
+    folder = tmp_path / "c"
+    classla_web.build(EXAMPLE, folder, lang="bg")
+    mine = {f"{name}/mine": b"mine" for name in ("sketch", "sketch/registry", "jsonl", "conllu", "rejected")}
+    mine["jsonl/00007.jsonl.gz"] = b"mine too"
+    for name, content in {**mine, "cwb/index/word.corpus": b"stale"}.items():
+        saved(folder / name, content)
+    options = {"lang": "bg", "annotator": "none", "name": "other"}
+    classla_web.build(EXAMPLE, folder, overwrite=True, **options)
+    classla_web.build(EXAMPLE, tmp_path / "fresh", **options)
+    assert files_of(folder) == files_of(tmp_path / "fresh") | mine
+
+
+def test_a_users_file_with_the_name_of_a_new_shard_stops_the_build_and_costs_no_work(tmp_path):
+    folder, crawl = tmp_path / "c", saved(tmp_path / "crawl.xml", many_docs(600))
+    classla_web.build(EXAMPLE, folder, lang="bg", annotator="none")
+    mine = saved(folder / "jsonl/00001.jsonl.gz", "mine")
+    with pytest.raises(classla_web.ClasslaWebError, match=r"00001\.jsonl\.gz: this tool did not write it"):
+        classla_web.build(crawl, folder, lang="bg", annotator="none", overwrite=True)
+    assert mine.read_text() == "mine"
+    mine.unlink()
+    assert "parse" not in classla_web.build(crawl, folder, lang="bg", annotator="none", overwrite=True).stage_seconds
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("c/jsonl/00000.jsonl.gz", [], "would delete this input"),
+        ("c/jsonl", [], "would delete this input"),
+        (EXAMPLE, ["--lang", "sl"], "in another language; the first: "),
+        (EXAMPLE, ["--min-words", "9000"], "Nothing was kept"),
+    ],
+)
+def test_a_corpus_outlives_a_mistaken_overwrite(tmp_path, source, options, message):
+    classla_web.build(EXAMPLE, tmp_path / "c", lang="bg", annotator="none")
+    before = files_of(tmp_path)
+    result = run("build", tmp_path / source, "-o", tmp_path / "c", "--overwrite", "--lang", "bg", *options)
+    assert (result.exit_code, files_of(tmp_path)) == (1, before)
+    assert message in result.stderr
+
+
+def test_counts_and_a_corpus_never_replace_each_other(tmp_path):
+    corpus, counts = tmp_path / "c", tmp_path / "n"
+    classla_web.build(EXAMPLE, corpus, lang="bg")
+    classla_web.count_ngrams(corpus, counts, n=2)
+    saved(counts / "rejected/mine", "mine")
+    before = files_of(tmp_path)
+    assert run("build", EXAMPLE, "--lang", "bg", "-o", counts, "--overwrite").exit_code == 1
+    assert run("ngrams", corpus, "-o", corpus, "--overwrite").exit_code == 1
+    assert files_of(tmp_path) == before
+    classla_web.count_ngrams(corpus, counts, n=1, overwrite=True)
+    assert len(files_of(tmp_path)) == len(before) - 1
+    assert (counts / "rejected/mine").exists()
+
+
 def test_a_corpus_inside_its_input_folder_is_not_read(tmp_path):
     saved(tmp_path / "crawl.xml", doc(bulgarian(1)))
     for _ in range(2):

@@ -241,7 +241,7 @@ def test_balance_by_words_with_a_cap_per_domain(release):
     [
         ({"genre": "Nwes"}, "Unknown genre 'Nwes'. Choose from: Other; Information/Explanation; News"),
         ({"genre": ""}, "A filter is empty"),
-        ({"genres": "News"}, "Unknown filter"),
+        ({"genres": "News"}, "Use genre"),
         ({"min_confidence": 0.5}, "have no 'genre_confidence'"),
         ({"max_generated": 50}, "from 0 to 1"),
         ({"min_words": 9, "max_words": 8}, "above max_words"),

@@ -1,5 +1,6 @@
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -12,7 +13,7 @@ from faulty_jobs import FaultyJob, HopelessJob
 import classla_web
 from classla_web import ClasslaWebError
 from classla_web.build import building as build_module
-from classla_web.run import workspace
+from classla_web.io import drafts
 
 # The last documents repeat the first, so a resumed build must remember the shards that it skips.
 CRAWL = many_docs(2400) + many_docs(20)
@@ -56,7 +57,7 @@ def living_in_session(session):
 @pytest.mark.parametrize(
     ("kill", "sign"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)], ids=["kill", "ctrl-c"]
 )
-def test_the_same_command_goes_on_after_an_interruption(tmp_path, undisturbed, kill, sign):
+def test_the_same_command_resumes_after_an_interruption(tmp_path, undisturbed, kill, sign):
     crawl, expected = undisturbed
     process = started(crawl, tmp_path / "c")
     kill(process.pid, sign)
@@ -75,7 +76,7 @@ def test_a_second_build_and_a_changed_input_are_refused(tmp_path):
     crawl = saved(tmp_path / "crawl.xml", CRAWL)
     process = started(crawl, tmp_path / "c")
     process.send_signal(signal.SIGSTOP)
-    with pytest.raises(ClasslaWebError, match="another build is writing here"):
+    with pytest.raises(ClasslaWebError, match="another command is writing here"):
         classla_web.build(crawl, tmp_path / "c", lang="bg")
     process.kill()
     process.communicate()
@@ -104,31 +105,29 @@ def test_a_failed_write_is_reported_and_can_be_retried(tmp_path, undisturbed):
     assert files_of(tmp_path / "c") == expected
 
 
-@pytest.mark.parametrize("renames_done", range(0, 12, 3))
-def test_a_build_that_dies_while_replacing_a_corpus_can_be_finished(tmp_path, monkeypatch, renames_done):
-    crawl, folder = saved(tmp_path / "crawl.xml", doc(bulgarian(1))), tmp_path / "c"
-    options = {"lang": "bg", "annotator": "none", "overwrite": True}
-    classla_web.build(crawl, folder, **options)
-    expected, publish, rename = files_of(folder), workspace.Workspace.publish, Path.rename
-    allowed = iter(range(renames_done))
+@pytest.mark.parametrize("step", [(drafts, "delete"), (shutil, "move")], ids=["deleting", "moving"])
+@pytest.mark.parametrize("steps_done", [1, 4])
+@pytest.mark.parametrize("finisher", ["reader", "rerun"])
+def test_a_build_that_dies_while_replacing_a_corpus_is_finished(tmp_path, monkeypatch, step, steps_done, finisher):
+    old, new = (saved(tmp_path / f"{seed}.xml", doc(bulgarian(seed))) for seed in (1, 2))
+    folder, options = tmp_path / "c", {"lang": "bg", "annotator": "none"}
+    classla_web.build(new, tmp_path / "expected", **options)
+    classla_web.build(old, folder, **options)
+    original, allowed = getattr(*step), iter(range(steps_done))
 
-    def failing_rename(path, target):
+    def failing(*paths):
         if next(allowed, None) is None:
             raise KeyboardInterrupt
-        return rename(path, target)
-
-    def failing_publish(self, manifest):
-        with monkeypatch.context() as patch:
-            patch.setattr(Path, "rename", failing_rename)
-            publish(self, manifest)
-        raise KeyboardInterrupt
+        return original(*paths)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(workspace.Workspace, "publish", failing_publish)
-        classla_web.build(crawl, folder, **options)
-    assert not (folder / "manifest.json").exists() or classla_web.validate(folder).ok
-    classla_web.build(crawl, folder, **options)
-    assert files_of(folder) == expected
+        patch.setattr(*step, failing)
+        classla_web.build(new, folder, overwrite=True, **options)
+    if finisher == "reader":
+        assert classla_web.validate(folder).ok
+    else:
+        assert not classla_web.build(new, folder, **options).stage_seconds
+    assert files_of(folder) == files_of(tmp_path / "expected")
 
 
 def built_with_fault(tmp_path, monkeypatch, job, title, url="", **options):
@@ -149,11 +148,20 @@ def test_a_lost_worker_costs_a_retry(tmp_path, monkeypatch, caplog, fault):
     assert "Shard 0 lost its worker" in caplog.text
 
 
-@pytest.mark.parametrize("fault", ["prepare: die", "write: raise"])
+@pytest.mark.parametrize("fault", ["prepare: die", "write: die"])
 def test_a_document_that_always_kills_its_worker_is_rejected(tmp_path, monkeypatch, fault):
     kept, rejected = built_with_fault(tmp_path, monkeypatch, FaultyJob, fault)
     assert kept == ["before", "after"]
     assert [(row["line"], row["reason"]) for row in rejected] == [(6, "crashed")]
+
+
+def test_an_exception_in_the_code_fails_the_build_with_its_traceback(tmp_path, monkeypatch):
+    with pytest.raises(
+        Exception, match=r"(?s)a bug in classla-web.*in _misbehave.*StopIteration.*crawl.xml:1 "
+    ) as raised:
+        built_with_fault(tmp_path, monkeypatch, FaultyJob, "write: raise")
+    assert not isinstance(raised.value, ClasslaWebError)
+    assert not (tmp_path / "c").exists()
 
 
 def test_workers_that_cannot_start_blame_no_document(tmp_path, monkeypatch):

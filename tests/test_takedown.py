@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import count
 from pathlib import Path
 
@@ -111,15 +112,14 @@ def test_an_index_goes_too(corpus):
 @pytest.mark.parametrize(
     ("method", "calls", "error"),
     [("write_bytes", 2, OSError(28, "No space left")), ("rename", 0, KeyboardInterrupt())]
-    + [("replace", calls, KeyboardInterrupt()) for calls in (0, 4, 9)],
+    + [("move", calls, KeyboardInterrupt()) for calls in (0, 4, 9)],
 )
-def test_an_interrupted_takedown_is_undone_or_unfinished_and_a_rerun_ends_it(
-    tmp_path_factory, corpus, monkeypatch, method, calls, error
-):
+def test_an_interrupted_takedown_is_undone_or_finished(tmp_path_factory, corpus, monkeypatch, method, calls, error):
     arguments = "--url", "https://a.example/0", "--yes"
     before, expected = files_of(corpus), corpora.copy(tmp_path_factory)
     run("takedown", expected, *arguments)
-    original, made = getattr(Path, method), count()
+    holder = shutil if method == "move" else Path
+    original, made = getattr(holder, method), count()
 
     def failing(*given):
         if next(made) >= calls:
@@ -127,14 +127,11 @@ def test_an_interrupted_takedown_is_undone_or_unfinished_and_a_rerun_ends_it(
         return original(*given)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, method, failing)
+        patch.setattr(holder, method, failing)
         assert run("takedown", corpus, *arguments).exit_code == 1
-    if method == "replace":
-        build = "build", corpus.parent, "--lang", "bg", "--overwrite", "-o"
-        for command in (["validate"], ["report"], ["export", "-o", "-"], build):
-            assert "a take-down is unfinished" in run(*command, corpus).stderr
-    else:
-        assert files_of(corpus) == before
+    if method == "move":  # it was decided, so any command finishes it
+        assert run("validate", corpus).exit_code == 0
+    assert files_of(corpus) == (files_of(expected) if method == "move" else before)
     assert run("takedown", corpus, *arguments).exit_code == 0
     assert files_of(corpus) == files_of(expected)
 
@@ -143,6 +140,7 @@ def test_it_keeps_out_of_a_builds_way(corpus):
     with FileLock(corpus / ".unfinished/lock"), pytest.raises(ClasslaWebError, match="is writing here"):
         classla_web.takedown(corpus, ids="web_bg.1", confirm=True)
     staged = saved(corpus / ".unfinished/staging/jsonl/00000.jsonl.gz", b"")
+    saved(corpus / ".unfinished/identity.json", "{}")
     with pytest.raises(ClasslaWebError, match="an unfinished build"):
         classla_web.takedown(corpus, ids="web_bg.1", confirm=True)
     assert staged.exists()

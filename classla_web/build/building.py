@@ -17,19 +17,31 @@ from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist, read_entries
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, REJECTED, TAKEDOWNS, refuse_if_half_taken_down
+from classla_web.corpus.manifest import (
+    CATALOGUE,
+    CORPUS_PARTS,
+    FORMAT_VERSION,
+    MANIFEST,
+    REJECTED,
+    REPORT,
+    REPORT_DATA,
+    TAKEDOWNS,
+    indexes_in,
+)
+from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
 from classla_web.formats.schema import schema_for
+from classla_web.io.drafts import drafting
 from classla_web.languages import described
 from classla_web.models.lock import pinned_models
 from classla_web.models.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, as_paths
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
-from classla_web.run.runner import identity_of, manifest_of, run_shards
+from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.tally import Tally
-from classla_web.run.workspace import open_workspace
+from classla_web.run.workspace import check_replaceable, is_done, open_workspace
 from classla_web.settings import Settings, load_settings, take_run
 
 log = logging.getLogger(__name__)
@@ -66,29 +78,53 @@ def build(
     settings = load_settings(None if config is None else Path(config), chosen)
     schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
     folder = Path(output)
-    refuse_if_half_taken_down(folder)
-    # What was taken down from this folder stays out when it is built again.
-    blocked = Blocklist.of(read_entries([*as_paths(blocklist), *folder.glob(TAKEDOWNS)]))
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
-    with open_models(settings, stages, run.device, run.executor) as models:
+    outcome = Outcome()
+    with open_models(settings, stages, run.device, run.executor) as models, drafting(folder, resumes=True) as draft:
+        # What was taken down from this folder stays out when it is built again.
+        blocked = Blocklist.of(read_entries([*as_paths(blocklist), *folder.glob(TAKEDOWNS)]))
         pins = {name: pinned_models()[name] for name in model_files(settings.language)} | models.pins
-        identity = identity_of(crawl, asdict(settings), pins, _tools(models)) | {"blocklist": blocked.digest}
-        with open_workspace(folder, CORPUS_PARTS, identity, run.overwrite) as workspace:
-            alarm = _LanguageAlarm()
-            screen = DuplicateScreen(settings, workspace.scratch)
-            outcome = run_shards(CorpusJob(models, blocked), crawl, workspace, run, screen, partial(_watch, alarm))
-            alarm.check(outcome.tally)
-            counts = Counts.from_tally(outcome.tally)
-            if not counts.texts:
-                log.warning("Every document was rejected, so the corpus is empty. The reasons are in %s/.", REJECTED)
-            _write_support_files(workspace.staging, settings)
-            manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
-            add_report(workspace.staging, manifest, outcome.tally)
-            workspace.publish(manifest)
+        identity = {"format_version": FORMAT_VERSION, **identity_of(crawl, asdict(settings), pins, _tools(models))}
+        identity["blocklist"] = blocked.digest
+        if not is_done(draft, identity):
+            earlier = _files_of_corpus(folder)
+            parts = (REJECTED, CATALOGUE, *settings.to, REPORT, REPORT_DATA)
+            check_replaceable(folder, earlier, parts, as_paths(inputs), run.overwrite)
+            with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
+                alarm = _LanguageAlarm()
+                screen = DuplicateScreen(settings, workspace.scratch)
+                job = CorpusJob(models, blocked)
+                outcome = run_shards(job, crawl, workspace, run, screen, partial(_watch, alarm))
+                alarm.check(outcome.tally)
+                counts = Counts.from_tally(outcome.tally)
+                if not counts.texts:
+                    raise nothing_kept(outcome.tally, workspace, "Check --lang, and for short texts --min-words.")
+                _write_support_files(workspace.staging, settings)
+                manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
+                add_report(workspace.staging, manifest, outcome.tally)
+                workspace.publish(manifest, remove=earlier)
     corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
     whole = estimate(corpus, crawl, stage_seconds, run)
     return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
+
+
+def _files_of_corpus(folder: Path) -> list[Path]:
+    """All that a build, an addition or the index scripts wrote here, but the list of take-downs."""
+    if not (folder / MANIFEST).exists():
+        return []
+    try:
+        corpus = Corpus(folder)
+    except ClasslaWebError as error:
+        raise ClasslaWebError(
+            f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."
+        ) from error
+    files = [folder / name for name in (MANIFEST, REPORT, REPORT_DATA)] + indexes_in(folder)
+    for name in corpus.formats:
+        support_files = OUTPUT_FORMATS[name].support_files(corpus.manifest["name"], corpus.language, corpus.schema)
+        files += [folder / name / file for file in support_files]
+    parts = (*corpus.formats, REJECTED, CATALOGUE)
+    return files + [corpus.shard_file(part, number) for part in parts for number in corpus.shards]
 
 
 def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:

@@ -5,30 +5,25 @@ from pathlib import Path
 from typing import Any
 
 from classla_web.errors import ClasslaWebError
+from classla_web.formats.dialects import DIALECTS
+from classla_web.formats.registry import INDEX_FOLDER
+from classla_web.io.drafts import MANIFEST as MANIFEST
+from classla_web.io.drafts import REJECTED as REJECTED
+from classla_web.io.drafts import REJECTED_SUFFIX as REJECTED_SUFFIX
+from classla_web.io.drafts import UNFINISHED as UNFINISHED
+from classla_web.io.drafts import settle
+from classla_web.io.drafts import shard_path as shard_path
 from classla_web.settings import FORMAT_NAMES
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-UNFINISHED = ".unfinished"  # the folder in which a build gathers its files
-DECIDED_TAKEDOWN = ".takedown"  # holds the new files of a take-down until all are in place
-REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.
 CORPUS_PARTS = (REJECTED, CATALOGUE, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
-def shard_path(corpus: Path, part: str, number: int, suffix: str) -> Path:
-    return corpus / part / f"{number:05d}{suffix}"
-
-
-def refuse_if_half_taken_down(folder: Path) -> None:
-    if (folder / DECIDED_TAKEDOWN).exists():
-        raise ClasslaWebError(f"{folder}: a take-down is unfinished. Run `classla-web takedown` again.")
-
-
 def read_manifest(folder: Path) -> dict[str, Any]:
-    refuse_if_half_taken_down(folder)
+    settle(folder)
     path = folder / MANIFEST
     if not path.is_file():
         if (folder / UNFINISHED).exists():
@@ -42,3 +37,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if version > FORMAT_VERSION:
         raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
     return manifest
+
+
+def indexes_in(folder: Path) -> list[Path]:
+    """What the concordancers compiled from the corpus. They hold its texts, so they go when those change."""
+    indexes = (folder / dialect / INDEX_FOLDER for dialect in DIALECTS)
+    return [index for index in indexes if index.is_dir() and not index.is_symlink()]

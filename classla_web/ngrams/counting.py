@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from classla_web.corpus.manifest import MANIFEST, REJECTED, read_manifest, shard_path
 from classla_web.document import Rejection
 from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.io.drafts import REJECTED_SUFFIX, drafting
 from classla_web.ngrams.blocks import Passage, pack
 from classla_web.ngrams.engine import Written, count
 from classla_web.ngrams.plan import Plan
@@ -20,13 +21,14 @@ from classla_web.read import Crawl
 from classla_web.run.executor import worker_count
 from classla_web.run.job import Entry, Fingerprints
 from classla_web.run.progress import Progress
-from classla_web.run.runner import Outcome, identity_of, manifest_of, run_shards
+from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.tally import Tally
-from classla_web.run.workspace import Workspace, open_workspace
+from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
 from classla_web.settings import Run, RunOptions, take_run
 
 log = logging.getLogger(__name__)
 
+_FORMAT_VERSION = 1
 _BLOCKS, _BLOCKS_SUFFIX = "blocks", ".gz"
 
 
@@ -107,28 +109,39 @@ def own_files(folder: Path, command: str) -> list[Path]:
     earlier = read_manifest(folder) if (folder / MANIFEST).exists() else {"command": command}
     if earlier.get("command") != command:
         raise ClasslaWebError(f"{folder}: it holds the output of another command. Choose another folder.")
-    return [folder / Path(name).name for name in (MANIFEST, REJECTED, *earlier.get("files", ()))]
+    if "files" not in earlier:
+        return []
+    rejects = [shard_path(folder, REJECTED, number, REJECTED_SUFFIX) for number in range(int(earlier["shards"]))]
+    return [*(folder / Path(name).name for name in (MANIFEST, *earlier["files"])), *rejects]
 
 
 def run_counting(counting: Counting, crawl: Crawl, folder: Path, run: Run) -> NgramResult:
     start = time.monotonic()
     published = list(counting.archives or counting.files)
-    parts = {*published, *(path.name for path in own_files(folder, counting.command))} - {MANIFEST}
-    identity = {"command": counting.command, **identity_of(crawl, counting.settings, {}, counting.tools)}
-    with open_workspace(folder, sorted(parts), identity, run.overwrite) as workspace:
-        outcome = run_shards(_PackingJob(counting.source, counting.marks), crawl, workspace, run)
-        try:
-            counting.review(outcome.tally)
-        except ClasslaWebError:
-            workspace.forget_from(0)  # or the corrected command would need --overwrite
-            raise
-        before = time.process_time()
-        written = _count(counting, outcome, workspace, run)
-        _archive(counting.archives, workspace.staging)
-        outcome.tally.seconds["count"] = time.process_time() - before
-        _warn_if_empty(counting.plan, outcome.tally, written)
-        counts = _counts(outcome.tally, written, counting.files)
-        workspace.publish({**manifest_of(identity, crawl, outcome, counts), "files": published})
+    identity: dict[str, Any] = {"command": counting.command, "format_version": _FORMAT_VERSION}
+    identity |= identity_of(crawl, counting.settings, {}, counting.tools)
+    with drafting(folder, resumes=True) as draft:
+        if is_done(draft, identity):
+            return NgramResult(folder, read_manifest(folder)["counts"], time.monotonic() - start, {}, 0)
+        earlier = own_files(folder, counting.command)
+        check_replaceable(folder, earlier, [*published, REJECTED], crawl.paths, run.overwrite)
+        with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
+            outcome = run_shards(_PackingJob(counting.source, counting.marks), crawl, workspace, run)
+            try:
+                counting.review(outcome.tally)
+            except ClasslaWebError:
+                workspace.forget_from(0)  # or the corrected command would need --overwrite
+                raise
+            if not outcome.tally.totals["tokens"]:
+                raise nothing_kept(outcome.tally, workspace, "No sentence of the input passes.")
+            before = time.process_time()
+            written = _count(counting, outcome, workspace, run)
+            _archive(counting.archives, workspace.staging)
+            outcome.tally.seconds["count"] = time.process_time() - before
+            _warn_if_empty(counting.plan, written)
+            counts = _counts(outcome.tally, written, counting.files)
+            manifest = {**manifest_of(identity, crawl, outcome, counts), "files": published}
+            workspace.publish(manifest, remove=earlier, spent={_BLOCKS, *counting.files}.difference(published))
     seconds = time.monotonic() - start
     return NgramResult(folder, counts, seconds, dict(outcome.tally.seconds), written.spilled_bytes)
 
@@ -161,10 +174,7 @@ def _archive(archives: Mapping[str, list[str]], staging: Path) -> None:
         list(threads.map(write, archives))
 
 
-def _warn_if_empty(plan: Plan, tally: Tally, written: Written) -> None:
-    if not tally.totals["tokens"]:
-        log.warning("No sentence was kept, so the files are empty. The reasons are in %s/.", REJECTED)
-        return
+def _warn_if_empty(plan: Plan, written: Written) -> None:
     if not written.known_tokens:
         log.warning(
             "No token occurs %d times, so all became <UNK>. For a small input, lower --min-vocabulary-count.",

@@ -46,7 +46,7 @@ class Crawl:
             raise SettingsError("No input is given. Name a crawl file or folder.")
         if limit is not None and limit < 1:
             raise SettingsError(f"limit cannot be {limit}. Give 1 or more.")
-        self.limit, self._formats = limit, formats
+        self.paths, self.limit, self._formats = paths, limit, formats
         self._files: dict[Path, list[Path]] = {}
         named: set[Path] = set()
         for path in paths:

@@ -8,7 +8,6 @@ from classla_web.document import Document, Rejection
 
 MAX_DOCUMENT_CHARS = 10_000_000
 TOO_LARGE = Rejection("too_large", f"it has over {MAX_DOCUMENT_CHARS:,} characters; split it")
-UNREADABLE = ("broken", "too_large")  # the reasons that point at a fault in the file
 
 Fields = Mapping[str, str]  # our name for a field -> the crawl's
 # What could be read of a document, and why it is unusable if it is.

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
 from classla_web.document import Document, Rejection
-from classla_web.read.record import Record
 from classla_web.run.tally import Tally
+
+if TYPE_CHECKING:
+    from classla_web.read.record import Record
 
 
 @dataclass(slots=True)
@@ -16,7 +18,7 @@ class Entry:
     """One input document on its way. A job rejects it by setting `fault`."""
 
     number: int  # its place in the whole input, from 1
-    record: Record
+    record: "Record"
     document: Document | None = None
     fault: Rejection | None = None
     repeated_paragraphs: Sequence[int] = ()

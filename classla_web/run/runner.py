@@ -1,31 +1,43 @@
-"""Feeds a crawl's shards through a job's two tasks, with the screen between them."""
+"""Feeds a crawl's shards through a job's two tasks, with the screen between them, and retries what a worker loses."""
 
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, REJECTED_SUFFIX, shard_path
 from classla_web.errors import ClasslaWebError
-from classla_web.read import Crawl
-from classla_web.read.record import UNREADABLE
-from classla_web.run.executor import open_pool
+from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path
+from classla_web.labels import REASONS
+from classla_web.run.executor import Pool, open_pool
 from classla_web.run.job import Fingerprints, Job, Screen, Verdict
 from classla_web.run.progress import Progress
-from classla_web.run.retries import persevere
-from classla_web.run.shards import Shard, shards
+from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Shard, prepare_shard, shards, write_shard
 from classla_web.run.tally import Tally
-from classla_web.run.tasks import ENTRIES, RECORDS, prepare_shard, write_shard
-from classla_web.run.workers.pool import Pool
+from classla_web.run.workers import WorkerLost
 from classla_web.run.workspace import Workspace
 from classla_web.settings import Run
 
+if TYPE_CHECKING:
+    from classla_web.read import Crawl
+
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+WHOLE_TRIES = 3
+STRIKES = 2  # a document is rejected when a worker is lost this often with it alone in hand
+# Past these, the fault lies with the machine and not with a document.
+MOST_UNEXPLAINED_LOSSES = 6
+MOST_CRASHED_PER_SHARD = 5
+_UNREADABLE = ("broken", "too_large")  # the reasons that point at a fault in the file
+ELIDED = ".../"  # stands in a manifest for the folders of an absolute path
 
 
 @dataclass
@@ -46,10 +58,9 @@ class _InFlight:
     verdicts: dict[int, Verdict] = field(default_factory=dict)
 
 
-def identity_of(crawl: Crawl, settings: dict[str, Any], models: dict[str, Any], tools: list[str]) -> dict[str, Any]:
+def identity_of(crawl: "Crawl", settings: dict[str, Any], models: dict[str, Any], tools: list[str]) -> dict[str, Any]:
     """All that decides the output, but for the content of the input, which is checked shard by shard."""
     return {
-        "format_version": FORMAT_VERSION,
         "settings": settings,
         "tools": {tool: version(tool) for tool in ("classla-web", *tools)},
         "models": models,
@@ -58,14 +69,23 @@ def identity_of(crawl: Crawl, settings: dict[str, Any], models: dict[str, Any], 
     }
 
 
-def manifest_of(identity: dict[str, Any], crawl: Crawl, outcome: Outcome, counts: dict[str, Any]) -> dict[str, Any]:
+def manifest_of(identity: dict[str, Any], crawl: "Crawl", outcome: Outcome, counts: dict[str, Any]) -> dict[str, Any]:
     described = {key: value for key, value in identity.items() if key != "input size"}
+    # A corpus is published, and this machine's folders are nobody else's business.
+    described["settings"] = {name: _elided(value) for name, value in identity["settings"].items()}
+    described["models"] = {
+        _elided(name): {key: _elided(value) for key, value in pin.items()} for name, pin in identity["models"].items()
+    }
     return {**described, "inputs": crawl.summary, "shards": outcome.shards, "counts": counts}
+
+
+def _elided(value: Any) -> Any:
+    return ELIDED + Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 def run_shards(
     job: Job,
-    crawl: Crawl,
+    crawl: "Crawl",
     workspace: Workspace,
     run: Run,
     screen: Screen | None = None,
@@ -99,11 +119,11 @@ class _Flow:
         for part in self._suffixes:
             (workspace.staging / part).mkdir(exist_ok=True)
 
-    def finished(self, crawl: Crawl, screen: Screen | None) -> Iterator[_InFlight]:
+    def finished(self, crawl: "Crawl", screen: Screen | None) -> Iterator[_InFlight]:
         prepared = self._pool.in_order(self._prepare, self._cut(crawl))
         return self._pool.in_order(self._write, prepared if screen is None else self._screened(prepared, screen))
 
-    def _cut(self, crawl: Crawl) -> Iterator[_InFlight]:
+    def _cut(self, crawl: "Crawl") -> Iterator[_InFlight]:
         remaining = shards(crawl)
         while True:
             with self._serial.timing("read"):
@@ -121,7 +141,7 @@ class _Flow:
     def _prepare(self, item: _InFlight) -> _InFlight:
         if not item.resumed:
             task = partial(prepare_shard, self._job)
-            item.fingerprints, folder = persevere(self._pool, task, item.shard, item.scratch / RECORDS, self._timeout)
+            item.fingerprints, folder = _persevere(self._pool, task, item.shard, item.scratch / RECORDS, self._timeout)
             (folder / ENTRIES).rename(item.scratch / ENTRIES)
         return item
 
@@ -134,7 +154,7 @@ class _Flow:
     def _write(self, item: _InFlight) -> _InFlight:
         if not item.resumed:
             task = partial(write_shard, self._job, item.verdicts)
-            item.tally, folder = persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
+            item.tally, folder = _persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
             for part, suffix in self._suffixes.items():
                 (folder / part).replace(shard_path(self._workspace.staging, part, item.shard.number, suffix))
             self._workspace.mark_finished(item.shard, item.tally, item.fingerprints)
@@ -143,9 +163,70 @@ class _Flow:
 
 
 def _report_unreadable(tally: Tally, workspace: Workspace) -> None:
-    if unreadable := sum(tally.tables["rejected"][reason] for reason in UNREADABLE):
-        first = tally.samples.pop("unreadable")[0][1]["where"]
+    if unreadable := sum(tally.tables["rejected"][reason] for reason in _UNREADABLE):
+        first = _first_rejected(tally, _UNREADABLE)
         if unreadable == tally.totals["documents"]:
             workspace.forget_from(0)
             raise ClasslaWebError(f"No document could be read. The first: {first}.")
         log.warning("%s of the documents could not be read. The first: %s.", f"{unreadable:,}", first)
+
+
+def nothing_kept(tally: Tally, workspace: Workspace, remedy: str) -> ClasslaWebError:
+    """An empty output never replaces a good one. The rejects are not written either, so the error sums them up."""
+    workspace.forget_from(0)  # or the corrected command would need --overwrite
+    reasons = [
+        f"\n  {count:,} {REASONS.get(reason, reason)}; the first: {_first_rejected(tally, [reason])}"
+        for reason, count in (+tally.tables["rejected"]).most_common()
+    ]
+    return ClasslaWebError(f"Nothing was kept, so {workspace.folder} is left as it was. {remedy}{''.join(reasons)}")
+
+
+def _first_rejected(tally: Tally, reasons: Iterable[str]) -> str:
+    firsts = [sample for reason in reasons for sample in tally.samples.get(FIRST + reason, ())]
+    return str(min(firsts, key=lambda sample: sample[0])[1]["where"])
+
+
+def _persevere(
+    pool: Pool, task: Callable[[Attempt], Result], shard: Shard, source: Path, timeout: float
+) -> tuple[Result, Path]:
+    """The task's result, and the folder of its files. After a few losses, goes one document at a time to find why."""
+    losses = 0
+    strikes: Counter[int] = Counter()
+    while True:
+        folder = Path(tempfile.mkdtemp(dir=source.parent))
+        attempt = Attempt(shard, source, folder, one_by_one=losses >= WHOLE_TRIES)
+        pulse = _Pulse(attempt.heartbeat, timeout)
+        try:
+            return pool.run(partial(task, attempt), pulse.has_stopped), folder
+        except WorkerLost as loss:
+            losses += 1
+            log.warning("Shard %d lost its worker: %s. Trying again.", shard.number, loss)
+            if attempt.one_by_one and (suspect := pulse.entry_in_hand()):
+                strikes[suspect] += 1
+                if strikes[suspect] == STRIKES:
+                    shard.crashed[suspect] = str(loss)
+            explained = sum(count for count in strikes.values() if count >= STRIKES)
+            if losses - explained >= MOST_UNEXPLAINED_LOSSES or len(shard.crashed) > MOST_CRASHED_PER_SHARD:
+                raise ClasslaWebError(
+                    f"Workers keep failing on shard {shard.number}: {loss}. If memory ran out, lower --jobs. "
+                    "The same command resumes from the finished shards."
+                ) from loss
+
+
+class _Pulse:
+    def __init__(self, heartbeat: Path, timeout: float) -> None:
+        self._heartbeat, self._timeout = heartbeat, timeout
+        self._last: str | None = None
+        self._changed = time.monotonic()  # by our clock: a cluster's clocks differ
+
+    def _read(self) -> str | None:
+        return self._heartbeat.read_text() if self._heartbeat.exists() else None
+
+    def entry_in_hand(self) -> int:
+        return int(self._read() or 0)
+
+    def has_stopped(self) -> bool:
+        beat = self._read()
+        if beat is None or beat != self._last:  # None while the task waits in a cluster's queue
+            self._last, self._changed = beat, time.monotonic()
+        return time.monotonic() - self._changed > self._timeout

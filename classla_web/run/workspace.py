@@ -1,80 +1,62 @@
-"""The output folder. A run gathers its files aside, where a later run can go on, and renames them when whole."""
+"""The output folder of a sharded run. Its finished shards stay in the draft, so that the same command resumes."""
 
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
-from classla_web.corpus.manifest import MANIFEST, UNFINISHED, read_manifest
 from classla_web.errors import ClasslaWebError
+from classla_web.io.drafts import MANIFEST, RESUMABLE, Draft, delete, files_in, write_json
 from classla_web.run.job import Fingerprints
 from classla_web.run.shards import Shard
 from classla_web.run.tally import Tally
 
 
 class Workspace:
-    """`parts` are the entries beside the manifest that the finished folder may hold. No other is ever touched."""
+    """`earlier` are the files that the same command wrote here before. No other is ever replaced or removed."""
 
-    def __init__(self, folder: Path, parts: Sequence[str], overwrite: bool) -> None:
-        self.folder, self._parts, self._overwrite = folder, (MANIFEST, *parts), overwrite
-        self.root = (folder / UNFINISHED).absolute()
-        self.staging = self.root / "staging"
-        self._markers = self.root / "finished"
-        self._ready = self.root / "ready"  # the staging folder, once nothing is left but to move its content
-
-    def check_replaceable(self) -> None:
-        present = [part for part in self._parts if (self.folder / part).exists()]
-        if not present or self._ready.exists() or (MANIFEST not in present and self.staging.exists()):
-            return
-        try:
-            read_manifest(self.folder)
-        except ClasslaWebError as error:
-            raise ClasslaWebError(
-                f"{self.folder}: it holds {', '.join(present)} but no corpus that this tool can replace. "
-                "Move those away, or choose another folder."
-            ) from error
-        if not self._overwrite:
-            raise ClasslaWebError(
-                f"{self.folder}: a corpus is here already. Choose another folder, or add --overwrite."
-            )
+    def __init__(self, draft: Draft, earlier: Collection[Path], overwrite: bool) -> None:
+        self._draft, self._earlier, self._overwrite = draft, set(earlier), overwrite
+        self.folder, self.staging = draft.folder, draft.path
+        self._markers = draft.root / "finished"
+        self._drop_scratch()
+        self.scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=draft.root))
 
     def begin(self, identity: dict[str, Any]) -> None:
         """Keeps the finished shards of an earlier run if it had the same `identity`."""
-        record = self.root / "identity.json"
-        identity = json.loads(json.dumps(identity))
-        change = _first_change(json.loads(record.read_bytes()), identity) if record.exists() else ""
-        if self._ready.exists():  # killed while moving: take the files back, to be finished like any others
-            for part in self._parts:
-                if (self.folder / part).exists():
-                    (self.folder / part).rename(self._ready / part)
-            self._ready.rename(self.staging)
-        if change and self.has_finished_shards():
-            self.refuse_unless_overwriting(change)
-        if change or not record.exists():
-            _remove(self._markers)
-            _remove(self.staging)
-        for stale in self.root.glob("scratch-*"):
-            shutil.rmtree(stale, ignore_errors=True)
+        before = self._draft.identity()
+        if before and (change := _first_change(before, identity)):
+            if self._has_finished_shards():
+                self._refuse_unless_overwriting(change)
+            delete(self._markers)
+            delete(self.staging)
         for folder in (self.staging, self._markers):
             folder.mkdir(exist_ok=True)
-        _write_whole(record, json.dumps(identity))
-        self.scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.root))
+        write_json(self._draft.root / RESUMABLE, identity)
 
-    def refuse_unless_overwriting(self, change: str) -> None:
+    def end(self) -> None:
+        self._drop_scratch()
+        if not self._has_finished_shards():
+            (self._draft.root / RESUMABLE).unlink(missing_ok=True)
+
+    def _drop_scratch(self) -> None:
+        for spent in self._draft.root.glob("scratch-*"):
+            shutil.rmtree(spent, ignore_errors=True)
+
+    def _refuse_unless_overwriting(self, change: str) -> None:
         if not self._overwrite:
             raise ClasslaWebError(
-                f"{self.folder}: an unfinished build is here, but {change}. "
-                "Undo the change to go on with it, or add --overwrite to start afresh."
+                f"{self.folder}: an unfinished run is here, but {change}. "
+                "Undo the change to resume it, or add --overwrite to discard it."
             )
 
-    def has_finished_shards(self) -> bool:
+    def _has_finished_shards(self) -> bool:
         return any(self._markers.glob("*.json"))
 
     def finished(self, shard: Shard) -> tuple[Tally, Fingerprints] | None:
@@ -84,7 +66,7 @@ class Workspace:
             return None
         stored = json.loads(marker.read_bytes())
         if stored["digest"] != shard.digest:
-            self.refuse_unless_overwriting(f"the input has changed since, at or after document {shard.first_entry:,}")
+            self._refuse_unless_overwriting(f"the input has changed since, at or after document {shard.first_entry:,}")
             self.forget_from(shard.number)
             return None
         with np.load(marker.with_suffix(".npz")) as fingerprints:
@@ -96,59 +78,72 @@ class Workspace:
             np.savez(file, **fingerprints)  # type: ignore[arg-type]
             file.flush()
             os.fsync(file.fileno())
-        _write_whole(marker, json.dumps({"digest": shard.digest, "tally": tally.to_json()}))
+        write_json(marker, {"digest": shard.digest, "tally": tally.to_json()}, indent=None)
 
     def forget_from(self, first_shard: int) -> None:
         """Discards this shard and the later ones, last first: each one's duplicates rest on all before it."""
-        for folder, pattern in ((self._markers, "*.json"), (self.staging, "*/[0-9]*.gz")):
+        for folder, pattern in ((self._markers, "*.json"), (self.staging, "*/[0-9][0-9][0-9][0-9][0-9]*")):
             numbered = sorted((int(path.name.partition(".")[0]), path) for path in folder.glob(pattern))
             for number, path in reversed(numbered):
                 if number >= first_shard:
                     path.unlink()
 
-    def publish(self, manifest: dict[str, Any]) -> None:
-        """Replaces the folder's content. The manifest goes first and arrives last."""
-        _write_whole(self.staging / MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
-        for part in self._parts:
-            if (self.folder / part).exists():
-                (self.folder / part).rename(self.scratch / f"old-{part}")
-        self.staging.rename(self._ready)
-        for part in reversed(self._parts):
-            if (self._ready / part).exists():
-                (self._ready / part).rename(self.folder / part)
-        self._ready.rename(self.scratch / "rest")
-        (self.root / "identity.json").unlink()
-        _remove(self._markers)
+    def publish(self, manifest: dict[str, Any], remove: Collection[Path], spent: Collection[str] = ()) -> None:
+        """`remove` is what goes from the folder. `spent` are entries of the draft that served only on the way."""
+        write_json(self.staging / MANIFEST, manifest)
+        for name in files_in(self.staging):
+            if name.parts[0] not in spent and (taken := _in_the_way(self.folder, name)) and taken not in self._earlier:
+                raise ClasslaWebError(
+                    f"{taken}: this tool did not write it, and needs the name. Move it away, and run this again."
+                )
+        self._draft.commit(remove, spent)
 
 
 @contextmanager
 def open_workspace(
-    folder: Path, parts: Sequence[str], identity: dict[str, Any], overwrite: bool
+    draft: Draft, identity: dict[str, Any], earlier: Collection[Path], overwrite: bool
 ) -> Iterator[Workspace]:
-    workspace = Workspace(folder, parts, overwrite)
+    """`identity` is all that decides the output. `overwrite` allows discarding unfinished work that had another."""
+    workspace = Workspace(draft, earlier, overwrite)
     try:
-        workspace.check_replaceable()
-        is_new = not folder.exists()
-        workspace.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.root / "lock", timeout=0):
-            try:
-                workspace.check_replaceable()  # again: the holder of the lock may just have finished
-                workspace.begin(identity)
-                yield workspace
-            finally:
-                kept = workspace.has_finished_shards()
-                for spent in workspace.root.glob("scratch-*") if kept else [workspace.root]:
-                    shutil.rmtree(spent, ignore_errors=True)
-                if is_new:
-                    with suppress(OSError):
-                        folder.rmdir()  # only if the run failed and left it empty
-    except Timeout:
-        raise ClasslaWebError(f"{folder}: another build is writing here. Wait, or choose another folder.") from None
-    except OSError as error:
+        workspace.begin(json.loads(json.dumps(identity)))
+        yield workspace
+    finally:
+        workspace.end()
+
+
+def is_done(draft: Draft, identity: dict[str, Any]) -> bool:
+    """Whether this very run was killed as it moved its files in, which opening the draft has finished."""
+    return bool(draft.finished_for == json.loads(json.dumps(identity)))
+
+
+def check_replaceable(
+    folder: Path, earlier: Collection[Path], names: Iterable[str], inputs: Iterable[Path], overwrite: bool
+) -> None:
+    """Refuses before any work. `names` are the entries that the run will write into the folder."""
+    if not earlier:
+        if foreign := [name for name in names if os.path.lexists(folder / name)]:
+            raise ClasslaWebError(
+                f"{folder}: it holds {', '.join(foreign)}, which this command did not write and will not replace. "
+                "Move that away, or choose another folder."
+            )
+        return
+    if not overwrite:
         raise ClasslaWebError(
-            f"{folder}: cannot write ({error.strerror or error}). Make room or choose a writable folder; "
-            "the same command goes on from the finished shards."
-        ) from error
+            f"{folder}: an earlier output is here already. Choose another folder, or add --overwrite."
+        )
+    going = {path.resolve() for path in earlier}
+    emptied = {path.parent for path in going} - {folder.resolve()}
+    for path in inputs:
+        if (real := path.resolve()) in going or real in emptied or not going.isdisjoint(real.parents):
+            raise ClasslaWebError(f"{path}: --overwrite would delete this input. Choose another folder for the output.")
+
+
+def _in_the_way(folder: Path, name: Path) -> Path | None:
+    if os.path.lexists(folder / name):
+        return folder / name
+    parents = (folder / parent for parent in name.parents)
+    return next((parent for parent in parents if os.path.lexists(parent) and not parent.is_dir()), None)
 
 
 def _first_change(old: Any, new: Any, name: str = "") -> str:
@@ -156,17 +151,3 @@ def _first_change(old: Any, new: Any, name: str = "") -> str:
         return "" if old == new else f"{name} was {json.dumps(old)} and is now {json.dumps(new)}"
     changes = (_first_change(old.get(key), new.get(key), f"{name} {key}".strip()) for key in {**old, **new})
     return next(filter(None, changes), "")
-
-
-def _write_whole(path: Path, text: str) -> None:
-    draft = path.with_suffix(".draft")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
-def _remove(folder: Path) -> None:
-    if folder.exists():
-        shutil.rmtree(folder)

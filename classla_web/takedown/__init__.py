@@ -6,10 +6,11 @@ from pathlib import Path
 
 from classla_web.clean.blocklist import Entry, Kind, entry_of, read_entries
 from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.manifest import read_manifest
 from classla_web.errors import SettingsError
+from classla_web.io.drafts import drafting
 from classla_web.read import as_paths
 from classla_web.settings import check_jobs
-from classla_web.takedown.commit import commit, exclusive
 from classla_web.takedown.rewrite import write_changes
 from classla_web.takedown.search import Takedown, search
 
@@ -39,12 +40,13 @@ def takedown(
     if not entries:
         raise SettingsError("Nothing is named. Give --domain, --url, --id, or a --list that holds some.")
     folder = Path(corpus)
-    with exclusive(folder) as draft:
+    read_manifest(folder)
+    with drafting(folder) as draft:
         opened = Corpus(folder)
         found = search(opened, entries, progress)
         if confirm(found.result) if callable(confirm) else confirm:
-            write_changes(opened, found, draft, jobs, progress)
-            commit(folder, draft)
+            write_changes(opened, found, draft.path, jobs, progress)
+            draft.commit(remove=found.result.indexes)
             found.result.done = True
     return found.result
 

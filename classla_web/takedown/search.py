@@ -7,13 +7,12 @@ from typing import Any
 
 from classla_web.clean.blocklist import BLOCKED, Blocklist, Entry, Key, entry_of
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.manifest import REJECTED
+from classla_web.corpus.manifest import REJECTED, indexes_in
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
 from classla_web.report import counting
 from classla_web.run.progress import steps
 from classla_web.run.tally import Tally
-from classla_web.takedown.commit import indexes_in
 from classla_web.text.address import domain_of
 
 

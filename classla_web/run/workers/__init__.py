@@ -14,7 +14,11 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 class WorkerLost(Exception):
-    """A task ended without a result, and not for a reason that the user was told: it may work another time."""
+    """A worker died, hung or ran out of memory. The task may work another time."""
+
+
+class WorkerBug(Exception):
+    """The code failed in a worker. The message holds the traceback from there."""
 
 
 class Worker(Protocol):
@@ -34,6 +38,7 @@ def outcome_of(task: Task) -> Outcome:
         return task(), None
     except (ClasslaWebError, OSError) as error:
         return None, error
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return None, WorkerLost(f"{type(error).__name__} in {place.name}, line {place.lineno}: {error}"[:500])
+    except MemoryError:
+        return None, WorkerLost("it ran out of memory")
+    except Exception:
+        return None, WorkerBug(f"This is a bug in classla-web, not in your input.\n\n{traceback.format_exc()}")

@@ -1,4 +1,8 @@
-"""A worker process on this machine."""
+"""A worker process on this machine.
+
+The ready-made pools do not fit. loky's restarts a worker that grows by 300 MB, as one that loads a model does, and the
+standard library's can neither kill one hung worker nor say how it died.
+"""
 
 import gc
 import os
