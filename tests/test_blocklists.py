@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classla_web import ClasslaWebError
-from classla_web.clean.blocklist import entry_of, read_entries
+from classla_web.clean.blocklist import Blocklist, entry_of, entry_of_text
+from classla_web.document import Document, Paragraph
+from classla_web.read.blocklists import read_entries
 
 WANTED = [("domain", "пример.бг"), ("url", "a.example/x,1?q=б"), ("id", "web_bg.12")]
 
@@ -44,6 +46,14 @@ def test_lists_as_people_save_them(tmp_path, content):
 def test_what_is_no_entry_is_refused_with_its_line(tmp_path, content):
     with pytest.raises(ClasslaWebError, match=r"list\.txt:2: "):
         read_entries([saved(tmp_path / "list.txt", content)])
+
+
+def test_a_stored_digest_keeps_its_meaning(tmp_path):
+    stored = "text:qPke6xYOMH1KqpODUT2vrtfZt_wI6UiYFVW3"
+    assert entry_of_text("Прва реченица, 2024.\nДруга: ђак и џеп!").spelling == stored
+    blocklist = Blocklist.of(read_entries([saved(tmp_path / "list.txt", stored)]))
+    assert blocklist.holds(Document([Paragraph("PRVA rečenica 2024 - druga đak i džep")]))
+    assert not blocklist.holds(Document([Paragraph("Прва реченица, 2025."), Paragraph("Друга: ђак и џеп!")]))
 
 
 @given(

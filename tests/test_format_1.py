@@ -77,7 +77,7 @@ def test_it_takes_a_takedown(corpus):
     assert [row["id"] for row in rows(corpus)] == ["web_sr.2", "web_sr.6", "web_sr.10"]
     assert holding(corpus, "читаоницу") == holding(corpus, "štrudlu") == []
     counts = Corpus(corpus).counts
-    assert (counts.tokens, counts.rejected["blocked"]) == (117, 4)
+    assert (counts.tokens, counts.rejected["blocked"]) == (117, 5)  # the copy of the first text goes too
     assert validate(corpus).faults == []
 
 

@@ -9,25 +9,35 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import corpora
 import lxml.html
+import numpy as np
 import pytest
 from crawls import bulgarian, doc, rows, run, saved, unpacked
 
 import classla_web
+from classla_web.document import DEPREL, NAME, TYPE, Analysis, Annotation, Labels, Spans, Tokens
+from classla_web.formats.catalogue import Listing
 from classla_web.report import lemmas
+from classla_web.report.examples import sample_sentences
+from classla_web.report.gathering import encode_data, read_data
 
 HOSTILE = '</b></title><img src="/leak" onerror="top.owned=1"><script>top.owned=1</script>{{ 7*7 }}&amp;<!--' + "Ш" * 99
 # Opens the report at two widths with every fold open, and writes down what the browser made of it.
 PROBE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
-<iframe src="report.html" width="375"></iframe><iframe src="report.html" width="1280"></iframe><pre></pre>
+<iframe src="report.html" width="360"></iframe><iframe src="report.html" width="1280"></iframe><pre></pre>
 <script>onload = () => document.querySelector("pre").textContent = JSON.stringify([0, 1].map(place => {
   const page = frames[place].document, all = query => [...page.querySelectorAll(query)];
+  const lines = cell => (range => (range.selectNodeContents(cell), range.getClientRects().length))(page.createRange());
   all("details").forEach(fold => fold.open = true);
   return {
     owned: Boolean(window.owned),
-    foreign: all("img, script, iframe, [onerror], [onclick], a:not([href^=http])").length,
+    foreign: all("img, script, iframe, [onerror], [onclick], a:not([href^=http], nav a)").length,
     titles: all("figcaption b").map(title => title.innerText),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     bar: all("#genres i")[0].offsetWidth,
+    // A number must stand on one line, inside its cell.
+    broken: all("#totals dd, .step > *, .domain > *, .chart td").filter(cell => /^[−\\d,]+$/.test(cell.innerText) && (
+      cell.scrollWidth > cell.clientWidth + 1 || lines(cell) > 1
+    )).map(cell => cell.innerText),
   };
 }))</script>"""
 
@@ -68,7 +78,7 @@ def test_each_filter_shows_what_it_dropped(tmp_path_factory):
     page = page_of(corpora.built(tmp_path_factory))
     folds = {cells(fold[0])[0]: fold.text_content() for fold in page.xpath("//*[@id='funnel']/details")}
     assert f"Само {corpora.MARK} е тук." in folds["Too few words"]
-    assert "Охрид" in page.xpath("string(//details[contains(., 'it is in mk, not bg')]//blockquote)")
+    assert "гужвата" in page.xpath("string(//details[contains(., 'it is in mk, not bg')]//blockquote)")
     assert "those of web_bg.1" in folds["A duplicate"]
     assert "Quokka" in next(text for label, text in folds.items() if label.startswith("Also dropped"))
 
@@ -112,11 +122,78 @@ def test_the_data_is_bounded_and_the_page_needs_no_shard(tmp_path, monkeypatch):
     assert "report.json: missing or damaged" in run("report", corpus).stderr
 
 
+def test_a_domains_examples_come_from_the_middle_of_its_texts(tmp_path):
+    notice = "Този сайт използва бисквитки, за да подобри вашето преживяване, и с него вие се съгласявате с това. " * 2
+    texts = [[notice, bulgarian(1, 40), bulgarian(2, 40), bulgarian(3, 40), notice], f"{notice}{bulgarian(4, 200)}"]
+    crawl = "".join(doc(text, url=f"https://a.example/{n}") for n, text in enumerate(texts))
+    classla_web.build(saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", jobs=1, to="jsonl")
+    shown = page_of(tmp_path / "c").xpath("//*[@id='domains']//blockquote/text()")
+    assert sorted(excerpt.strip("…") in bulgarian(4, 200) for excerpt in shown) == [False, True]
+    assert bulgarian(2, 40)[100:200] in "".join(shown) and "бисквитки" not in "".join(shown)
+
+
+def test_a_broken_document_is_shown_with_its_file_and_line(tmp_path):
+    crawl = saved(tmp_path / "crawl.jsonl", json.dumps({"text": bulgarian(1)}) + '\n{"text": \n')
+    classla_web.build(crawl, tmp_path / "c", lang="bg", jobs=1, to="jsonl")
+    assert "crawl.jsonl:2 · " in page_of(tmp_path / "c").xpath("string(//details[contains(., 'Broken')])")
+
+
+def test_the_page_explains_itself_and_its_links_lead_to_its_sections(tmp_path_factory):
+    page = page_of(corpora.built(tmp_path_factory))
+    assert sorted(page.xpath("//nav/a/@href")) == sorted(f"#{name}" for name in page.xpath("//section/@id"))
+    said = {"genres": "Mix is no genre", "qualities": "neargood: ", "domains": "subdomains", "sentences": "BulTreeBank"}
+    assert all(words in page.get_element_by_id(name).text_content() for name, words in said.items())
+    assert page.xpath("//*[@class='sentence']//small[text()='Number=Sing']")
+
+
+def test_the_counts_add_up_after_a_takedown(tmp_path_factory):
+    corpus = corpora.copy(tmp_path_factory)
+    gone = classla_web.takedown(corpus, domains="a.example", confirm=True)
+    steps = {row[0]: int(row[2].replace("−", "-")) for row in map(cells, page_of(corpus).xpath("//*[@class='step']"))}
+    assert (steps["Taken down since the build"], steps["On the block list"]) == (-len(gone.texts), -gone.rejects)
+    assert steps.pop("Texts kept") == sum(steps.values()) == len(rows(corpus))
+
+
+def test_a_parsed_sentence_is_drawn_with_its_names(tmp_path_factory):
+    forms = ["Иван", "Петров", "пие", "кафе", "в", "София", "."]
+    tokens = Tokens(forms, np.zeros(7, np.bool_), np.array([7]), np.array([1]))
+    annotation = Annotation(tokens, [Analysis(form, form, "X", "X", "_") for form in forms], np.arange(7))
+    annotation.heads = np.array([3, 1, 0, 3, 6, 3, 3])
+    annotation.columns[DEPREL] = Labels.of(relations := ["nsubj", "flat", "root", "obj", "case", "obl", "punct"])
+    annotation.spans[NAME] = Spans(np.array([0, 5]), np.array([2, 6]), {TYPE: ["PER", "LOC"]})
+    corpus = corpora.copy(tmp_path_factory)
+    assert not page_of(corpus).xpath("//svg")
+    data = read_data(corpus)
+    sample_sentences([Listing({"id": "web_bg.1", "genre": ""}, 6, 1, 7, {})], annotation, data)
+    saved(corpus / "report.json", encode_data(data))
+    classla_web.write_report(corpus)
+
+    def drawn(kind):
+        return {text.text: float(text.get("x")) for text in page_of(corpus).xpath(f"//svg/text[@class='{kind}']")}
+
+    words, labels, names = drawn("word"), drawn("relation"), drawn("type")
+    assert list(words) == forms and sorted(labels) == sorted(relations) and labels["root"] == words["пие"]
+    assert words["Иван"] < names["PER"] < words["Петров"] and names["LOC"] == words["София"]
+    assert words["в"] < labels["case"] < words["София"]
+    classla_web.takedown(corpus, ids="web_bg.1", confirm=True)
+    assert not page_of(corpus).xpath("//svg")
+
+
+def in_the_billions(counts):
+    if isinstance(counts, dict):
+        return {name: in_the_billions(count) for name, count in counts.items()}
+    return counts * 123_456_789 % 10**10
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_in_a_browser_crawled_text_stays_text_and_nothing_is_loaded(tmp_path):
     crawl = doc(bulgarian(1) + " " + HOSTILE, title=HOSTILE, url='https://a.example/"onclick="top.owned=1' + "x" * 300)
     crawl += doc(HOSTILE, title=HOSTILE, url="javascript:top.owned=1")
     corpus = classla_web.build(saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", jobs=1).corpus
+    for name, keys in (("manifest.json", ["counts"]), ("report.json", ["totals", "tables"])):
+        stored = json.loads((corpus.path / name).read_bytes())
+        saved(corpus.path / name, json.dumps(stored | {key: in_the_billions(stored[key]) for key in keys}))
+    assert "123,456,789" in classla_web.write_report(corpus.path).read_text()
     saved(corpus.path / "probe.html", PROBE)
     requested = set()
 
@@ -139,4 +216,4 @@ def test_in_a_browser_crawled_text_stays_text_and_nothing_is_loaded(tmp_path):
     assert "<script>" in title and requested == {"/probe.html", "/report.html"}
     for seen in (narrow, wide):
         assert seen.pop("bar") > 50
-        assert seen == {"owned": False, "foreign": 0, "titles": [title, title], "overflow": 0}
+        assert seen == {"owned": False, "foreign": 0, "titles": [title, title], "overflow": 0, "broken": []}

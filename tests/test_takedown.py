@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from itertools import count
 from pathlib import Path
@@ -10,7 +11,7 @@ from crawls import bulgarian, doc, files_of, rows, run, saved, unpacked
 from filelock import FileLock
 
 import classla_web
-from classla_web import ClasslaWebError, Corpus, validate
+from classla_web import ClasslaWebError, Corpus, SettingsError, validate
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_one_text_costs_one_shard_and_no_other_id(corpus):
     assert ids(corpus) == [each for each in old_ids if each != "web_bg.3"]
     assert {path.name[:5] for path, inode in inodes.items() if path.stat().st_ino != inode} == {"00000"}
     assert files_of(corpus).keys() - before.keys() == {"takedowns.txt"}
-    assert (corpus / "takedowns.txt").read_text().splitlines()[-1] == "https://nota.example/2"
+    assert (corpus / "takedowns.txt").read_text().splitlines()[-2] == "https://nota.example/2"
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,149 @@ def test_a_text_without_a_url_stays_out_of_the_next_build(tmp_path):
     assert ids(tmp_path / "c") == ["web_bg.2"]
     classla_web.takedown(tmp_path / "c", ids=["second"], confirm=True)
     assert ids(tmp_path / "c") == [] and validate(tmp_path / "c").ok
+
+
+def jsonl(path, *texts):
+    """Each is a text, or a row."""
+    made = [text if isinstance(text, dict) else {"text": text} for text in texts]
+    return saved(path, "".join(json.dumps(row) + "\n" for row in made))
+
+
+def build(inputs, folder, **options):
+    classla_web.build(inputs, folder, lang="bg", jobs=1, to="jsonl", overwrite=True, **options)
+    return [row["text"] for row in rows(folder)]
+
+
+@pytest.mark.parametrize("to", ["jsonl", "cwb", "conllu"])
+def test_a_text_stays_out_by_its_content_and_no_other_does(tmp_path, to):
+    texts = [f"{bulgarian(n)}\n{bulgarian(n + 10, 30)} (Виж „тук“!)" for n in range(4)]
+    classla_web.build(jsonl(tmp_path / "a.jsonl", *texts[:3]), tmp_path / "c", lang="bg", jobs=1, to=to)
+    classla_web.takedown(tmp_path / "c", ids="web_bg.2", confirm=True)
+    moved = jsonl(tmp_path / "elsewhere/b.jsonl", texts[3], texts[2], texts[0], texts[1])
+    assert build(moved, tmp_path / "c") == [texts[3], texts[2], texts[0]]
+    assert not re.search("[а-я]", (tmp_path / "c/takedowns.txt").read_text())
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_blocked"),
+    [
+        (lambda first, second: f"{first.upper()}  {second.replace('.', '!')}", True),
+        (lambda first, second: f"{second}\n{first}", True),
+        (lambda first, second: f"{first}\n{second}\nИзточник: агенция за новини", True),
+        (lambda first, second: f"{first}\n{corpora.ENGLISH}\n{second}", True),
+        (lambda first, second: f"{first}\n{bulgarian(3, 20)}", False),
+        (lambda first, second: f"{first}\n{second}\n{bulgarian(3, 40)}", False),
+    ],
+)
+def test_a_copy_is_the_text_but_a_page_with_words_of_its_own_is_not(tmp_path, changed, is_blocked):
+    first, second = bulgarian(1, 120), bulgarian(2, 20)
+    build(jsonl(tmp_path / "a.jsonl", {"text": f"{first}\n{second}", "url": "https://a.example/1"}), tmp_path / "c")
+    classla_web.takedown(tmp_path / "c", domains="a.example", confirm=True)
+    later = jsonl(tmp_path / "b.jsonl", bulgarian(4), {"text": changed(first, second), "url": "https://b.example/"})
+    assert len(build(later, tmp_path / "d", blocklist=tmp_path / "c/takedowns.txt")) == 2 - is_blocked
+
+
+def test_a_text_that_lost_repeated_paragraphs_stays_out_in_any_order(tmp_path):
+    texts = [f"{bulgarian(0)}\n{bulgarian(n)}" for n in (1, 2)]
+    assert build(jsonl(tmp_path / "a.jsonl", *texts), tmp_path / "c", drop_repeated_paragraphs=True)[1] == bulgarian(2)
+    classla_web.takedown(tmp_path / "c", ids="web_bg.2", confirm=True)
+    assert build(jsonl(tmp_path / "a.jsonl", *texts[::-1]), tmp_path / "c", drop_repeated_paragraphs=True) == texts[:1]
+
+
+def test_kept_duplicates_go_together_and_a_list_applies_to_another_corpus(tmp_path):
+    crawl = jsonl(tmp_path / "a.jsonl", bulgarian(1), bulgarian(2), bulgarian(1))
+    build(crawl, tmp_path / "twice", drop_duplicates=False)
+    build(crawl, tmp_path / "once")
+    classla_web.takedown(tmp_path / "twice", ids="web_bg.3", confirm=True)
+    classla_web.takedown(tmp_path / "once", lists=tmp_path / "twice/takedowns.txt", confirm=True)
+    assert ids(tmp_path / "twice") == ids(tmp_path / "once") == ["web_bg.2"]
+
+
+def test_a_near_copy_that_was_rejected_does_not_take_the_texts_place(tmp_path):
+    words = bulgarian(1, 200).split()
+    copy = " ".join([*words[:50], "обаче", *words[51:]])
+    made = [
+        {"text": text, "url": f"https://{n}.example/"} for n, text in enumerate([" ".join(words), copy, bulgarian(2)])
+    ]
+    assert len(build(crawl := jsonl(tmp_path / "a.jsonl", *made), tmp_path / "c")) == 2
+    classla_web.takedown(tmp_path / "c", ids="web_bg.1", confirm=True)
+    assert build(crawl, tmp_path / "c") == [bulgarian(2)]
+
+
+def test_an_id_does_not_block_the_other_texts_of_its_url(tmp_path):
+    crawl = jsonl(tmp_path / "a.jsonl", *({"text": bulgarian(n), "url": "https://a.example/"} for n in range(2)))
+    build(crawl, tmp_path / "c")
+    request = saved(tmp_path / "request.csv", "url,id\nhttps://a.example/,web_bg.1\n")
+    for _ in range(2):
+        classla_web.takedown(tmp_path / "c", lists=request, confirm=True)
+    assert build(crawl, tmp_path / "c") == [bulgarian(1)]
+
+
+def test_a_url_names_one_page(tmp_path):
+    pages = ["#!/a", "#!/b", "#/c", "", "%E8lanak", "%E6lanak", "lanak", "t?id=1&sid=" + "a1" * 16, "t?id=2"]
+    made = [{"text": bulgarian(n), "url": f"https://x.example/{page}"} for n, page in enumerate(pages)]
+    build(jsonl(tmp_path / "a.jsonl", *made), tmp_path / "c")
+    for number, page in [*enumerate(pages, 1), (4, "#top"), (5, "%e8lanak"), (8, "t?id=1")]:
+        plan = classla_web.takedown(tmp_path / "c", urls=f"x.example/{page}", confirm=False)
+        assert [text["id"] for text in plan.texts] == [f"web_bg.{number}"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "outcome"),
+    [
+        ("ID,Domain,By\n1,b.example,owner", "r.csv:2: the columns disagree: the id 1 is that of web_bg.1"),
+        ("ID,Domain\n7,b.example", "r.csv:2: the columns disagree: no text on b.example"),
+        ("ID,URL\n1,https://b.example/3", "r.csv:2: the columns disagree"),
+        ("id,domain\nweb_bg.1,b.example", "r.csv:2: the columns disagree"),
+        ("url,domain\nhttps://a.example/1,b.example", "r.csv:2: the columns disagree"),
+        ("id:1", "the id 1 is that of 2 documents"),
+        ("ID,Domain\n3,b.example", ["web_bg.4"]),
+        ("ID,URL\n1,https://b.example/1", ["web_bg.3"]),
+        ("No,Domain\n1,b.example", ["web_bg.3", "web_bg.4"]),
+        ("web_bg.2\nweb_bg.2\nweb_bg.4.1.2", ["web_bg.2", "web_bg.4"]),
+        ('id\tleft\tmatch\tright\nweb_bg.2\t"Тук\tе\t# 1\nweb_bg.3\t\tе\t"', ["web_bg.2", "web_bg.3"]),
+        ('web_bg.2\t"Тук\tе\tтам\n', ["web_bg.2"]),
+    ],
+)
+def test_an_id_must_name_one_text_and_agree_with_its_row(tmp_path, request_, outcome):
+    sources = [("a", 1), ("a", 2), ("b", 1), ("b", 3)]
+    made = [{"id": n, "url": f"https://{site}.example/{n}", "text": bulgarian(site * n)} for site, n in sources]
+    build(jsonl(tmp_path / "a.jsonl", *made), corpus := tmp_path / "c")
+    before = ids(corpus)
+    result = run("takedown", corpus, "--list", saved(tmp_path / "r.csv", request_), "--yes")
+    if isinstance(outcome, str):
+        assert result.exit_code == 1 and outcome in result.stderr and ids(corpus) == before
+    else:
+        assert ids(corpus) == [each for each in before if each not in outcome]
+
+
+def test_a_list_on_standard_input(corpus):
+    assert run("takedown", corpus, "--list", "-", stdin="web_bg.2\n").exit_code == 2
+    assert run("takedown", corpus, "--list", "-", "--yes", stdin="web_bg.2\nweb_bg.3\n").exit_code == 0
+    assert ids(corpus)[:2] == ["web_bg.1", "web_bg.4"]
+
+
+def test_no_other_sites_teaser_quotes_the_text_in_this_report_or_a_later_one(tmp_path):
+    text = f"{bulgarian(1, 10)} Това е {MARK}. {bulgarian(2)}"
+    made = [
+        {"url": "https://a.example/1", "text": text},
+        {"url": "https://feed.example/1", "text": f"Прочетете: {text[:150]}…"},
+        {"url": "https://feed.example/2", "text": "Тук има само няколко думи за кокичето."},
+        {"url": "https://b.example/", "text": bulgarian(3)},
+    ]
+    build(crawl := jsonl(tmp_path / "a.jsonl", *made), corpus := tmp_path / "c")
+    assert "Прочетете" in (corpus / "report.html").read_text()
+    classla_web.takedown(corpus, domains="a.example", confirm=True)
+    for _ in range(2):
+        assert holding(corpus, MARK) == [] and holding(corpus, "кокичето") == ["report.html", "report.json"]
+        build(crawl, corpus)
+
+
+def test_only_true_confirms(corpus):
+    for confirm in ("no", 1, lambda plan: "no"):
+        with pytest.raises(SettingsError):
+            classla_web.takedown(corpus, ids="web_bg.1", confirm=confirm)
+    assert "web_bg.1" in ids(corpus)
 
 
 def test_an_index_goes_too(corpus):

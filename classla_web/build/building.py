@@ -14,7 +14,7 @@ from classla_web.build.estimate import Estimate, estimate
 from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import CorpusJob
 from classla_web.clean import model_files
-from classla_web.clean.blocklist import Blocklist, read_entries
+from classla_web.clean.blocklist import Blocklist
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import (
@@ -37,6 +37,7 @@ from classla_web.languages import described
 from classla_web.models.lock import pinned_models
 from classla_web.models.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, as_paths
+from classla_web.read.blocklists import read_entries
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
@@ -102,7 +103,7 @@ def build(
                     raise nothing_kept(outcome.tally, workspace, "Check --lang, and for short texts --min-words.")
                 _write_support_files(workspace.staging, settings)
                 manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
-                add_report(workspace.staging, manifest, outcome.tally)
+                add_report(workspace.staging, manifest, outcome.tally, blocked)
                 workspace.publish(manifest, remove=earlier)
     corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
     whole = estimate(corpus, crawl, stage_seconds, run)

@@ -14,10 +14,11 @@ from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.schema import ID, schema_for
 from classla_web.models.serving import Models
-from classla_web.report import counting, examples, gathering
+from classla_web.report import examples, gathering
 from classla_web.run.job import Entry, Fingerprints
 from classla_web.run.tally import Tally
 from classla_web.settings import Settings
+from classla_web.text.address import public_attributes, without_secrets
 
 _cleaner = cache(Cleaner)
 
@@ -49,6 +50,7 @@ class CorpusJob:
         with tally.timing("parse"):
             for entry in entries:
                 entry.document, entry.fault = entry.record.parse(settings.fields_to_read)
+                _hide_secrets(entry.document)
                 if self.blocklist.blocks(entry.document, text_id(settings, entry.number)):
                     entry.document, entry.fault = None, BLOCKED
                 entry.record = entry.record.emptied()
@@ -61,7 +63,9 @@ class CorpusJob:
                 entry.fault = fault
         with tally.timing("count"):
             for entry, document, paragraphs in zip(readable, documents, crawled, strict=True):
-                if entry.fault is None:
+                if self.blocklist.holds(document):
+                    entry.document, entry.fault = None, BLOCKED
+                elif entry.fault is None:
                     examples.sample_paragraphs(examples.FOREIGN_PARAGRAPHS, entry.number, document, paragraphs, tally)
                 else:
                     document.paragraphs = paragraphs  # the report shows a reject as it came
@@ -89,7 +93,7 @@ class CorpusJob:
         schema = schema_for(settings.language, settings.attributes)
         with tally.timing("count"):
             listings = catalogue.listings_of(documents, annotation, schema)
-            counting.count_texts(listings, tally)
+            gathering.count_texts(listings, tally)
             if settings.to != ("jsonl",):  # the report shows no annotation that the corpus lacks
                 gathering.note_tokens(listings, annotation, tally)
         with tally.timing("format"):
@@ -107,7 +111,13 @@ class CorpusJob:
 
     def observe(self, entries: list[Entry], tally: Tally) -> None:
         with tally.timing("count"):
-            gathering.close_shard([(entry.number, entry.document, entry.fault) for entry in entries], tally)
+            gathering.close_shard(entries, tally)
+
+
+def _hide_secrets(document: Document) -> None:
+    document.attributes = public_attributes(document.attributes)
+    for paragraph in document.paragraphs:
+        paragraph.text = without_secrets(paragraph.text)
 
 
 def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:

@@ -18,7 +18,9 @@ _SHOWN = 10
 @click.option("--domain", "domains", multiple=True, metavar="DOMAIN", help="With its subdomains.")
 @click.option("--url", "urls", multiple=True, metavar="URL", help="One page.")
 @click.option("--id", "ids", multiple=True, metavar="ID", help="A text's id in the corpus or in the crawl.")
-@click.option("--list", "lists", multiple=True, metavar="FILE", help="One of the three per line, or a table.")
+@click.option(
+    "--list", "lists", multiple=True, metavar="FILE", help="One of the three per line, or a table; - is stdin."
+)
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Shards rewritten at once.  [default: the cores, up to 8]")
@@ -29,12 +31,15 @@ def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
     After an interruption, run the same command again. Each of the first four options can be repeated.
     """
 
+    if "-" in given["lists"] and not (yes or dry_run):
+        raise click.UsageError("The list takes standard input, so nothing can be asked. Add --dry-run or --yes.")
+
     def confirm(plan: "Takedown") -> bool:
         click.echo("\n".join(_preview(plan)))
         if dry_run or not (plan.shards or plan.recorded):
             return False
         try:
-            return yes or click.confirm("Go on? It cannot be undone.", abort=True, err=True)
+            return yes or click.confirm("Continue? It cannot be undone.", abort=True, err=True)
         except click.Abort:
             raise click.ClickException("Nothing was removed. Answer y, or add --yes.") from None
 
@@ -56,9 +61,7 @@ def _preview(plan: "Takedown") -> list[str]:
         ],
         "By domain:": [f"{count:,}  {domain}" for domain, count in domains],
         "Nothing matches:": plan.unmatched,
-        "Rejected as copies of these texts, and kept by a new build unless you take them down too:": [
-            url for url in plan.copies if url
-        ],
+        "Rejected as copies of these texts, and kept out of later builds too:": list(filter(None, plan.copies)),
         "These indexes hold the texts and will be deleted:": list(map(str, plan.indexes)),
     }
     lines: list[str] = []

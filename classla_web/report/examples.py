@@ -1,18 +1,24 @@
 """The examples that a report shows. They are drawn by a hash of their place in the crawl."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
-from classla_web.document import Annotation, Document, Paragraph, Rejection
+from classla_web.document import DEPREL, NAME, TYPE, Annotation, Document, Paragraph, Rejection
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
 from classla_web.run.tally import Tally
 from classla_web.text.normalize import normalize
 
+Example = dict[str, Any]
+
 # Prefixes of the keys of samples. A reason, a domain and a genre end them.
 DROPPED, OF_DOMAIN, SENTENCE = "dropped/", "domain/", "sentence/"
 FOREIGN_PARAGRAPHS, REPEATED_PARAGRAPHS = "foreign paragraphs", "repeated paragraphs"
+WITH_NAMES, PARSED = f"{SENTENCE}/with names", f"{SENTENCE}/parsed"  # sentences with their further layers
+BETWEEN_PARAGRAPHS = " ¶ "
 
 RANKS = 1 << 32
 _SHOWN_CHARS = 240
@@ -26,9 +32,10 @@ def sample_text(number: int, document: Document, tally: Tally) -> None:
         tally.sample(key, rank_of(number), shown)
 
 
-def sample_reject(number: int, document: Document, fault: Rejection, tally: Tally) -> None:
+def sample_reject(number: int, document: Document, fault: Rejection, place: str, tally: Tally) -> None:
+    """`place` is its file and line."""
     if tally.takes(key := DROPPED + fault.reason, rank_of(number)):
-        shown = {"detail": _cut(fault.detail), "text": _excerpt(document.paragraphs)}
+        shown = {"detail": _cut(fault.detail), "place": normalize(place), "text": _excerpt(document.paragraphs)}
         tally.sample(key, rank_of(number), _source(document, "title") | shown)
 
 
@@ -36,42 +43,89 @@ def sample_paragraphs(kind: str, number: int, document: Document, before: Sequen
     """One of the paragraphs that the document has lost since `before`."""
     if len(before) > len(document.paragraphs) and tally.takes(DROPPED + kind, rank_of(number)):
         kept = set(map(id, document.paragraphs))
-        if lost := [paragraph for paragraph in before if paragraph.text and id(paragraph) not in kept]:
+        if lost := [paragraph for paragraph in _quotable(before) if id(paragraph) not in kept]:
             detail = f"it is in {_cut(lost[0].lang)}" if kind == FOREIGN_PARAGRAPHS else ""
             shown = {"detail": detail, "text": _cut(lost[0].text)}
             tally.sample(DROPPED + kind, rank_of(number), _source(document, "title") | shown)
 
 
 def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
-    first_sentence = 0
+    ends, first = [0, *annotation.tokens.sentence_ends.tolist()], 0
+    layered = [WITH_NAMES] * (NAME in annotation.spans) + [PARSED] * (annotation.heads is not None)
     for listing in listings:
-        key, rank = SENTENCE + listing.attributes["genre"], rank_of(listing.number)
-        if tally.takes(key, rank):
-            # From the middle, as a page begins and ends with menus.
-            ends = annotation.tokens.sentence_ends[first_sentence : first_sentence + listing.sentences].tolist()
-            spans = list(pairwise(ends))
-            for start, end in spans[len(spans) // 2 :] + spans:
-                if end - start in _SENTENCE_TOKENS:
-                    analyses = [annotation.analyses[place] for place in annotation.analysis_ids[start:end]]
-                    tokens = [list(map(_cut, analysis)) for analysis in analyses]
-                    tally.sample(key, rank, {ID: listing.attributes[ID], "tokens": tokens})
-                    break
-        first_sentence += listing.sentences
+        rank = rank_of(listing.number)
+        for key in (SENTENCE + listing.attributes["genre"], *layered):
+            if tally.takes(key, rank):
+                for start, end in _from_the_middle(ends[first : first + listing.sentences + 1]):
+                    layers = _layers(annotation, start, end) if key in layered else {}
+                    if key != WITH_NAMES or layers["names"]:
+                        analyses = [annotation.analyses[place] for place in annotation.analysis_ids[start:end]]
+                        tokens = [list(map(_cut, analysis)) for analysis in analyses]
+                        tally.sample(key, rank, {ID: listing.attributes[ID], "tokens": tokens} | layers)
+                        break
+        first += listing.sentences
+
+
+def _from_the_middle(ends: list[int]) -> Iterator[tuple[int, int]]:
+    """The sentences of a length to show. A page begins and ends with menus."""
+    spans = list(pairwise(ends))
+    middle = len(spans) // 2
+    return ((start, end) for start, end in spans[middle:] + spans[:middle] if end - start in _SENTENCE_TOKENS)
+
+
+def _layers(annotation: Annotation, start: int, end: int) -> Example:
+    """Each token's head and relation, and each name's first token, end and type."""
+    layers: Example = {"heads": [], "names": []}
+    if annotation.heads is not None and DEPREL in annotation.columns:
+        relations, ids = annotation.columns[DEPREL]
+        heads = annotation.heads[start:end].tolist()
+        layers["heads"] = [[head, _cut(relations[each])] for head, each in zip(heads, ids[start:end], strict=True)]
+    if names := annotation.spans.get(NAME):
+        for place in range(*names.starts.searchsorted([start, end])):
+            label = names.attributes[TYPE][place] if TYPE in names.attributes else ""
+            layers["names"].append([int(names.starts[place]) - start, int(names.ends[place]) - start, _cut(label)])
+    return layers
 
 
 def rank_of(number: int) -> int:
     return number * 0x9E3779B1 % RANKS  # distinct numbers get distinct ranks, evenly spread
 
 
-def _source(document: Document, *more: str) -> dict[str, Any]:
+def quoted_in(example: Example) -> list[str]:
+    """The pieces of crawled text that it shows."""
+    sentence = " ".join(form for form, *_ in example.get("tokens", ()))
+    return list(filter(None, [example.get("title"), sentence, *example.get("text", "").split(BETWEEN_PARAGRAPHS)]))
+
+
+def remove_samples(tally: Tally, goes: Callable[[int, Example], bool]) -> None:
+    tally.samples = {key: [each for each in samples if not goes(*each)] for key, samples in tally.samples.items()}
+
+
+def _source(document: Document, *more: str) -> Example:
     """What a take-down knows an example by is kept whole."""
     whole = {name: normalize(str(document.attributes.get(name, ""))) for name in ("url", "domain", "source_id")}
     return whole | {name: _cut(str(document.attributes.get(name, ""))) for name in more}
 
 
+def _quotable(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    return [paragraph for paragraph in paragraphs if paragraph.text and paragraph.sensitive != "yes"]
+
+
 def _excerpt(paragraphs: Sequence[Paragraph]) -> str:
-    start = next((place for place, each in enumerate(paragraphs) if len(each.text) >= _LONG_PARAGRAPH_CHARS), 0)
-    return _cut(" ¶ ".join(paragraph.text[: _SHOWN_CHARS + 1] for paragraph in paragraphs[start : start + 20]))
+    """From the middle of the running text, as a page begins and ends with menus and cookie notices."""
+    texts = [paragraph.text for paragraph in _quotable(paragraphs)]
+    if sum(map(len, texts)) <= _SHOWN_CHARS:
+        return _cut(BETWEEN_PARAGRAPHS.join(texts))
+    sizes = [len(text) * (len(text) >= _LONG_PARAGRAPH_CHARS) for text in texts]
+    ends = list(accumulate(sizes if any(sizes) else map(len, texts)))
+    place = bisect_left(ends, ends[-1] / 2)
+    first, *rest = texts[place : place + 20]
+    start = min(len(first) - (ends[place] - ends[-1] // 2) - _SHOWN_CHARS // 2, len(first) - _SHOWN_CHARS)
+    if start > 0:  # so the middle lies deep inside a long paragraph
+        near = first[start : start + _SHOWN_CHARS // 2]
+        gap = re.search("[.!?] ", near) or re.search(" ", near)
+        first = "…" + first[start + (gap.end() if gap else 0) :]
+    return _cut(BETWEEN_PARAGRAPHS.join(text[: _SHOWN_CHARS + 1] for text in (first, *rest)))
 
 
 def _cut(text: str) -> str:

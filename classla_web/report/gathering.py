@@ -1,14 +1,64 @@
-"""What a build gathers for the report: per batch, per shard, and as the shards are added up."""
+"""What a build gathers for the report, and `report.json`, which keeps it. Its size does not grow with the corpus."""
 
 import heapq
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
-from classla_web.document import Annotation, Document, Rejection
+import msgspec
+
+from classla_web.clean.blocklist import BLOCKED
+from classla_web.corpus.manifest import REPORT_DATA
+from classla_web.document import Annotation
+from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
-from classla_web.report import counting, examples, lemmas
+from classla_web.report import examples, lemmas
+from classla_web.run.job import Entry
 from classla_web.run.tally import Tally
+from classla_web.text.address import domain_of
 
 KEPT_DOMAINS = 200  # more than are shown, so that those that move up after a take-down have examples too
+LENGTH_STARTS = (0, 100, 200, 400, 800, 1600, 3200, 6400)  # in words
+LENGTHS = "lengths"
+# Tables by domain. Those of texts are one per genre, named by this prefix and the genre.
+DOMAIN = "domain "
+DOMAIN_WORDS, DOMAIN_DUPLICATES, DOMAIN_TEXTS = f"{DOMAIN}words", f"{DOMAIN}duplicates", f"{DOMAIN}texts/"
+DOMAIN_GENERATED = f"{DOMAIN}generated"  # in hundredths, as whole numbers add up alike in any order
+
+
+def count_texts(listings: Iterable[Listing], tally: Tally) -> None:
+    totals, tables = tally.totals, tally.tables
+    for listing in listings:
+        attributes = listing.attributes
+        totals["texts"] += 1
+        totals["words"] += listing.words
+        totals["sentences"] += listing.sentences
+        totals["tokens"] += listing.tokens
+        for quality, paragraphs in listing.qualities.items():
+            totals["paragraphs"] += paragraphs
+            tables["qualities"][quality] += paragraphs
+        tables[LENGTHS][str(LENGTH_STARTS[bisect_right(LENGTH_STARTS, listing.words) - 1])] += 1
+        if genre := attributes["genre"]:
+            tables["genres"][genre] += 1
+        if topic := attributes["topic"]:
+            tables["topics"][topic] += 1
+        if is_scored := attributes["generated"] is not None:
+            totals["scored"] += 1
+        if domain := attributes["domain"]:
+            tables[DOMAIN_WORDS][domain] += listing.words
+            tables[DOMAIN_TEXTS + genre][domain] += 1
+            if is_scored and attributes["generated"]:
+                tables[DOMAIN_GENERATED][domain] += round(100 * attributes["generated"])
+
+
+def count_rejects(rows: Iterable[dict[str, Any]], tally: Tally) -> None:
+    """Counts the stored rows of `rejected/` as the build counted their documents."""
+    for row in rows:
+        tally.tables["rejected"][row["reason"]] += 1
+        if row["reason"] == "duplicate":
+            tally.tables[DOMAIN_DUPLICATES][domain_of(row["url"])] += 1
 
 
 def note_tokens(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
@@ -16,18 +66,19 @@ def note_tokens(listings: Sequence[Listing], annotation: Annotation, tally: Tall
     examples.sample_sentences(listings, annotation, tally)
 
 
-def close_shard(documents: Sequence[tuple[int, Document | None, Rejection | None]], tally: Tally) -> None:
-    """Sees each input document of the shard, with its place in the input and its fault if it was rejected."""
-    domains = set(largest_domains(tally, tally.tables[counting.DOMAIN_WORDS], KEPT_DOMAINS))
-    for number, document, fault in documents:
-        if document is None:
-            continue
-        if fault is not None:
-            examples.sample_reject(number, document, fault, tally)
+def close_shard(entries: Sequence[Entry], tally: Tally) -> None:
+    """Sees each input document of the shard, the rejected ones too."""
+    domains = set(largest_domains(tally, tally.tables[DOMAIN_WORDS], KEPT_DOMAINS))
+    for entry in entries:
+        document, fault, record = entry.document, entry.fault, entry.record
+        if fault is None:
+            if document is not None and document.attributes["domain"] in domains:
+                examples.sample_text(entry.number, document, tally)
+        elif fault != BLOCKED:
+            document = document or record.blank_document()
+            examples.sample_reject(entry.number, document, fault, f"{record.file}:{record.line}", tally)
             if fault.reason == "duplicate":
-                counting.count_duplicate(str(document.attributes.get("url", "")), tally)
-        elif document.attributes["domain"] in domains:
-            examples.sample_text(number, document, tally)
+                tally.tables[DOMAIN_DUPLICATES][domain_of(str(document.attributes.get("url", "")))] += 1
 
 
 def trim(total: Tally) -> None:
@@ -39,5 +90,34 @@ def trim(total: Tally) -> None:
 
 
 def largest_domains(tally: Tally, among: Iterable[str], count: int) -> list[str]:
-    words = tally.tables[counting.DOMAIN_WORDS]
+    words = tally.tables[DOMAIN_WORDS]
     return heapq.nsmallest(count, among, key=lambda domain: (-words[domain], domain))
+
+
+def condensed(total: Tally) -> Tally:
+    """All that the page needs beside the manifest."""
+    words = total.tables[DOMAIN_WORDS]
+    domains = largest_domains(total, words, KEPT_DOMAINS)
+    data = Tally(Counter(words=total.totals["words"], scored=total.totals["scored"], domains=len(words)))
+    tables = {LENGTHS: total.tables[LENGTHS]}
+    for name, table in total.tables.items():
+        if name.startswith(DOMAIN):
+            tables[name] = Counter({domain: table[domain] for domain in domains if domain in table})
+    data.tables.update({name: table for name, table in tables.items() if table})
+    wanted = {examples.OF_DOMAIN + domain for domain in domains}
+    for key, samples in total.samples.items():
+        if samples and (key in wanted or key.startswith((examples.DROPPED, examples.SENTENCE, lemmas.LEMMAS))):
+            data.samples[key] = samples
+    return data
+
+
+def encode_data(data: Tally) -> bytes:
+    return msgspec.json.encode(data.to_json(), order="sorted") + b"\n"
+
+
+def read_data(corpus: Path) -> Tally:
+    path = corpus / REPORT_DATA
+    try:
+        return Tally.from_json(msgspec.json.decode(path.read_bytes()))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ClasslaWebError(f"{path}: missing or damaged ({error}). Restore it or build the corpus again.") from error

@@ -3,21 +3,23 @@
 import re
 from collections import Counter
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import jinja2
 
+from classla_web.clean.blocklist import BLOCKED, Blocklist
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import REPORT, REPORT_DATA
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
-from classla_web.labels import GENRES, MIX
+from classla_web.labels import GENRES, MIX, REASONS
 from classla_web.languages import find_language
-from classla_web.report import sections
-from classla_web.report.data import condensed, encode_data, read_data
+from classla_web.report import examples, sections
+from classla_web.report.gathering import condensed, encode_data, read_data
 from classla_web.run.tally import Tally
+from classla_web.text.address import public_url, without_secrets
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -31,6 +33,10 @@ _TEMPLATES.tests["non_commercial"] = lambda licence: bool(re.search(r"\bNC\b", l
 _TEMPLATES.filters["number"] = "{:,}".format
 _TEMPLATES.filters["percent"] = lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 _TEMPLATES.filters["width"] = "width:{:.2%}".format
+# Release 0.1.0 stored URLs and paths as they came.
+_TEMPLATES.filters["public_url"] = public_url
+_TEMPLATES.filters["public_text"] = without_secrets
+_TEMPLATES.filters["public"] = lambda path: PurePath(path).name if PurePath(path).is_absolute() else public_url(path)
 
 
 def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
@@ -45,9 +51,12 @@ def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None
     return path
 
 
-def add_report(folder: Path, manifest: dict[str, Any], total: Tally) -> None:
-    """Writes the page and its data for a corpus that is being put together."""
+def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: Blocklist | None = None) -> None:
+    """Writes the page and its data for a corpus that is being put together. It quotes no text of the block list."""
     data = condensed(total)
+    if blocklist is not None:
+        examples.remove_samples(data, lambda _, example: any(map(blocklist.is_quoted_by, examples.quoted_in(example))))
+        data.samples = {key: samples for key, samples in data.samples.items() if samples}
     (folder / REPORT_DATA).write_bytes(encode_data(data))
     (folder / REPORT).write_bytes(_page(manifest, data))
 
@@ -61,7 +70,8 @@ def _page(manifest: dict[str, Any], data: Tally) -> bytes:
         totals=data.totals,
         colours={genre: number for number, genre in enumerate(GENRES)},
         mix=MIX,
-        funnel=sections.funnel(counts, data),
+        withheld=(sections.TAKEN_DOWN, REASONS[BLOCKED.reason]),
+        funnel=sections.funnel(counts, manifest.get("taken_down", 0), data),
         dropped_paragraphs=sections.dropped_paragraphs(counts, data),
         charts={
             "genres": sections.bars(counts.genres),
@@ -71,6 +81,7 @@ def _page(manifest: dict[str, Any], data: Tally) -> bytes:
         },
         domains=sections.domains(data),
         genres=sections.genres(counts, data),
+        drawing=sections.drawing(data),
         is_split_for_cwb=counts.tokens > MAX_TOKENS_PER_CWB_CORPUS,
     )
     return page.encode(errors="replace")

@@ -2,23 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
+from classla_web.clean.blocklist import BLOCKED
 from classla_web.corpus.counts import Counts
 from classla_web.document import Analysis
 from classla_web.labels import MIX, REASONS
 from classla_web.languages import described
-from classla_web.report import counting, examples
-from classla_web.report.gathering import largest_domains
+from classla_web.report import examples, gathering
+from classla_web.report.examples import Example
 from classla_web.report.lemmas import key_lemmas
 from classla_web.run.tally import Tally
 
 SHOWN_DOMAINS = 50
 SHOWN_LEMMAS = 15
 _SHOWN_LANGUAGES = 5
-
-Example = dict[str, Any]
+TAKEN_DOWN = "taken down since the build"
+# Of a drawn sentence, in pixels.
+_CHAR_WIDTH, _WORD_GAP, _LEVEL_HEIGHT = 9, 22, 26
 
 
 class Bar(NamedTuple):
@@ -52,14 +54,32 @@ class Genre(NamedTuple):
     sentence: list[Analysis]
 
 
+class Arc(NamedTuple):
+    start: float  # over the head
+    end: float  # over the dependent
+    height: int
+    relation: str
+
+
+class Drawing(NamedTuple):
+    """A sentence with its tree above the words and its names below."""
+
+    text_id: str
+    words: list[tuple[float, Analysis]]  # with the middle of each
+    arcs: list[Arc]
+    names: list[tuple[int, int, str]]  # left, right and type
+    width: int
+    height: int  # of the tree
+
+
 def bars(counts: Mapping[str, int]) -> list[Bar]:
     return _bars(dict(sorted(counts.items(), key=lambda item: (item[0] == MIX, -item[1], item[0]))))
 
 
 def length_bars(data: Tally) -> list[Bar]:
-    labels = [f"{start:,}–{end - 1:,}" for start, end in pairwise(counting.LENGTH_STARTS)]
-    labels.append(f"{counting.LENGTH_STARTS[-1]:,} or more")
-    counts = [data.tables[counting.LENGTHS][str(start)] for start in counting.LENGTH_STARTS]
+    labels = [f"{start:,}–{end - 1:,}" for start, end in pairwise(gathering.LENGTH_STARTS)]
+    labels.append(f"{gathering.LENGTH_STARTS[-1]:,} or more")
+    counts = [data.tables[gathering.LENGTHS][str(start)] for start in gathering.LENGTH_STARTS]
     return _bars(dict(zip(labels, counts, strict=True))) if any(counts) else []
 
 
@@ -68,11 +88,12 @@ def _bars(counts: Mapping[str, int]) -> list[Bar]:
     return [Bar(label, count, count / total, count / most) for label, count in counts.items()]
 
 
-def funnel(counts: Counts, data: Tally) -> list[Loss]:
-    """In the order of the filters."""
+def funnel(counts: Counts, taken_down: int, data: Tally) -> list[Loss]:
+    """In the order of the filters. The rejects count a text that was taken down as blocked."""
+    rejected = counts.rejected + Counter({TAKEN_DOWN: taken_down}) - Counter({BLOCKED.reason: taken_down})
     losses, left = [], counts.documents
-    for reason in dict.fromkeys([*REASONS, *sorted(counts.rejected)]):
-        if count := counts.rejected[reason]:
+    for reason in dict.fromkeys([*REASONS, *sorted(counts.rejected), TAKEN_DOWN]):
+        if count := rejected[reason]:
             left -= count
             losses.append(Loss(REASONS.get(reason, reason), count, left, _examples(data, examples.DROPPED + reason)))
     return losses
@@ -89,17 +110,17 @@ def dropped_paragraphs(counts: Counts, data: Tally) -> list[Loss]:
 
 
 def domains(data: Tally) -> list[Domain]:
-    words = data.tables[counting.DOMAIN_WORDS]
+    words = data.tables[gathering.DOMAIN_WORDS]
     by_genre = {
-        name.removeprefix(counting.DOMAIN_TEXTS): table
+        name.removeprefix(gathering.DOMAIN_TEXTS): table
         for name, table in data.tables.items()
-        if name.startswith(counting.DOMAIN_TEXTS)
+        if name.startswith(gathering.DOMAIN_TEXTS)
     }
     rows = []
-    for name in largest_domains(data, words, SHOWN_DOMAINS):
+    for name in gathering.largest_domains(data, words, SHOWN_DOMAINS):
         mix = Counter({genre: table[name] for genre, table in by_genre.items() if table[name]})
-        texts, duplicates = mix.total(), data.tables[counting.DOMAIN_DUPLICATES][name]
-        generated = data.tables[counting.DOMAIN_GENERATED][name] / texts / 100
+        texts, duplicates = mix.total(), data.tables[gathering.DOMAIN_DUPLICATES][name]
+        generated = data.tables[gathering.DOMAIN_GENERATED][name] / texts / 100
         shown = _examples(data, examples.OF_DOMAIN + name)
         rows.append(Domain(name, texts, words[name], bars(mix), duplicates / (texts + duplicates), generated, shown))
     return rows
@@ -113,6 +134,34 @@ def genres(counts: Counts, data: Tally) -> list[Genre]:
         analyses = [Analysis(*token) for token in sentence["tokens"]]
         rows.append(Genre(name, [] if name == MIX else lemmas.get(name, []), sentence["id"], analyses))
     return rows
+
+
+def drawing(data: Tally) -> Drawing | None:
+    sentence = next(iter(_examples(data, examples.WITH_NAMES) + _examples(data, examples.PARSED)), None)
+    if sentence is None:
+        return None
+    analyses = [Analysis(*token) for token in sentence["tokens"]]
+    # A relation's name must fit between neighbours too.
+    labels = [relation for _, relation in sentence["heads"]] or [""] * len(analyses)
+    chars = [
+        max(len(each.form), len(each.upos) * 3 // 4, len(label) * 3 // 4)
+        for each, label in zip(analyses, labels, strict=True)
+    ]
+    edges = list(accumulate((count * _CHAR_WIDTH + _WORD_GAP for count in chars), initial=0))
+    middles = [(left + right) / 2 for left, right in pairwise(edges)]
+    links = [(head - 1, place, relation) for place, (head, relation) in enumerate(sentence["heads"])]
+    levels, arcs = [0] * len(analyses), []  # of the highest arc over the gap after each word
+    for head, place, relation in sorted(links, key=lambda link: abs(link[0] - link[1])):
+        if 0 <= head < len(analyses) and head != place:
+            low, high = sorted((head, place))
+            level = max(levels[low:high]) + 1
+            levels[low:high] = [level] * (high - low)
+            start = middles[head] + (6 if place > head else -6)  # clear of the arrow that points at the head
+            arcs.append(Arc(start, middles[place], level * _LEVEL_HEIGHT, relation))
+    height = (max(levels) + 1) * _LEVEL_HEIGHT if links else 0
+    arcs += [Arc(middles[place], middles[place], height, relation) for head, place, relation in links if head == -1]
+    names = [(edges[start] + 4, edges[end] - 4, label) for start, end, label in sentence["names"]]
+    return Drawing(sentence["id"], list(zip(middles, analyses, strict=True)), arcs, names, edges[-1], height)
 
 
 def _examples(data: Tally, key: str) -> list[Example]:

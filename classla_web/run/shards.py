@@ -22,6 +22,7 @@ from classla_web.io.drafts import REJECTED
 from classla_web.run.batches import BATCH_CHARS, batches
 from classla_web.run.job import Entry, Fingerprints, Job, Verdict
 from classla_web.run.tally import Tally
+from classla_web.text.address import public_attributes
 
 if TYPE_CHECKING:
     from classla_web.read.record import Record
@@ -172,4 +173,4 @@ def _reject(entry: Entry, fault: Rejection, tally: Tally) -> str:
     tally.tables["rejected"][fault.reason] += 1
     if tally.tables["rejected"][fault.reason] == 1:
         tally.sample(FIRST + fault.reason, entry.number, {"where": f"{record.file}:{record.line}: {fault.detail}"})
-    return json.dumps(row, ensure_ascii=False) + "\n"
+    return json.dumps(public_attributes(row), ensure_ascii=False) + "\n"

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
-from classla_web.clean.blocklist import Entry, Kind, entry_of, read_entries
+from classla_web.clean.blocklist import Entry, Kind, entry_of
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import read_manifest
 from classla_web.errors import SettingsError
 from classla_web.io.drafts import drafting
 from classla_web.read import as_paths
+from classla_web.read.blocklists import read_entries
 from classla_web.settings import check_jobs
 from classla_web.takedown.rewrite import write_changes
 from classla_web.takedown.search import Takedown, search
@@ -43,8 +44,11 @@ def takedown(
     read_manifest(folder)
     with drafting(folder) as draft:
         opened = Corpus(folder)
-        found = search(opened, entries, progress)
-        if confirm(found.result) if callable(confirm) else confirm:
+        found = search(opened, entries, jobs, progress)
+        answer = confirm(found.result) if callable(confirm) else confirm
+        if not isinstance(answer, bool | None):  # "no" would count as yes
+            raise SettingsError(f"confirm gave {answer!r}, so nothing was removed. Let it give True or False.")
+        if answer:
             write_changes(opened, found, draft.path, jobs, progress)
             draft.commit(remove=found.result.indexes)
             found.result.done = True

@@ -2,46 +2,73 @@
 
 import json
 import os
+import re
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from isal import igzip
 
-from classla_web.clean.blocklist import BLOCKED
+from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
-from classla_web.report import examples
-from classla_web.report.data import read_data
+from classla_web.formats.schema import ID
+from classla_web.report import examples, gathering
 from classla_web.report.page import add_report
 from classla_web.run.progress import steps
-from classla_web.run.tally import Sample, Tally
-from classla_web.takedown.search import Found
-from classla_web.text.address import domain_of
+from classla_web.run.tally import Tally
+from classla_web.takedown.search import Found, Source
+from classla_web.text.address import canonical_url, without_secrets
+from classla_web.text.alphabets import to_latin
+
+Phrase = tuple[str, ...]
 
 _MOST_THREADS = 8  # by default; each holds a shard unpacked
-_REPEATS = {examples.DROPPED + kind for kind in (examples.REPEATED_PARAGRAPHS, "repeated_paragraphs")}
 _BLOCKED_ROW = {"source_id": "", "url": "", "reason": BLOCKED.reason, "detail": BLOCKED.detail}
+_HEADING = "# Taken down. `classla-web build --blocklist` reads this file.\n"
+# An example quotes a text if they share this many words in a row, or a whole paragraph or title of a few words.
+_PHRASE_WORDS, _FEWEST_WORDS = 5, 3
 
 
 def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> None:
-    _record(corpus, found.result.recorded, draft)
-    if not found.places:
-        return
-    total = found.rest
-    total.samples = _remaining_samples(found, read_data(corpus.path))
-    # Threads are enough: the time goes to unpacking and packing, which run outside Python's lock.
+    lasting = _rewrite(corpus, found, draft, jobs, progress) if found.result.shards else []
+    found.result.recorded = list(dict.fromkeys(found.result.recorded + [entry.spelling for entry in lasting]))
+    path = corpus.path / TAKEDOWNS
+    earlier = without_secrets(path.read_text("utf-8", "surrogateescape")) if path.exists() else _HEADING
+    known = set(earlier.splitlines())
+    if new := [line for line in found.result.recorded if line not in known]:
+        lines = [earlier.rstrip(), f"\n# {date.today()}", *new, ""]
+        (draft / TAKEDOWNS).write_text("\n".join(lines), "utf-8", "surrogateescape")
+
+
+def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> list[Entry]:
+    """Gives the entries that keep what goes out of later builds."""
+    data = gathering.read_data(corpus.path)
+    shown = {
+        phrase
+        for samples in data.samples.values()
+        for _, each in samples
+        for phrase in _phrases(examples.quoted_in(each))
+    }
+    contents, quoted = [], set[Phrase]()
+    numbers = sorted(found.texts.keys() | found.rejects.keys())
+    # Threads are enough: most time goes to unpacking and packing, which run outside Python's lock.
     threads = ThreadPoolExecutor(jobs or min(os.cpu_count() or 1, _MOST_THREADS))
     try:
-        rewritten = threads.map(partial(_rewrite_shard, corpus, found, draft), found.places)
-        list(steps(rewritten, len(found.places), "Rewriting", progress))
+        rewritten = threads.map(partial(_rewrite_shard, corpus, found, shown, draft), numbers)
+        for entries, phrases in steps(rewritten, len(numbers), "Rewriting", progress):
+            contents += entries
+            quoted |= phrases
     finally:
         threads.shutdown(cancel_futures=True)
+    total, addresses = _what_stays(corpus, found)
+    total.samples = data.samples
+    _remove_examples(total, found, quoted)
     before, counts = corpus.counts, Counts.from_tally(total)
     # What the filters dropped from within texts is history, and is not known per text.
     counts.documents, counts.repeated_paragraphs = before.documents, before.repeated_paragraphs
@@ -50,46 +77,78 @@ def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, p
     manifest = corpus.manifest | {"counts": counts.to_json(), "taken_down": taken_down}
     (draft / MANIFEST).write_bytes(json.dumps(manifest, ensure_ascii=False, indent=2).encode() + b"\n")
     add_report(draft, manifest, total)
+    return addresses + contents
 
 
-def _record(corpus: Corpus, spellings: list[str], draft: Path) -> None:
-    path = corpus.path / TAKEDOWNS
-    earlier = (
-        path.read_bytes() if path.exists() else b"# Taken down. `classla-web build --blocklist` reads this file.\n"
-    )
-    known = set(earlier.splitlines())
-    if new := [line for line in map(str.encode, spellings) if line not in known]:
-        (draft / TAKEDOWNS).write_bytes(b"\n".join([earlier.rstrip(), f"\n# {date.today()}".encode(), *new, b""]))
+def _rewrite_shard(
+    corpus: Corpus, found: Found, shown: set[Phrase], draft: Path, number: int
+) -> tuple[list[Entry], set[Phrase]]:
+    """Gives an entry for the content of each text that goes, and the phrases of the report that they have."""
 
-
-def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> None:
     def write(part: str, content: bytes) -> None:
         (draft / part).mkdir(exist_ok=True)
         (draft / part / corpus.shard_file(part, number).name).write_bytes(igzip.compress(content, 2, mtime=0))
 
-    texts, rejects = found.places[number]
+    texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
     rows = [_BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
     write(REJECTED, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
-    if not texts:
-        return
-    listings = corpus.listings(number)
-    kept = [place for place in range(len(listings)) if place not in texts]
-    write(CATALOGUE, catalogue.render([listings[place] for place in kept]))
-    for name in corpus.formats:
-        stored = corpus.stored(name, number, len(listings))
-        write(name, b"".join([stored.texts[place] for place in kept]))
+    entries, quoted = [], set[Phrase]()
+    if texts:
+        listings = corpus.listings(number)
+        kept = [place for place in range(len(listings)) if place not in texts]
+        write(CATALOGUE, catalogue.render([listings[place] for place in kept]))
+        for name in corpus.formats:
+            stored = corpus.stored(name, number, len(listings))
+            write(name, b"".join([stored.texts[place] for place in kept]))
+            for place in sorted(texts) if name == corpus.formats[0] else ():
+                text = stored.plain(place)
+                entries.append(entry_of_text(text, not corpus.manifest["settings"]["drop_repeated_paragraphs"]))
+                title = texts[place].attributes.get("title") or ""
+                quoted |= shown.intersection(_phrases([title, *text.split("\n")]))
+    return entries, quoted
 
 
-def _remaining_samples(found: Found, data: Tally) -> dict[str, list[Sample]]:
-    ranks, copies = set(map(examples.rank_of, found.text_numbers)), set(found.result.copies)
+def _phrases(paragraphs: Iterable[str]) -> Iterator[Phrase]:
+    for paragraph in paragraphs:
+        words = re.findall(r"\w+", to_latin(paragraph.lower()))
+        if _FEWEST_WORDS <= len(words) < _PHRASE_WORDS:
+            yield tuple(words)
+        yield from zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)
 
-    def stays(key: str, rank: int, example: dict[str, Any]) -> bool:
-        if rank in ranks or not key.startswith(examples.DROPPED):
-            return rank not in ranks
-        url = example["url"]
-        if found.blocklist.matches(url, domain_of(url) or domain_of(example["domain"]), [example["source_id"]]):
-            return False
-        # Another site's copy of a text, or of its paragraphs, shows the same words.
-        return url not in copies and not (ranks and key in _REPEATS)
 
-    return {key: [each for each in samples if stays(key, *each)] for key, samples in data.samples.items()}
+def _what_stays(corpus: Corpus, found: Found) -> tuple[Tally, list[Entry]]:
+    """Its counts, and entries for the addresses of what goes. An address that a kept text has too would block it."""
+    # Nothing else is known of a rejected document without a URL.
+    entries = (
+        entry_of("url", each.url) or entry_of("id", "" if each.id else each.source_id) for each in found.unaddressed
+    )
+    addresses = {entry.key: entry for entry in entries if entry}
+    total, domains = Tally(), {each.domain for each in found.unaddressed if each.url}
+    for number in corpus.shards:
+        texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
+        listings = [listing for place, listing in enumerate(corpus.listings(number)) if place not in texts]
+        gathering.count_texts(listings, total)
+        rows = [row for place, row in enumerate(corpus.rows(REJECTED, number)) if place not in rejects]
+        gathering.count_rejects(rows + [_BLOCKED_ROW] * (len(texts) + len(rejects)), total)
+        for listing in listings:
+            if listing.attributes["domain"] in domains:
+                addresses.pop(("url", canonical_url(listing.attributes["url"])), None)
+    return total, list(addresses.values())
+
+
+def _remove_examples(total: Tally, found: Found, quoted: set[Phrase]) -> None:
+    listings = [listing for texts in found.texts.values() for listing in texts.values()]
+    ranks, ids = {examples.rank_of(each.number) for each in listings}, {each.attributes[ID] for each in listings}
+    rejects = {(source.url, source.source_id) for sources in found.rejects.values() for source in sources.values()}
+
+    def goes(rank: int, example: examples.Example) -> bool:
+        source = Source.of(example)
+        return (
+            rank in ranks
+            or source.id in ids
+            or ("url" in example and not source.id and (source.url, source.source_id) in rejects)
+            or bool(found.request.matches(source.url, source.domain))
+            or not quoted.isdisjoint(_phrases(examples.quoted_in(example)))
+        )
+
+    examples.remove_samples(total, goes)

@@ -1,19 +1,26 @@
-"""Finds what a take-down removes, and counts what stays. It reads only the catalogue and the rejects."""
+"""Finds what a take-down removes. Addresses and ids are looked up in the catalogue and the rejects."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from classla_web.clean.blocklist import BLOCKED, Blocklist, Entry, Key, entry_of
+from classla_web.clean.blocklist import NUMBERED_ID, Blocklist, Entry, Key, entry_of_text
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REJECTED, indexes_in
+from classla_web.document import Document, Paragraph
+from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
-from classla_web.report import counting
+from classla_web.run.executor import in_order, worker_count
 from classla_web.run.progress import steps
-from classla_web.run.tally import Tally
-from classla_web.text.address import domain_of
+from classla_web.text.address import canonical_url, domain_of, public_url
+
+_FEW_SHARDS = 8  # workers would take longer to start than to help
 
 
 @dataclass
@@ -24,83 +31,161 @@ class Takedown:
     tokens: int = 0
     rejects: int = 0  # rejected documents, whose rows lose their address
     shards: int = 0  # that are rewritten
-    recorded: list[str] = field(default_factory=list)  # the entries for takedowns.txt
+    recorded: list[str] = field(default_factory=list)  # the entries for takedowns.txt; the texts' own follow once done
     unmatched: list[str] = field(default_factory=list)  # entries that nothing in the corpus answers to
-    copies: list[str] = field(default_factory=list)  # URLs rejected as duplicates of the texts; a new build keeps them
+    copies: list[str] = field(default_factory=list)  # URLs rejected as duplicates of the texts, which go too
     indexes: list[Path] = field(default_factory=list)  # the concordancers' own, which are deleted
     done: bool = False
 
 
+class Source(NamedTuple):
+    """A text, or a rejected document if it has no id."""
+
+    url: str
+    domain: str
+    source_id: str
+    id: str = ""
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "Source":
+        url = row.get("url") or ""
+        return cls(url, row.get("domain") or domain_of(url), str(row.get("source_id") or ""), row.get(ID, ""))
+
+    def __str__(self) -> str:
+        return " at ".join(filter(None, (self.id or "a rejected document", public_url(self.url)[:100])))
+
+
 @dataclass
 class Found:
-    blocklist: Blocklist
+    """What goes, by shard and by its place there."""
+
+    request: Blocklist
     result: Takedown = field(default_factory=Takedown)
-    # By shard: the places of what goes, among its texts and among its rejects.
-    places: dict[int, tuple[set[int], set[int]]] = field(default_factory=dict)
-    text_numbers: set[int] = field(default_factory=set)
-    rest: Tally = field(default_factory=Tally)
+    texts: dict[int, dict[int, Listing]] = field(default_factory=lambda: defaultdict(dict))
+    rejects: dict[int, dict[int, Source]] = field(default_factory=lambda: defaultdict(dict))
+    # Those whose address the request does not name.
+    unaddressed: list[Source] = field(default_factory=list)
 
 
-def search(corpus: Corpus, entries: Sequence[Entry], progress: bool) -> Found:
-    finder = _Finder(Found(Blocklist.of(entries)))
+def search(corpus: Corpus, entries: Sequence[Entry], jobs: int | None, progress: bool) -> Found:
+    finder = _Finder(corpus, entries)
     found, result = finder.found, finder.found.result
     for number in steps(corpus.shards, len(corpus.shards), "Searching", progress):
-        places = finder.among_texts(corpus.listings(number)), finder.among_rejects(corpus.rows(REJECTED, number))
-        if any(places):
-            found.places[number] = places
-    found.rest.tables["rejected"][BLOCKED.reason] += len(result.texts) + result.rejects
-    found.rest.tables["rejected"] = +found.rest.tables["rejected"]
-    result.shards = len(found.places)
-    result.unmatched = [entry.spelling for entry in entries if entry.key not in finder.matched]
-    lasting = [entry for entry in entries if entry.kind != "id"] + finder.in_place_of_ids
-    result.recorded = list({entry.key: entry.spelling for entry in lasting}.values())
-    result.indexes = indexes_in(corpus.path) if result.texts else []
+        finder.among_texts(number)
+    by_content = [entry for entry in entries if entry.kind in ("text", "passage")]
+    if not corpus.manifest["settings"]["drop_duplicates"]:  # so a text may be here more than once
+        for number, texts in found.texts.items():
+            by_content += [entry_of_text(text) for text in _texts_in(corpus, number, texts)]
+    if by_content:
+        finder.by_content(Blocklist.of(by_content), jobs, progress)
+    listings = [listing for _, texts in sorted(found.texts.items()) for _, listing in sorted(texts.items())]
+    text_ids = {listing.attributes[ID] for listing in listings}
+    for number in corpus.shards:
+        finder.among_rejects(number, text_ids)
+    for entry in finder.entries:
+        finder.refuse_if_unclear(entry)
+    for listing in listings:
+        row = listing.attributes | {"url": public_url(listing.attributes.get("url") or "")}
+        result.texts.append({name: row.get(name, "") for name in (ID, "url", "domain", "title")})
+        result.tokens += listing.tokens
+    result.rejects = sum(map(len, found.rejects.values()))
+    result.shards = len(found.texts.keys() | found.rejects.keys())
+    named = {entry.key: entry for entry in finder.entries}.values()
+    result.unmatched = [e.spelling for e in named if e.key not in finder.matched and e.kind in ("domain", "url", "id")]
+    # An id is a place in one crawl. In the next it may be another text's.
+    result.recorded = [entry.spelling for entry in named if entry.kind != "id"]
+    result.indexes = indexes_in(corpus.path) if listings else []
     return found
 
 
+def _texts_in(corpus: Corpus, number: int, places: Iterable[int] | None = None) -> list[str]:
+    stored = corpus.stored(corpus.formats[0], number, len(corpus.listings(number)))
+    return [stored.plain(place) for place in (range(len(stored.texts)) if places is None else places)]
+
+
+def _places_held(corpus: Corpus, blocklist: Blocklist, number: int) -> list[int]:
+    documents = (Document([Paragraph(text)]) for text in _texts_in(corpus, number))
+    return [place for place, document in enumerate(documents) if blocklist.holds(document)]
+
+
 class _Finder:
-    def __init__(self, found: Found) -> None:
-        self.found = found
+    def __init__(self, corpus: Corpus, entries: Sequence[Entry]) -> None:
+        self._corpus = corpus
+        self._own_id = re.compile(rf"({re.escape(corpus.manifest['name'])}\.\d+)(?:\.\d+){{0,2}}")
+        self.entries = list(map(self._of_whole_text, entries))
+        # All that answers to each id, whatever the other columns of its row say.
+        self._by_id: dict[str, list[Source]] = {
+            each.value: [] for entry in self.entries for each in (entry, *entry.beside) if each.kind == "id"
+        }
+        self.found = Found(Blocklist.of(self.entries))
         self.matched: set[Key] = set()
-        self.in_place_of_ids: list[Entry] = []
-        self._text_ids: set[str] = set()
 
-    def among_texts(self, listings: list[Listing]) -> set[int]:
-        places = set()
-        for place, listing in enumerate(listings):
-            row = listing.attributes
-            if self._goes(row["url"], row["domain"], row["source_id"] or "", row[ID]):
-                places.add(place)
-                self._text_ids.add(row[ID])
-                self.found.text_numbers.add(listing.number)
-                self.found.result.texts.append({name: row[name] for name in (ID, "url", "domain", "title")})
-                self.found.result.tokens += listing.tokens
-        counting.count_texts(
-            (listing for place, listing in enumerate(listings) if place not in places), self.found.rest
-        )
-        return places
+    def _of_whole_text(self, entry: Entry) -> Entry:
+        """The id of a paragraph or sentence stands for that of its text."""
+        own = entry.kind == "id" and self._own_id.fullmatch(entry.value)
+        return entry._replace(value=own[1]) if own else entry
 
-    def among_rejects(self, rows: list[dict[str, Any]]) -> set[int]:
-        places = set()
-        for place, row in enumerate(rows):
-            if self._goes(row["url"], domain_of(row["url"]), row["source_id"]):
-                places.add(place)
-                continue
-            self.found.rest.tables["rejected"][row["reason"]] += 1
-            if row["reason"] == "duplicate":
-                counting.count_duplicate(row["url"], self.found.rest)
-                if row["duplicate_of"] in self._text_ids:
-                    self.found.result.copies.append(row["url"])
-        self.found.result.rejects += len(places)
-        return places
+    def among_texts(self, number: int) -> None:
+        for place, listing in enumerate(self._corpus.listings(number)):
+            if self._goes(Source.of(listing.attributes)):
+                self.found.texts[number][place] = listing
 
-    def _goes(self, url: str, domain: str, source_id: str, text_id: str = "") -> bool:
-        if not (keys := self.found.blocklist.matches(url, domain, (source_id, text_id))):
-            return False
+    def by_content(self, blocklist: Blocklist, jobs: int | None, progress: bool) -> None:
+        corpus = self._corpus
+        workers = 1 if jobs is None and len(corpus.shards) <= _FEW_SHARDS else worker_count(jobs)
+        with closing(in_order(partial(_places_held, corpus, blocklist), corpus.shards, workers)) as held:
+            for number, places in enumerate(steps(held, len(corpus.shards), "Comparing texts", progress)):
+                if new := set(places).difference(self.found.texts.get(number, ())):
+                    listings = corpus.listings(number)
+                    self.found.texts[number].update({place: listings[place] for place in new})
+                    self.found.unaddressed += [Source.of(listings[place].attributes) for place in sorted(new)]
+
+    def among_rejects(self, number: int, text_ids: set[str]) -> None:
+        for place, row in enumerate(self._corpus.rows(REJECTED, number)):
+            source = Source.of(row)
+            if self._goes(source):
+                self.found.rejects[number][place] = source
+            elif row.get("duplicate_of") in text_ids:
+                self.found.rejects[number][place] = source
+                self.found.result.copies.append(public_url(source.url))
+                self.found.unaddressed.append(source._replace(source_id=""))
+
+    def _goes(self, source: Source) -> bool:
+        ids = [source.id] if source.id in self._by_id else []
+        # A corpus that was built from an export has ids of its own kind as the crawl's ids too.
+        if source.source_id in self._by_id and not self._own_id.fullmatch(source.source_id):
+            ids.append(source.source_id)
+        for each in set(ids):
+            self._by_id[each].append(source)
+        keys = self.found.request.matches(source.url, source.domain, ids)
         self.matched.update(keys)
-        # An id in the corpus is a place in one crawl, so the list gets what is likeliest to hold in the next.
-        if all(kind == "id" for kind, _ in keys) and (
-            lasting := entry_of("url", url) or entry_of("id", source_id or text_id)
-        ):
-            self.in_place_of_ids.append(lasting)
-        return True
+        if keys and all(kind == "id" for kind, _ in keys):
+            self.found.unaddressed.append(source)
+        return bool(keys)
+
+    def refuse_if_unclear(self, entry: Entry) -> None:
+        """Ids in a crawl often restart in each file, and a table's column ID often numbers its rows."""
+        given = next((each for each in (entry, *entry.beside) if each.kind == "id"), None)
+        if given is None:
+            return
+        sources, row = self._by_id[given.value], entry._replace(beside=(entry, *entry.beside))
+        place = f"{entry.origin}: " if entry.origin else ""
+        if entry.beside:
+            beside = " and ".join(each.spelling for each in row.beside if each.kind != "id")
+            others = [source for source in sources if not row.admits(source.url, source.domain)]
+            remedy = "Correct the row, or rename the column if it does not hold ids of texts."
+            if others and (entry.kind == "id" or len(others) == len(sources)):
+                raise ClasslaWebError(
+                    f"{place}the columns disagree: the id {given.value} is that of {others[0]}, "
+                    f"which is not on {beside}. {remedy}"
+                )
+            # An id of the corpus that matches nothing was taken down earlier.
+            if entry.kind == "id" and not sources and not NUMBERED_ID.fullmatch(given.value):
+                raise ClasslaWebError(
+                    f"{place}the columns disagree: no text on {beside} has the id {given.value}. {remedy}"
+                )
+        if entry.kind == "id" and len({canonical_url(s.url) or at for at, s in enumerate(sources)}) > 1:
+            raise ClasslaWebError(
+                f"{place}the id {given.value} is that of {len(sources):,} documents, such as {sources[0]} and "
+                f"{sources[-1]}. Name each by its id in the corpus or by its URL."
+            )

@@ -1,0 +1,120 @@
+"""Reads block lists and take-down requests: an entry per line, or a table with a column url, id or domain."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+from urllib.parse import unquote
+
+from classla_web.clean.blocklist import NUMBERED_ID, QUOTES, SEPARATORS, Entry, Kind, entry_of
+from classla_web.read.lines import Line, lines_of
+from classla_web.text.address import domain_of
+from classla_web.text.normalize import normalize
+
+_COMMENT = re.compile(r"(?:^|\s)#.*|^```.*")
+_PREFIXES: tuple[Kind, ...] = ("id", "text", "passage")
+# In a table, a row's most exact column counts.
+_COLUMNS: dict[str, Kind] = {"url": "url", "textid": "id", "id": "id", "domain": "domain"}
+
+
+class _Table(NamedTuple):
+    separator: str
+    columns: dict[Kind, int]
+    has_quotes: bool  # the concordance that `search` prints has none, so a cell may begin with one
+
+
+def read_entries(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
+    return [entry for path in paths for entry in _entries(list(lines_of(Path(path))))]
+
+
+def _entries(lines: list[Line]) -> Iterator[Entry]:
+    for place, line in enumerate(lines):
+        if table := _header(line.text):
+            # What stands above the header is a title, unless it is an entry.
+            yield from filter(None, (_guessed(_bare(above.text)) for above in lines[:place]))
+            yield from _table_entries(lines[place + 1 :], table)
+            return
+    for line in lines:
+        first, *rest = line.text.split("\t")
+        is_hit = len(rest) > 2 and NUMBERED_ID.fullmatch(first) and not any(map(NUMBERED_ID.fullmatch, rest))
+        if given := first if is_hit else _bare(line.text):
+            remedy = "Write one per line, start a comment with #, or head the column domain"
+            yield _guessed(given) or _refuse(line, given, "domain, URL or id", remedy)
+
+
+def _bare(line: str) -> str:
+    return _COMMENT.sub("", normalize(line)).strip(f" {SEPARATORS}{QUOTES}")
+
+
+def _guessed(given: str) -> Entry | None:
+    for kind in _PREFIXES:
+        if given.lower().startswith(f"{kind}:"):
+            return entry_of(kind, unquote(given.partition(":")[2]))
+    if NUMBERED_ID.fullmatch(given):
+        return entry_of("id", given)
+    if " " in given or not re.search(r"\..|://", given):
+        return None
+    return entry_of("url" if re.search("[/?]", given) else "domain", given)
+
+
+def _header(line: str) -> _Table | None:
+    if not re.search("url|id|domain", line, re.IGNORECASE):
+        return None
+    separator = max(SEPARATORS, key=line.count)
+    cells = list(map(normalize, next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))))
+    names = [re.sub("[ _.]", "", cell.lower()).removesuffix("s") for cell in cells]
+    columns: dict[Kind, int] = {}
+    for name, kind in _COLUMNS.items():
+        if name in names:
+            columns.setdefault(kind, names.index(name))
+    if not columns or cells[0].startswith("#") or any(_guessed(cell) for cell in cells if cell != "text.id"):
+        return None
+    return _Table(separator, columns, separator != "\t" or not {"left", "right"} <= set(names))
+
+
+def _rows(lines: list[Line], table: _Table) -> Iterator[tuple[Line, list[str]]]:
+    """Each row with its first line. Being strict keeps an open quote from swallowing the rows after it."""
+    reader = csv.reader(
+        (line.text.rstrip(" ") + "\n" for line in lines),
+        delimiter=table.separator,
+        quoting=csv.QUOTE_MINIMAL if table.has_quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    place = 0
+    try:
+        for cells in reader:
+            yield lines[place], list(map(normalize, cells))
+            place = reader.line_num
+    except csv.Error as error:
+        raise lines[place].error(f"the row is not CSV ({error}). Check its quotes.") from error
+
+
+def _table_entries(rows: list[Line], table: _Table) -> Iterator[Entry]:
+    for line, cells in _rows([row for row in rows if _bare(row.text) or '"' in row.text], table):
+        if not any(cells) or _header(line.text):
+            continue
+        given = [(kind, cells[place]) for kind, place in table.columns.items() if place < len(cells) and cells[place]]
+        if not given:
+            raise line.error("the row has no domain, URL or id. Fill it in, or remove the row.")
+        yield _row_entry(line, given)
+
+
+def _row_entry(line: Line, given: list[tuple[Kind, str]]) -> Entry:
+    found = {}
+    for kind, value in given:
+        entry = entry_of(kind, value) if kind == "id" or "." in value else None
+        found[kind] = entry or _refuse(line, value, kind, "Correct it, or move it to its own column")
+    # An id of the corpus is more exact than a URL, which several texts can have.
+    is_exact = "id" in found and NUMBERED_ID.fullmatch(found["id"].value)
+    url = found["url"].spelling if "url" in found else ""
+    if url and "domain" in found and not f".{domain_of(url)}".endswith(f".{found['domain'].value}"):
+        raise line.error(f"the columns disagree: {url[:80]} is not on {found['domain'].value}. Correct one of them.")
+    chosen = found.pop("id" if is_exact else given[0][0])
+    return chosen._replace(beside=tuple(found.values()), origin=f"{line.file}:{line.number}")
+
+
+def _refuse(line: Line, given: str, wanted: str, remedy: str) -> NoReturn:
+    raise line.error(f"{given[:80]!r} is not one {wanted}. {remedy}.")
