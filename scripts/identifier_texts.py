@@ -19,6 +19,32 @@ _UNNAMED = ("Azerbaijani", "Chuvash", "Esperanto", "Swahili", "Tagalog", "Turkme
 # Tweets and comments; none of these is non-commercial or shares sentences with a test set.
 _TREEBANKS = {"sl": ("sl/janes-train", "sl/suk-train"), "hbs": ("hr/reldi-train", "sr/reldi-train")}
 _CYRILLIC = ("bg", "mk", "hbs_cyr", "ru", "uk")
+# Files of `text/`: more words, and everyday ones, by which to tell languages that are spelt alike.
+_FURTHER = {
+    "bg": ("bg.tatoeba", "bg.web-leipzig", "bg.parseme"),
+    "mk": ("mk.tatoeba", "mk.web-leipzig", "mk.wikipedia-exams"),
+    "sl": ("sl.tatoeba", "sl.web-leipzig", "sl.parlamint"),
+    "hbs": ("hbs.tatoeba", "hr.web-leipzig", "sr.web-leipzig", "bs.web-leipzig", "sr.blog-oblac"),
+}
+
+# How people type Cyrillic in Latin letters: what all agree on, then each habit's spelling of the other letters.
+_AGREED = dict(zip("абвгдезиклмнопрстуфхцјѐѝ", "abvgdeziklmnoprstufhcjei", strict=True))
+_HABITS = {
+    "mk": ("ж ч ш ѓ ќ џ ѕ љ њ", (
+        "ž č š ǵ ḱ dž dz lj nj", "ž č š gj kj dž dz lj nj", "ž č š đ ć dž dz lj nj",
+        "zh ch sh gj kj dzh dz lj nj", "z ch sh g k dj z l nj",
+        "z c s g k dz dz lj nj", "z c s gj kj dz z lj nj", "z c s g k j s l n",
+    )),
+    "bg": ("ж ч ш щ ц ъ ь й ю я в х у", (
+        "zh ch sh sht ts a y y yu ya v h u", "zh ch sh sht c u i i iu ia v h u", "j ch sh sht c a i i iu q v h u",
+        "ž č š št c ă j j ju ja v h u", "ž č š št c ǎ ' j ju ja v x u", "z c s st c a j j ju ja v h u",
+        "j 4 6 6t c u i i u q v h u", "j 4 6 6t c y x j iu q w h u", "j 4 6 6t c a i i u ia v x y",
+    )),
+}  # fmt: skip
+ROMANISATIONS = {
+    code: [str.maketrans(_AGREED | dict(zip(letters.split(), habit.split(), strict=True))) for habit in habits]
+    for code, (letters, habits) in _HABITS.items()
+}
 
 
 def _rows(paths: Iterable[Path]) -> list[dict[str, str]]:
@@ -54,6 +80,9 @@ def _running_texts(data: Path) -> dict[str, str]:
             texts[code] += [
                 " ".join(word.form for word in words) for words in read_treebank(data / "treebanks", name, str)
             ]
+    for code, names in _FURTHER.items():
+        rows = _rows(data / "text" / f"{name}.jsonl.xz" for name in names)
+        texts[code] += [to_latin(row["text"]) if code == "hbs" else row["text"] for row in rows]
     running = {code: " ".join(" ".join(parts).split()) for code, parts in texts.items()}
     running["hbs_lat"] = running.pop("hbs")
     return running | {"hbs_cyr": to_cyrillic(running["hbs_lat"])}
@@ -86,7 +115,10 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
     south_slavic = ("bg", "mk", "sl", "hbs_lat", "hbs_cyr")
     sources = [*running.items(), *imitations.items()]
     weights = [20 if code in south_slavic else 8 if code in _CYRILLIC else 4 for code in running]
+    weights[list(running).index("hbs_lat")] = 35  # it has the most neighbours
     weights += [1] * len(imitations)
+    sources += [(f"{code}_lat", running[code].lower()) for code in ROMANISATIONS]
+    weights += [8] * len(ROMANISATIONS)
 
     def snippet(text: str, length: int) -> str:
         start = text.find(" ", random.randrange(len(text) - length))
@@ -96,8 +128,10 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
         ((label, text),) = random.choices(sources, weights)
         length = random.choice((50, 70, 100, 150, 250))
         drawn = snippet(text, length)
-        if label in ("sl", "hbs_lat") and random.random() < 0.15:
+        if label in ("sl", "hbs_lat") and random.random() < 0.3:
             drawn = without_diacritics(drawn)
+        if label in ("bg_lat", "mk_lat"):
+            drawn = drawn.translate(random.choice(ROMANISATIONS[label[:2]]))
         if label != "en" and random.random() < 0.2:  # product names, titles and addresses
             drawn += snippet(running["en"], random.randrange(length // (2 if label in _CYRILLIC else 3)))
         return drawn, label
