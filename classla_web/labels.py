@@ -43,6 +43,7 @@ REASONS = {
     "too_large": "too large",
     "no_page": "not a page",
     "blocked": "on the block list",
+    "garbled": "garbled or binary",
     "empty": "empty",
     "language": "in another language",
     "too_short": "too few words",

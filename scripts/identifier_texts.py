@@ -1,4 +1,4 @@
-"""The training texts of the language and variety identifiers."""
+"""The training texts of the identifiers of languages, varieties and lost letters."""
 
 import json
 import random
@@ -107,6 +107,11 @@ def _imitation(stoplists: Iterable[str]) -> str:
     return " ".join(f"{word} {max(made_up(), made_up(), key=len)}" for word in frequent)
 
 
+def _snippet(text: str, length: int) -> str:
+    start = text.find(" ", random.randrange(len(text) - length))
+    return text[start : start + length]
+
+
 def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str]]]:
     """The labels, and a function that draws a labelled snippet."""
     running = _running_texts(data)
@@ -114,26 +119,38 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
     imitations["other"] = _imitation(_UNNAMED)
     south_slavic = ("bg", "mk", "sl", "hbs_lat", "hbs_cyr")
     sources = [*running.items(), *imitations.items()]
-    weights = [20 if code in south_slavic else 8 if code in _CYRILLIC else 4 for code in running]
+    weights = [20 if code in south_slavic else 10 if code in (*_CYRILLIC, "cs", "sk") else 5 for code in running]
     weights[list(running).index("hbs_lat")] = 35  # it has the most neighbours
     weights += [1] * len(imitations)
     sources += [(f"{code}_lat", running[code].lower()) for code in ROMANISATIONS]
     weights += [8] * len(ROMANISATIONS)
 
-    def snippet(text: str, length: int) -> str:
-        start = text.find(" ", random.randrange(len(text) - length))
-        return text[start : start + length]
-
     def sample() -> tuple[str, str]:
         ((label, text),) = random.choices(sources, weights)
         length = random.choice((50, 70, 100, 150, 250))
-        drawn = snippet(text, length)
+        drawn = _snippet(text, length)
         if label in ("sl", "hbs_lat") and random.random() < 0.3:
             drawn = without_diacritics(drawn)
         if label in ("bg_lat", "mk_lat"):
             drawn = drawn.translate(random.choice(ROMANISATIONS[label[:2]]))
         if label != "en" and random.random() < 0.2:  # product names, titles and addresses
-            drawn += snippet(running["en"], random.randrange(length // (2 if label in _CYRILLIC else 3)))
+            drawn += _snippet(running["en"], random.randrange(length // (2 if label in _CYRILLIC else 3)))
         return drawn, label
 
     return sorted({label for label, _ in sources}), sample
+
+
+def letters_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str]]]:
+    """Text typed with or without diacritics, against text whose letters with diacritics were deleted."""
+    running = _running_texts(data)
+    losses = [dict.fromkeys(map(ord, letters + letters.upper())) for letters in ("šž", "čćđ", "čćđšž", "čćđšž")]
+
+    def sample() -> tuple[str, str]:
+        drawn = _snippet(running[random.choice(("sl", "hbs_lat"))], random.choice((200, 400, 800)))
+        if random.random() < 0.3:
+            drawn += _snippet(running[random.choice(("en", "en", "de", "it"))], random.randrange(len(drawn) // 2))
+        if random.random() < 0.5 and len(lost := drawn.translate(random.choice(losses))) < len(drawn) - 1:
+            return lost, "lost"
+        return without_diacritics(drawn) if random.random() < 0.6 else drawn, "whole"
+
+    return ["lost", "whole"], sample

@@ -1,6 +1,6 @@
-"""Trains the language and variety identifiers, writes them into the package and pins them.
+"""Trains the identifiers of languages, varieties and lost letters, writes them into the package and pins them.
 
-python scripts/train_identifiers.py DATA
+python scripts/train_identifiers.py DATA [languages] [letters] [varieties]
 """
 
 import random
@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from identifier_texts import Texts, language_sampler, variety_texts, web_texts
+from identifier_texts import Texts, language_sampler, letters_sampler, variety_texts, web_texts
 from pinning import pin
 from torch.nn import functional
 
-from classla_web.clean import LANGUAGES_FILE, VARIETIES_FILE
+from classla_web.clean import LANGUAGES_FILE, LETTERS_FILE, VARIETIES_FILE
 from classla_web.clean.identifier import BUCKET_BITS, ORDERS, Identifier, ngram_buckets
 from classla_web.models.lock import BUNDLED
 
@@ -61,7 +61,7 @@ def train(path: Path, labels: list[str], sample: Callable[[], tuple[str, str]], 
     pin(path.name, "scripts/train_identifiers.py", "CC-BY-SA-4.0")
 
 
-def train_varieties(texts: Texts) -> Identifier:
+def _fit_varieties(texts: Texts) -> Identifier:
     def sample() -> tuple[str, str]:
         label = random.choice(list(texts))
         return " ".join(random.choices(texts[label], k=random.choice((1, 1, 2)))), label
@@ -70,16 +70,17 @@ def train_varieties(texts: Texts) -> Identifier:
     return Identifier(BUNDLED / VARIETIES_FILE)
 
 
-def main() -> None:
-    data = Path(sys.argv[1])
-    random.seed(0)
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
-    labels, sample = language_sampler(data)
-    train(BUNDLED / LANGUAGES_FILE, labels, sample, width=16, steps=4000)
+def train_languages(data: Path) -> None:
+    train(BUNDLED / LANGUAGES_FILE, *language_sampler(data), width=16, steps=5000)
 
+
+def train_letters(data: Path) -> None:
+    train(BUNDLED / LETTERS_FILE, *letters_sampler(data), width=2, steps=1000)
+
+
+def train_varieties(data: Path) -> None:
     texts = variety_texts(data)
-    first = train_varieties(texts)
+    first = _fit_varieties(texts)
     # The crawl's labels are automatic, and its Bosnian and Croatian hold much Serbian: keep what is plausible.
     plausible = defaultdict(list)
     for label in texts:
@@ -87,8 +88,13 @@ def main() -> None:
         chances = first.probabilities(crawled)[0][:, first.labels.index(label)]
         for text, chance in zip(crawled, chances, strict=True):
             plausible[label] += text.split("\n") if chance > 0.25 else []
-    train_varieties({label: texts[label] + plausible[label] for label in texts})
+    _fit_varieties({label: texts[label] + plausible[label] for label in texts})
 
 
 if __name__ == "__main__":
-    main()
+    trainers = {"languages": train_languages, "letters": train_letters, "varieties": train_varieties}
+    torch.set_num_threads(1)
+    for name in sys.argv[2:] or trainers:
+        random.seed(0)
+        torch.manual_seed(0)
+        trainers[name](Path(sys.argv[1]))

@@ -117,3 +117,34 @@ def test_a_crawl_in_another_language_is_named(tmp_path, caplog):
 @given(st.text("\u0301\u0316\u0306\u0344\u0f73!", min_size=100, max_size=150))
 def test_a_pile_of_marks_is_nfc(marks):
     assert normalize("и" + marks) == unicodedata.normalize("NFC", "и" + marks)
+
+
+@pytest.mark.parametrize("lang", ["hr", "sl", "mk"])
+def test_macedonian_and_bulgarian_in_latin_letters_are_foreign(tmp_path, lang):
+    typed = [
+        "Včera navečer gledavme star film za edno malo momče koe živee pokraj moreto so svojot dedo.",
+        "Utre ke odime na pazar da kupime nesto za rucek, a posle ke se vidime so decata vo gradot.",
+        "Vchera vecherta gledahme star film za edno malko momche, koeto zhivee kray moreto sas svoya dyado.",
+        "Utre 6te hodim na pazar da kupim ne6to za obqd, a posle 6te se vidim s decata v grada, 4e e vreme.",
+    ]
+    own = PARAGRAPHS["hbs_lat" if lang == "hr" else lang]
+    corpus = built(tmp_path, map(doc, [own, *typed]), lang, min_words=0, annotator="none")
+    assert [row["text"] for row in corpus.texts()] == [own]
+    assert corpus.counts.foreign_paragraphs == {"mk_lat": 2, "bg_lat": 2}
+
+
+def test_a_crawls_labels_are_unified_and_unknown_ones_left_to_the_model(tmp_path):
+    own = ["HR", "scr", "sr-Latn", "__label__hrv_Latn", "Serbo-Croatian", "hrvatski", "['bs', 'hr']"]
+    unknown = ["mul", "null", "xx", "-", "hr,en"]
+    paragraphs = [(PARAGRAPHS["en"], f'lang="{label}"') for label in own]
+    paragraphs += [(text, f'lang="{label}"') for label in unknown for text in (CROATIAN, PARAGRAPHS["de"])]
+    paragraphs += [("Кратко", 'lang="sr"'), *(("Kratko", f'lang="{label}"') for label in ("BG", "bul", "jpn", "ja-JP"))]
+    corpus = built(tmp_path, [doc(paragraphs)], "hr")
+    assert [lang for lang, _ in labels(corpus)] == ["hbs_lat"] * 12 + ["hbs_cyr"]
+    assert corpus.counts.foreign_paragraphs == {"de": 5, "bg": 2, "ja": 2}
+
+
+def test_a_text_in_the_other_script_is_a_duplicate(tmp_path):
+    crawl = saved(tmp_path / "crawl.xml", doc(SERBIAN) + doc(to_cyrillic(SERBIAN)))
+    corpus = classla_web.build(crawl, tmp_path / "c", lang="sr", min_words=0, annotator="none").corpus
+    assert [(row["reason"], row["duplicate_of"]) for row in corpus.rejected()] == [("duplicate", "web_sr.1")]

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from classla_web.classify import label_texts
-from classla_web.clean import Cleaner
+from classla_web.clean import Cleaner, length_fault
 from classla_web.clean.blocklist import BLOCKED, Blocklist
 from classla_web.clean.duplicates import fingerprints
-from classla_web.clean.length import length_fault
 from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection

@@ -1,12 +1,17 @@
-"""Normalises documents, labels their paragraphs, and drops what is off-language or short."""
+"""Normalises documents, labels their paragraphs, and drops what is garbled, off-language or short."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from classla_web.clean.language import LANGUAGES_FILE, TRAINED_LANGUAGES, LanguageLabeller
-from classla_web.clean.length import length_fault
+from classla_web.clean.garbled import GARBLED, LETTERS_FILE, GarbleFinder
+from classla_web.clean.language import (
+    LANGUAGES_FILE,
+    TRAINED_LANGUAGES,
+    VARIETIES_FILE,
+    LanguageLabeller,
+    VarietyLabeller,
+)
 from classla_web.clean.quality import QualityLabeller
-from classla_web.clean.variety import VARIETIES_FILE, VarietyLabeller
 from classla_web.document import Document, Rejection
 from classla_web.languages import Language
 from classla_web.settings import Settings
@@ -16,24 +21,34 @@ from classla_web.text.normalize import normalize
 
 def model_files(language: Language) -> list[str]:
     """The bundled files that cleaning uses."""
-    return [LANGUAGES_FILE] * (language.code in TRAINED_LANGUAGES) + [VARIETIES_FILE] * language.is_serbo_croatian
+    uses = {
+        LANGUAGES_FILE: language.code in TRAINED_LANGUAGES,
+        LETTERS_FILE: language.has_carons,
+        VARIETIES_FILE: language.is_serbo_croatian,
+    }
+    return [name for name, is_used in uses.items() if is_used]
 
 
 class Cleaner:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._garble = GarbleFinder(settings.language)
         self._languages = LanguageLabeller(settings.language)
         self._quality = QualityLabeller(settings)
         self._varieties = VarietyLabeller() if settings.language.is_serbo_croatian else None
 
     def clean(self, documents: Sequence[Document], dropped_paragraphs: Counter[str]) -> list[Rejection | None]:
-        """Cleans in place. Gives each document's fault, if any; counts foreign paragraphs by language."""
-        for document in documents:
+        """Cleans in place. Gives each document's fault, if any; counts dropped paragraphs by language."""
+        faults = []
+        for document, (fault, garbled) in zip(documents, self._garble.check(documents), strict=True):
+            faults.append(fault)
+            if garbled:
+                dropped_paragraphs[GARBLED] += len(garbled)
+                document.paragraphs = [each for place, each in enumerate(document.paragraphs) if place not in garbled]
             _normalize(document)
-        faults = [
-            self._filter(document, text_language, dropped_paragraphs)
-            for document, text_language in zip(documents, self._languages.label(documents), strict=True)
-        ]
+        legible = [place for place, fault in enumerate(faults) if fault is None]
+        for place, text_language in zip(legible, self._languages.label([documents[at] for at in legible]), strict=True):
+            faults[place] = self._filter(documents[place], text_language, dropped_paragraphs)
         kept = [document for document, fault in zip(documents, faults, strict=True) if fault is None]
         self._quality.label(paragraph for document in kept for paragraph in document.paragraphs)
         if self._varieties is not None:
@@ -54,7 +69,19 @@ class Cleaner:
         fault = length_fault(document, self._settings) if document.paragraphs else None
         if not document.paragraphs or (fault and not self._languages.is_wanted(text_language)):
             return Rejection("language", f"it is in {text_language}, not {self._settings.lang}")
-        return fault
+        return self._garble.check_spelling(document) or fault
+
+
+def length_fault(document: Document, settings: Settings) -> Rejection | None:
+    """CLASSLA-web's length filter."""
+    words = sum(paragraph.text.count(" ") + 1 for paragraph in document.paragraphs)
+    if words < settings.min_words:
+        return Rejection("too_short", f"{words} words, under min_words = {settings.min_words}")
+    longest = max(len(paragraph.text) for paragraph in document.paragraphs)
+    if longest < settings.min_paragraph_chars:
+        limit = f"min_paragraph_chars = {settings.min_paragraph_chars}"
+        return Rejection("short_paragraphs", f"its longest paragraph has {longest} characters, under {limit}")
+    return None
 
 
 def _normalize(document: Document) -> None:

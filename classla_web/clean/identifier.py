@@ -1,11 +1,16 @@
-"""A linear classifier over hashed character n-grams, for languages and their varieties."""
+"""Tell languages apart: a linear classifier over hashed character n-grams, and a vote of frequent words."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from justext import get_stoplist
 from numpy.typing import NDArray
+
+from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
 
 BUCKET_BITS = 17
 ORDERS = (1, 3, 4, 5)
@@ -16,6 +21,8 @@ _GAP = " " * (max(ORDERS) - 1)  # keeps each text's n-grams out of the next text
 # Letters count; digits and signs are spaces. Past these code points nearly everything is a sign or ideograph.
 _LETTERS = np.array([code if chr(code).isalpha() else _SPACE for code in range(0x2000)] + [_SPACE], np.uint32)
 _EAST_ASIAN = range(0x3040, 0xD800)
+_ODDS_PER_WORD = 2.5  # how much likelier each frequent word makes its language
+_SIGNS = re.compile(r"[\d.,:;!?()\"“”„«»]+")
 
 
 def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
@@ -55,3 +62,24 @@ class Identifier:
         scores = sums @ self._head[:-1] / np.sqrt(np.maximum(evidence, 1))[:, None] * self._head[-1]
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True), evidence
+
+
+class StoplistVote:
+    """For languages with no text to train an `Identifier` on. Each of jusText's frequent words votes for its own."""
+
+    def __init__(self) -> None:
+        languages = [*(LANGUAGES[code] for code in ("bg", "mk", "sl", "hr")), *OTHER_LANGUAGES.values()]
+        self.labels = ["hbs" if language.is_serbo_croatian else language.code for language in languages]
+        self._voters: dict[str, list[int]] = defaultdict(list)
+        for number, language in enumerate(languages):
+            for word in {word for name in language.stoplists for word in get_stoplist(name)}:
+                self._voters[word].append(number)
+
+    def probabilities(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        votes, letters = np.zeros((len(texts), len(self.labels))), np.zeros(len(texts), np.intp)
+        for number, text in enumerate(texts):
+            words = _SIGNS.sub(" ", text[:JUDGED_PREFIX_CHARS].lower()).split()
+            voted = [language for word in set(words) for language in self._voters.get(word, ())]
+            votes[number], letters[number] = (np.bincount(voted, minlength=len(self.labels)), sum(map(len, words)))
+        weights = _ODDS_PER_WORD ** (votes - votes.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True), letters

@@ -1,48 +1,45 @@
-"""The language of each paragraph and text."""
+"""The language of each paragraph and text; and of a Serbo-Croatian text, its script and likeliest standard."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from classla_web.clean.identifier import Identifier
-from classla_web.clean.stoplist_vote import StoplistVote
+from classla_web.clean.identifier import JUDGED_PREFIX_CHARS, Identifier, StoplistVote
 from classla_web.document import Document
-from classla_web.languages import LANGUAGES, Language
+from classla_web.languages import LANGUAGES, SERBO_CROATIAN, Language, unified
 from classla_web.models.lock import bundled_file
+from classla_web.text.alphabets import script_of, to_latin
 
-LANGUAGES_FILE = "languages.npz"
+LANGUAGES_FILE, VARIETIES_FILE = "languages.npz", "varieties.npz"
 TRAINED_LANGUAGES = {*LANGUAGES, "cs", "de", "el", "en", "hu", "it", "pl", "ro", "ru", "sk", "sq", "tr", "uk"}
 MIN_JUDGED_CHARS = 70  # as in MaCoCu, where shorter paragraphs carry no language
 MIN_JUDGED_LETTERS = 40
 # A paragraph whose chance of being in the corpus's language lies between these follows its text.
 SURELY_FOREIGN, LIKELY_WANTED = 0.1, 0.5
-
-_UNDETERMINED = {"", "und", "unk", "unknown", "none", "un", "n/a"}
+SURE_OF_VARIETY, NO_VARIETY = 0.8, "none"
 
 
 class LanguageLabeller:
     def __init__(self, language: Language) -> None:
-        self._names = {language.code, language.name.lower(), *language.labels}
+        self._names = {"hbs_lat", "hbs_cyr"} if language.is_serbo_croatian else {language.code}
         self._identifier = (
             Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote()
         )
         self._wanted = [self.is_wanted(label) for label in self._identifier.labels]
 
     def is_wanted(self, label: str) -> bool:
-        """Whether a label such as `bg`, `bul_Cyrl`, `bg-BG` or `hbs_lat` names the corpus's language."""
-        return label in self._names or re.split("[-_]", label.lower())[0] in self._names
+        return label in self._names
 
     def label(self, documents: Sequence[Document]) -> list[str]:
-        """Fills in each missing `lang`, and returns the language of each text."""
-        unlabelled = [
-            paragraph
-            for document in documents
-            for paragraph in document.paragraphs
-            if paragraph.lang.lower() in _UNDETERMINED
-        ]
-        judgeable = [paragraph for paragraph in unlabelled if len(paragraph.text) >= MIN_JUDGED_CHARS]
-        for paragraph in unlabelled:
-            paragraph.lang = ""
+        """Gives each paragraph its `lang`: the crawl's in our spelling, or else the model's. Returns each text's."""
+        judgeable = []
+        for document in documents:
+            for paragraph in document.paragraphs:
+                if paragraph.lang:
+                    paragraph.lang = unified(paragraph.lang)
+                if paragraph.lang == SERBO_CROATIAN:
+                    paragraph.lang = "hbs_cyr" if script_of(paragraph.text) == "Cyrillic" else "hbs_lat"
+                if not paragraph.lang and len(paragraph.text) >= MIN_JUDGED_CHARS:
+                    judgeable.append(paragraph)
         for paragraph, label in zip(judgeable, self._identify([p.text for p in judgeable]), strict=True):
             paragraph.lang = label
         return [self._follow_text(document) for document in documents]
@@ -76,3 +73,15 @@ class LanguageLabeller:
             else:
                 labels.append("")
         return labels
+
+
+class VarietyLabeller:
+    def __init__(self) -> None:
+        self._identifier = Identifier(bundled_file(VARIETIES_FILE))
+
+    def label(self, documents: Sequence[Document]) -> None:
+        texts = [document.text for document in documents]
+        probabilities, _ = self._identifier.probabilities([to_latin(text[:JUDGED_PREFIX_CHARS]) for text in texts])
+        for document, text, chances in zip(documents, texts, probabilities, strict=True):
+            variety = self._identifier.labels[chances.argmax()] if chances.max() >= SURE_OF_VARIETY else NO_VARIETY
+            document.attributes.update(script=script_of(text), variety=variety)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from classla_web.document import Document
 from classla_web.settings import Settings
+from classla_web.text.alphabets import to_latin
 
 # With 5% of its words changed a text keeps a similarity of 0.82, and shares one of these bands 99.6% of the time.
 BANDS, BAND_WIDTH, HASHES = 12, 5, 128
@@ -25,8 +26,9 @@ _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint
 
 def fingerprints(numbers: Sequence[int], documents: Sequence[Document], settings: Settings) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
+    spelt = to_latin if settings.language.is_serbo_croatian else str  # a text is the same in either script
     if settings.drop_duplicates:
-        pairs = [_word_pairs(document.text) for document in documents]
+        pairs = [_word_pairs(spelt(document.text)) for document in documents]
         minima = np.array(list(map(_minima, pairs)), np.uint32).reshape(-1, HASHES)
         banded = minima[:, : BANDS * BAND_WIDTH].reshape(-1, BANDS, BAND_WIDTH)
         bands = np.broadcast_to(np.arange(BANDS, dtype=np.uint64), banded.shape[:2])
@@ -40,7 +42,7 @@ def fingerprints(numbers: Sequence[int], documents: Sequence[Document], settings
             signatures=(_mixed(np.uint64(0), minima) >> np.uint64(56)).astype(np.uint8),
         )
     if settings.drop_repeated_paragraphs:
-        grams = [_grams(_words(p.text), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs]
+        grams = [_grams(_words(spelt(p.text)), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs]
         places = [
             (n, place)
             for n, document in zip(numbers, documents, strict=True)

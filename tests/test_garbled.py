@@ -1,0 +1,69 @@
+import json
+import random
+
+import pytest
+from crawls import bulgarian, saved
+from languages_sample import CROATIAN, PARAGRAPHS, SERBIAN
+
+import classla_web
+from classla_web.text.alphabets import to_cyrillic, without_diacritics
+
+LATIN = f"{CROATIAN} {PARAGRAPHS['hbs_lat']} Građani će još čekati, kaže župan, jer više ništa ne može učiniti."
+ENCODINGS = ["utf-8", "cp1250", "cp1251", "cp1252", "latin1", "iso8859_2", "iso8859_5", "koi8_r"]
+
+
+def built(tmp_path, texts, lang):
+    rows = "".join(json.dumps({"id": name, "text": text}) + "\n" for name, text in texts.items())
+    options = {"annotator": "none", "genre_model": "none", "topic_model": "none", "drop_duplicates": False}
+    return classla_web.build(
+        saved(tmp_path / "r.jsonl", rows), tmp_path / "c", lang=lang, min_words=5, **options
+    ).corpus
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "true_encodings"),
+    [
+        ("hr", LATIN, ["utf-8", "cp1250", "iso8859_2", "utf-16-le"]),
+        ("bg", bulgarian(1), ["utf-8", "cp1251", "koi8_r", "iso8859_5", "utf-16-be"]),
+        ("sr", to_cyrillic(SERBIAN), ["utf-8", "cp1251", "iso8859_5"]),
+    ],
+    ids=["hr", "bg", "sr"],
+)
+def test_text_read_in_any_other_encoding_is_garbled(tmp_path, lang, text, true_encodings):
+    misread = {
+        f"{true} as {wrong}": text.encode(true).decode(wrong, "replace")
+        for true in true_encodings
+        for wrong in ENCODINGS
+        if true != wrong
+    }
+    corpus = built(tmp_path, {"sound": text, **misread}, lang)
+    assert [row["source_id"] for row in corpus.texts()] == ["sound"]
+    assert {row["source_id"]: row["reason"] for row in corpus.rejected()} == dict.fromkeys(misread, "garbled")
+
+
+def test_lost_letters_and_binary_are_garbled_but_foreign_names_and_plain_typing_are_not(tmp_path):
+    plain = without_diacritics(LATIN)
+    garbled = {
+        "question marks": LATIN.encode("ascii", "replace").decode(),
+        "some question marks": LATIN.encode("cp1252", "replace").decode("cp1252"),
+        "deleted": LATIN.encode("ascii", "ignore").decode(),
+        "only a dash": plain + " Da â€“ ne.",
+        "binary": random.Random(0).randbytes(2000).decode("latin1"),
+    }
+    sound = {
+        "no diacritics": plain,
+        "a name": plain + " To je napisao Molière.",
+        "names": LATIN + " Lech Wałęsa, Søren Kierkegaard i Bjørn Dæhlie jedu crème brûlée.",
+        "questions": plain + " Zasto???? Kako?ne znam. http://a.example/?x=1",
+        "one bad character": LATIN + " Kraj \ufffd",
+    }
+    corpus = built(tmp_path, sound | garbled, "hr")
+    assert [row["source_id"] for row in corpus.texts()] == list(sound)
+    assert {row["reason"] for row in corpus.rejected()} == {"garbled"}
+
+
+def test_one_garbled_paragraph_of_a_long_text_is_dropped(tmp_path):
+    text = bulgarian(1, 300)
+    corpus = built(tmp_path, {"a": f"{text}\n{PARAGRAPHS['bg'].encode('cp1251').decode('latin1')}"}, "bg")
+    assert [row["text"] for row in corpus.texts()] == [text]
+    assert corpus.counts.foreign_paragraphs == {"garbled": 1}
