@@ -148,7 +148,7 @@ def test_each_unusable_document_is_rejected_with_its_reason(tmp_path):
         (BLOG, "application/rss+xml", feed.encode()),
         (FORUM, "text/plain; charset=euc-jp", "09/01/01(木) 12:00\n<犬が大好きなのです".encode("euc_jp")),
         (BLOG, "text/xml", feed[:-3].encode()),
-        (BLOG, "text/xml; charset=utf-8", feed.encode("cp932")),
+        (BLOG, "text/xml; charset=utf-8", feed.encode("cp932") + b"\x81 "),
         (BLOG + "/auction", "text/xml", feed.encode()),
         (FORUM, "text/html", b"<p>"),
         (FORUM, "application/pdf", b"%PDF"),

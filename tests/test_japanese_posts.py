@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from japanese_pages import BLOG, FORUM, posts, rss, sentences
 
 from classla_web.japanese import Unusable, timed
+from classla_web.japanese.decoding import decoded
 from classla_web.japanese.posts import BADLY_DATED, EMPTY, UNDATED
 
 MAY = "2009-05-01"
@@ -56,21 +57,31 @@ def test_rdf_descriptions_in_comments():
     assert posts(page) == [("2005-02", ["一"]), ("2005-03", ["二"])]
 
 
-def test_rss_takes_only_description_and_pubdate():
-    feed = """<rss xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:m="m:"><channel>
+def test_rss_takes_the_description_or_else_the_full_body():
+    feed = """<rss xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:m="m:"
+    xmlns:c="http://purl.org/rss/1.0/modules/content/"><channel>
+    <item><description>零</description></item>
+    <item><description/><c:encoded>全文</c:encoded><pubDate>2009-04-01</pubDate></item>
     <item><description>一</description><dc:date>2009-05-01</dc:date></item>
     <item><m:description>二</m:description><title>二</title><pubDate>2009-05-01</pubDate></item>
     <item><description><![CDATA[<p>三&amp;</p>]]></description><pubdate> 2009-05-01 </pubdate></item>
     </channel></rss>"""
-    assert posts(feed) == [UNDATED, EMPTY, ("2009-05", ["三&"])]
+    assert posts(feed) == [UNDATED, ("2009-04", ["全文"]), ("2009-05", ["一"]), EMPTY, ("2009-05", ["三&"])]
 
 
 def test_atom_takes_the_first_time_in_the_published_order():
-    times = [f"<{name}>2005-0{n}-01</{name}>" for n, name in enumerate(["issued", "modified", "created", "updated"], 1)]
-    for first in range(4):
+    names = ["published", "issued", "modified", "created", "updated"]
+    times = [f"<{name}>2005-0{n}-01</{name}>" for n, name in enumerate(names, 1)]
+    for first in range(5):
         entry = "".join(reversed(times[first:])) + "<summary>本文</summary>"
         assert posts(atom(entry, "http://purl.org/atom/ns#")) == [(f"2005-0{first + 1}", ["本文"])]
-    assert posts(atom("<published>2005-01-01</published><summary>本文</summary>")) == [UNDATED]
+
+
+@pytest.mark.parametrize("label", ["us-ascii", "ISO-8859-1", "UTF-8", "EUC-JP"])
+@pytest.mark.parametrize("encoding", ["utf-8", "euc_jp", "cp932"])
+def test_a_mislabelled_feed_is_read(encoding, label):
+    feed = f'<?xml version="1.0" encoding="{label}"?><rss>今日は晴れです</rss>'
+    assert decoded(feed.encode(encoding), "") == decoded(feed.encode(encoding), f"text/xml; charset={label}") == feed
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_decoding(content, charset, text):
 
 def test_an_undecodable_page_is_dropped():
     with pytest.raises(Unusable, match="not valid utf-8"):
-        decoded("あ".encode("cp932"), "text/html; charset=utf-8")
+        decoded("ああ".encode() + b"\x81 ", "text/html; charset=utf-8")
 
 
 @pytest.mark.parametrize(

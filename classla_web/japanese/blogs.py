@@ -14,7 +14,8 @@ from classla_web.japanese.posts import BADLY_DATED, EMPTY, UNDATED, LeftOut, Pos
 BODY_LINES = 5
 
 _RDF, _DC = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/dc/elements/1.1/"
-_ATOM_TIMES = ("issued", "modified", "created", "updated")
+_FULL_BODY = "{http://purl.org/rss/1.0/modules/content/}encoded"
+_ATOM_TIMES = ("published", "issued", "modified", "created", "updated")
 _FEED_START = re.compile(
     r"(?si)(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*+(?:\[.*?\])?\s*>)*+(?=<(?:rss|feed|rdf:RDF)\b)"
 )
@@ -65,11 +66,11 @@ def _units(root: Any) -> Iterator[Post | LeftOut]:
             yield _post(unit.get(f"{{{_DC}}}date", ""), lines_of(unit.get(f"{{{_DC}}}description", "")))
             continue
         if kind == "feed":
-            bodies, times = ["summary", "content"], [own + name for name in _ATOM_TIMES]
+            bodies, times = [own + "summary", own + "content"], [own + name for name in _ATOM_TIMES]
         else:
-            bodies, times = ["description"], [f"{own}pubDate" if kind == "rss" else f"{{{_DC}}}date"]
+            bodies, times = [own + "description", _FULL_BODY], [own + "pubDate", f"{{{_DC}}}date"]
         dates = (children[name].text or "" for name in map(str.lower, times) if name in children)
-        texts = (_body_lines(children[name]) for each in bodies if (name := own.lower() + each) in children)
+        texts = (_body_lines(children[name]) for name in map(str.lower, bodies) if name in children)
         yield _post(next(filter(str.strip, dates), ""), next(filter(None, texts), []))
 
 

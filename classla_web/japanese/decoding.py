@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from resiliparse.parse.encoding import bytes_to_str
 from w3lib.encoding import html_encoding
 
 from classla_web.japanese import Unusable
@@ -10,6 +11,8 @@ from classla_web.japanese import Unusable
 SHIFT_JIS = "cp932"
 # Python's codecs keep EUC-JP's wave dash, which a browser's do not. These supersets add ① and half-width kana.
 _SUPERSETS = {"euc_jp": "euc_jis_2004", "iso2022_jp": "iso2022_jp_ext"}
+_USUAL = ("utf-8", "euc_jis_2004", SHIFT_JIS)  # a later one accepts many bytes of an earlier one
+_LIKE_ASCII = ("iso2022", "utf-16")  # these would pass as UTF-8
 _JAPANESE_SITE = "http://example.jp/"  # tells w3lib which language an undeclared page is in
 
 
@@ -30,5 +33,6 @@ def decoded(content: str | bytes, content_type: str) -> str:
     if isinstance(content, str):  # from JSON, which may hold half of a surrogate pair
         return content.encode(errors="replace").decode().removeprefix("\ufeff")
     encoding = encoding_of(content, content_type)
+    first = encoding if encoding.startswith(_LIKE_ASCII) else "utf-8"
     with decoding_as(encoding):
-        return content.decode(encoding).removeprefix("\ufeff")
+        return bytes_to_str(content, first, "strict", [encoding, *_USUAL] if encoding in _USUAL else _USUAL)
