@@ -45,9 +45,8 @@ def records(member: Member) -> Iterator[Record]:
 def parse(record: Record, fields: Fields) -> Parsed:
     (document, fault), text, page = unextracted(record, fields)
     if page and not text:
-        pages.extract(page, document)
-    else:
-        document.paragraphs = list(map(Paragraph, text.splitlines()))
+        return document, pages.extract(page, document)[1] or fault
+    document.paragraphs = list(map(Paragraph, text.splitlines()))
     return document, fault
 
 

@@ -23,6 +23,7 @@ class Record(NamedTuple):
     content_type: str = ""  # as in HTTP
     source_id: str = ""
     fault: Rejection | None = None  # found while cutting
+    crawl_date: str = ""
 
     def size(self) -> int:
         # Markup is most of a page, and each record costs some memory and time however small it is.
@@ -33,7 +34,8 @@ class Record(NamedTuple):
         return (self.blank_document(), fault) if fault else self.parser(self, fields)
 
     def blank_document(self) -> Document:
-        return Document([], {"source_id": self.source_id, "url": self.url})
+        dated = {"crawl_date": self.crawl_date} if self.crawl_date else {}
+        return Document([], {"source_id": self.source_id, "url": self.url, **dated})
 
     def emptied(self) -> Self:
         """Only where it came from."""

@@ -8,10 +8,12 @@ from classla_web.errors import ClasslaWebError
 from classla_web.io.files import Member
 from classla_web.read import pages
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
+from classla_web.text.dates import iso_date
 
 NAME = "WARC or WET"
 
 _DOCUMENT_TYPES = ("response", "conversion", "resource", "revisit")
+_CODING_HEADERS = ("content-encoding", "transfer-encoding")
 _BINARY_TYPES = ("image/", "audio/", "video/", "font/")
 
 
@@ -55,9 +57,20 @@ def _record(entry: Any, file: str, number: int) -> Record | None:
         fault = _not_text(content_type)
     else:
         fault = None
-    content = b"" if fault else entry.content_stream().read(MAX_DOCUMENT_CHARS + 1)
+    body = fault or _body(entry)
+    content, fault = (b"", body) if isinstance(body, Rejection) else (body, None)
     source_id = (entry.rec_headers.get_header("WARC-Record-ID") or "").strip("<>")
-    return Record(file, number, content, parse, url, content_type, source_id, fault)
+    crawl_date = iso_date(entry.rec_headers.get_header("WARC-Date"))
+    return Record(file, number, content, parse, url, content_type, source_id, fault, crawl_date=crawl_date)
+
+
+def _body(entry: Any) -> bytes | Rejection:
+    from classla_web.read.http_bodies import decoded_body
+
+    body: bytes = entry.raw_stream.read(MAX_DOCUMENT_CHARS + 1)
+    headers = entry.http_headers.headers if entry.http_headers else ()
+    codings = (value for each in _CODING_HEADERS for name, value in headers if name.lower() == each)
+    return decoded_body(body, ",".join(codings))
 
 
 def parse(record: Record, fields: Fields) -> Parsed:

@@ -1,0 +1,174 @@
+"""Cuts a page into blocks of text, in one pass over the parser's events. A tree would lose what nests deeply."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from lxml import etree
+
+from classla_web.document import Paragraph
+
+MAX_DEPTH = 5000  # the parser searches all open elements at each stray end tag
+
+HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
+_BLOCK_NAMES = """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset
+figcaption figure footer form header hgroup hr html legend li main menu nav ol p pre section summary table
+tbody td tfoot th thead tr ul"""
+BLOCK_TAGS = HEADINGS.union(_BLOCK_NAMES.split())
+_TEXTLESS_NAMES = """annotation audio canvas datalist iframe noembed noframes rp rt script select style svg template
+textarea title video"""
+_TEXTLESS = frozenset(_TEXTLESS_NAMES.split())
+_BOXES = frozenset(["button", "iframe", "img", "input", "label", "noscript", "select", "svg", "textarea", "video"])
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]++")
+
+
+class TooDeep(Exception):
+    pass
+
+
+class Element:
+    """Its blocks are `Page.blocks[start:end]`. An inline element lies in the block `start`."""
+
+    __slots__ = ("attributes", "end", "number", "parent", "start", "tag")
+
+    def __init__(self, tag: str, attributes: dict[str, str], parent: int, number: int, start: int) -> None:
+        self.tag, self.attributes, self.parent, self.number = tag, attributes, parent, number
+        self.start = self.end = start
+
+
+@dataclass(slots=True)
+class Block:
+    lines: list[Paragraph]  # as <br> separates them
+    text: str
+    link_chars: int
+    element: Element  # the innermost that holds all of it
+
+
+@dataclass(slots=True)
+class Page:
+    elements: list[Element]  # a parent before its children; the first stands for the whole page
+    blocks: list[Block] = field(default_factory=list)
+    title: str = ""
+    meta: dict[str, str] = field(default_factory=dict)  # by lower-case name, property or rel; the first of each
+    linked_data: list[str] = field(default_factory=list)  # JSON-LD
+
+    def lineage(self, element: Element) -> Iterator[Element]:
+        """From the element outwards."""
+        while element.number:
+            yield element
+            element = self.elements[element.parent]
+
+
+def words_of(names: str) -> str:
+    """`postBody post_date` -> `post body post date`"""
+    return " ".join(_WORD.findall(names)).lower()
+
+
+def parse_page(markup: str) -> Page:
+    parser = etree.HTMLParser(target=_Cutter(), encoding="utf-8", huge_tree=True)
+    # The parser refuses an empty page, and would turn NUL into a visible character.
+    page: Page = etree.fromstring(markup.replace("\0", "").encode(errors="replace") or b" ", parser)
+    return page
+
+
+def _separates_words(tag: str, attributes: dict[str, str]) -> bool:
+    """A custom element is usually a block, but only its style sheet knows."""
+    return tag in _BOXES or "-" in tag or ("style" in attributes and "block" in attributes["style"])
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self._open = [Element("", {}, 0, 0, 0)]
+        self._page = Page(self._open.copy())
+        self._textless = 0  # open elements from the outermost textless one inwards
+        self._textless_kind = ""
+        self._textless_parts: list[str] = []
+        self._links = self._link_chars = 0
+        self._parts: list[str] = []
+        self._lines: list[Paragraph] = []
+        self._first = self._last = self._open[0]  # around the block's first and last words
+
+    def start(self, tag: str, attributes: Any) -> None:
+        if self._parts and not self._textless and _separates_words(tag, attributes):
+            self._parts.append(" ")
+        if self._textless or tag in _TEXTLESS:
+            if not self._textless:
+                self._textless_kind = attributes.get("type", "").lower() if tag == "script" else tag
+            self._textless += 1
+            if self._textless > MAX_DEPTH:
+                raise TooDeep
+            return
+        if tag in BLOCK_TAGS:
+            self._end_block()
+        elif tag == "a":
+            self._links += "href" in attributes
+        elif tag == "br":
+            self._end_line()
+        elif tag in ("meta", "link"):
+            value = attributes.get("content") or attributes.get("href")
+            for key in ("property", "name", "itemprop", "rel"):
+                if value and key in attributes:
+                    self._page.meta.setdefault(attributes[key].strip().lower(), value)
+        elements, opened = self._page.elements, self._open
+        element = Element(tag, attributes, opened[-1].number, len(elements), len(self._page.blocks))
+        elements.append(element)
+        opened.append(element)
+        if len(opened) > MAX_DEPTH:
+            raise TooDeep
+
+    def end(self, tag: str) -> None:
+        if self._textless:
+            self._textless -= 1
+            if not self._textless:
+                self._end_textless()
+        elif len(self._open) > 1:
+            element = self._open.pop()
+            if element.tag in BLOCK_TAGS:
+                self._end_block()
+            elif element.tag == "a":
+                self._links -= "href" in element.attributes
+            elif self._parts and _separates_words(element.tag, element.attributes):
+                self._parts.append(" ")
+            element.end = len(self._page.blocks)
+
+    def data(self, text: str) -> None:
+        if self._textless:
+            self._textless_parts.append(text)
+        elif not text.isspace():
+            self._last = self._open[-1]
+            if not (self._parts or self._lines):
+                self._first = self._last
+            self._parts.append(text)
+            if self._links:
+                self._link_chars += len(" ".join(text.split()))
+        elif self._parts:
+            self._parts.append(" ")
+
+    def close(self) -> Page:
+        self._end_block()
+        for element in self._open:
+            element.end = len(self._page.blocks)
+        return self._page
+
+    def _end_textless(self) -> None:
+        if self._textless_kind == "title":
+            self._page.title = self._page.title or " ".join("".join(self._textless_parts).split())
+        elif self._textless_kind == "application/ld+json":
+            self._page.linked_data.append("".join(self._textless_parts))
+        self._textless_parts.clear()
+
+    def _end_line(self) -> None:
+        if self._parts:
+            self._lines.append(Paragraph(" ".join("".join(self._parts).split()), link_chars=self._link_chars))
+            self._parts, self._link_chars = [], 0
+
+    def _end_block(self) -> None:
+        if not (self._parts or self._lines):
+            return
+        self._end_line()
+        lines, self._lines, holder = self._lines, [], self._last
+        while holder.number > self._first.number:
+            holder = self._page.elements[holder.parent]
+        text = " ".join([line.text for line in lines])
+        self._page.blocks.append(Block(lines, text, sum([line.link_chars for line in lines]), holder))
