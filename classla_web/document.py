@@ -1,8 +1,8 @@
 """What flows between the stages: documents, and their tokens as columns and spans."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import compress, count
+from dataclasses import dataclass, field, replace
+from itertools import compress, count, pairwise
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -15,6 +15,8 @@ SYNTAX, ENTITIES = "syntax", "entities"  # the layers that an annotator adds on 
 DEPREL = "deprel"  # the column of dependency relations
 NAME, TYPE = "name", "type"  # the spans of named entities, and their attribute
 MULTIWORD, FORM = "mwt", "form"  # the spans of words that are written as one token, and that token
+DEPS = "deps"  # the column of a treebank's enhanced dependencies
+EMPTY_NODES = "empty_nodes"  # the attribute of a sentence that holds their further lines, as a JSON string
 NO_HEAD = -1
 NO_VALUE = "_"
 
@@ -28,12 +30,12 @@ class Paragraph:
     quality: str = ""
     link_chars: int = 0  # how much of it was inside links on its page
     sensitive: str = ""  # yes or no, where the crawl says whether it may hold personal data
-    others: Mapping[str, str] | None = None  # the id and further attributes that a vertical or CoNLL-U gave it
+    given: Mapping[str, str] | None = None  # the attributes that a vertical or CoNLL-U gave it, with its id
 
     def attribute(self, name: str) -> str:
         if name in ("lang", "quality", "sensitive"):
             return str(getattr(self, name))
-        return self.others.get(name, "") if self.others else ""
+        return self.given.get(name, "") if self.given else ""
 
 
 @dataclass(slots=True)
@@ -49,6 +51,11 @@ class Document:
 
     def size(self) -> int:
         return sum([len(paragraph.text) for paragraph in self.paragraphs])
+
+    def paragraph_ids(self) -> list[str]:
+        """A paragraph that came without an id is numbered within its text."""
+        text_id = self.attributes["id"]
+        return [each.attribute("id") or f"{text_id}.{number}" for number, each in enumerate(self.paragraphs, 1)]
 
 
 class Rejection(NamedTuple):
@@ -82,6 +89,14 @@ class Analysis(NamedTuple):
     xpos: str
     upos: str
     feats: str
+
+
+class Word(Analysis):
+    """A token in its sentence. Where a layer is missing, its fields are None."""
+
+    head: int | None = None  # the number of its head in the sentence, from 1; 0 for the root
+    deprel: str | None = None
+    entity: str | None = None  # such as B-PER, I-PER or O
 
 
 class Labels(NamedTuple):
@@ -118,6 +133,35 @@ class Annotation:
     spans: dict[str, Spans] = field(default_factory=dict)
     sentences: dict[str, list[str]] = field(default_factory=dict)  # the ids and other attributes that a file gave
     unread: set[str] = field(default_factory=set)  # what its file had that no layer can hold
+
+    def sentences_of_words(self) -> list[list[Word]]:
+        ids = self.analysis_ids.tolist()
+        layers: dict[str, Sequence[object]] = {}
+        if self.heads is not None:
+            layers["head"] = [None if head == NO_HEAD else head for head in self.heads.tolist()]
+        if DEPREL in self.columns:
+            layers["deprel"] = self.columns[DEPREL].per_token()
+        if NAME in self.spans:
+            layers["entity"] = entity_tags(self.spans[NAME], len(ids)).per_token()
+        if layers:
+            words = [Word._make(self.analyses[number]) for number in ids]
+            for word, *values in zip(words, *layers.values(), strict=True):
+                vars(word).update(zip(layers, values, strict=True))
+        else:
+            words = list(map(list(map(Word._make, self.analyses)).__getitem__, ids))
+        return [words[start:end] for start, end in pairwise([0, *self.tokens.sentence_ends.tolist()])]
+
+    def with_layers_of(self, earlier: "Annotation") -> "Annotation":
+        """Keeps what an earlier annotation of the same tokens has and this one does not replace."""
+        stale = (DEPS, EMPTY_NODES) if self.heads is not None else ()  # they belong to the earlier trees
+        return replace(
+            self,
+            heads=earlier.heads if self.heads is None else self.heads,
+            columns={name: each for name, each in earlier.columns.items() if name not in stale} | self.columns,
+            spans=earlier.spans | self.spans,
+            sentences={name: each for name, each in earlier.sentences.items() if name not in stale},
+            unread=earlier.unread,
+        )
 
     def of_paragraphs(self, places: Sequence[int] | Places) -> "Annotation":
         """Only these paragraphs, which are in ascending order, with all layers."""

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Number
@@ -46,6 +46,7 @@ class Settings:
     to: Annotated[tuple[Format, ...], Meta(min_length=1)] = FORMAT_NAMES[:3]
     attributes: tuple[str, ...] = ()  # carried over from the crawl
     fields: FieldMap = ()  # our name for a field, and the crawl's
+    layers: tuple[Literal["syntax", "entities"], ...] = ()
     models: NameOrPath = "compact"  # or "official", or a folder; the next three overrule it for one stage
     annotator: Literal["compact", "classla", "stanza", "none"] | None = None
     genre_model: NameOrPath | None = None
@@ -113,6 +114,7 @@ class ModelOptions(TypedDict, total=False):
     genre_model: str | PathLike[str] | None
     topic_model: str | PathLike[str] | None
     annotator_type: str | None
+    layers: str | Sequence[str] | None
 
 
 def _parts(kind: Any) -> list[Any]:
@@ -157,6 +159,10 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
         raise SettingsError("No language is given. Add --lang, or lang in the settings file.")
     if values.get("annotator") == "none" and values.setdefault("to", ("jsonl",)) != ("jsonl",):
         raise SettingsError("Without an annotator there are no tokens, so only jsonl can be written. Drop --to.")
+    if values.get("layers") and values.get("to") == ("jsonl",):
+        raise SettingsError(
+            "JSONL has no tokens to hold the layers. Add sketch, cwb or conllu to --to, or drop --layers."
+        )
     settings = Settings(**{"name": f"web_{values['lang']}", **values})
     for name, _ in settings.fields:
         if name not in (*READ_FIELDS, *settings.attributes):

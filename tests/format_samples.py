@@ -29,7 +29,7 @@ def annotated(*texts):
     tokens = [item for sentence in sentences for item in sentence]
     ids = {analysis: index for index, analysis in enumerate(dict.fromkeys(item[0] for item in tokens))}
     documents = [
-        Document([Paragraph(plain_text(paragraph), "bg", "good") for paragraph in text], dict(attributes))
+        Document([Paragraph(plain_text(paragraph), "bg", "good", sensitive="no") for paragraph in text], dict(attributes))
         for attributes, text in texts
     ]
     columns = Tokens(
@@ -48,6 +48,7 @@ def plain_text(paragraph):
 
 def attributes(number, **changes):
     usual = {"title": "Котки", "url": "https://пример.бг/?a=1&b=2", "domain": "пример.бг", "tld": "бг"}
+    usual |= {"date": "2020-03-04", "crawl_date": "2021-07-18", "year": "2020"}
     return {"id": f"web_bg.{number}", **usual, "genre": "News", "topic": "", "generated": 0.25, **changes}
 
 
@@ -113,7 +114,13 @@ def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
         "rejected": {"short": len(shards)},
     }
     settings = {"lang": "bg", "to": list(formats)}
-    manifest = {"format_version": 1, "name": "web_bg", "settings": settings, "shards": len(shards)}
+    manifest = {
+        "format_version": 2,
+        "schema": DEFAULT_SCHEMA.to_json(),
+        "name": "web_bg",
+        "settings": settings,
+        "shards": len(shards),
+    }
     files["manifest.json"] = json.dumps(manifest | {"counts": counts}).encode()
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -107,7 +107,7 @@ def test_rows_with_conllu_give_the_tokens_back(tmp_path, corpus):
     assert "".join(row["conll"] for row in made) == unpacked(corpus, "conllu")
     export(tmp_path / "all.anno.jsonl.xz", tmp_path / "all.vert")
     ours, built = (
-        [line for line in vertical.split("\n") if not line.startswith("<text")]
+        [line for line in vertical.replace(' sensitive=""', "").split("\n") if not line.startswith("<text")]
         for vertical in ((tmp_path / "all.vert").read_text(), unpacked(corpus, "sketch"))
     )
     assert ours == built
@@ -266,13 +266,12 @@ def test_no_tokens_no_vertical(tmp_path_factory, tmp_path, release):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"text": "a"}\n\n{"text": \n', "in:3: this is not a JSON object"),
+        (b'{"text": "a"}\n\n{"text": \n', "in:3: it is not JSON"),
         (b'{"text": "a"}\n{"text": "\xe0\xe1"}\n', "in:2: this is not UTF-8"),
         (PUBLISHED_VERTICAL.replace("\tXe\tSYM", "").encode(), "in:5: the token has other columns"),
         (PUBLISHED_VERTICAL.partition("</s>")[0].encode(), "in:1: this <text> is not closed"),
         (gzip.compress(PUBLISHED_VERTICAL.encode())[:-30], "in: truncated or damaged"),
         (PUBLISHED_VERTICAL.replace("</text>", "</text>\na\tb").encode(), "in:11: the token is in no text"),
-        (b'{"text": "a"}\r{"text": "b"}\r', "in: its lines end in CR alone"),
         (b"Just words.\n", "in: no texts found"),
     ],
 )

@@ -18,8 +18,9 @@ DIALECTS = ["sketch", "cwb"]
 def test_sketch_vertical():
     assert render("sketch", SOFIA).splitlines() == [
         '<text id="web_bg.2" title="Град" url="https://пример.бг/?a=1&b=2" domain="пример.бг" tld="бг"'
-        ' genre="Information/Explanation" topic="" generated="0.25">',
-        '<p id="web_bg.2.1" lang="bg" quality="good">',
+        ' genre="Information/Explanation" topic="" generated="0.25" date="2020-03-04" crawl_date="2021-07-18"'
+        ' year="2020">',
+        '<p id="web_bg.2.1" lang="bg" quality="good" sensitive="no">',
         '<s id="web_bg.2.1.1">',
         "София\tСофия-n\tNpfsi\tPROPN\tGender=Fem|Number=Sing\t1",
         "<g/>",
@@ -63,8 +64,10 @@ def test_jsonl_rows():
         ("topic_confidence", None),
         ("generated", 0.25),
         ("lang", "bg"),
-        ("date", None),
+        ("date", "2020-03-04"),
         ("source_id", "macocu.bg.7"),
+        ("crawl_date", "2021-07-18"),
+        ("year", "2020"),
     ]
     assert second["text"] == "София."
 
@@ -73,7 +76,8 @@ def test_conllu_of_documents():
     assert render("conllu", SOFIA) == (
         "# newdoc id = web_bg.2\n# title = Град\n# url = https://пример.бг/?a=1&b=2\n# domain = пример.бг\n"
         "# tld = бг\n# genre = Information/Explanation\n# generated = 0.25\n"
-        "# newpar id = web_bg.2.1\n# lang = bg\n# quality = good\n"
+        "# date = 2020-03-04\n# crawl_date = 2021-07-18\n# year = 2020\n"
+        "# newpar id = web_bg.2.1\n# lang = bg\n# quality = good\n# sensitive = no\n"
         "# sent_id = web_bg.2.1.1\n# text = София.\n"
         "1\tСофия\tСофия\tPROPN\tNpfsi\tGender=Fem|Number=Sing\t_\t_\t_\tSpaceAfter=No\n"
         "2\t.\t.\tPUNCT\tpunct\t_\t_\t_\t_\t_\n\n"
@@ -105,7 +109,7 @@ def test_a_new_text_attribute_reaches_every_format_and_registry():
     sketch, cwb = (OUTPUT_FORMATS[key].support_files("web_sr", LANGUAGES["sr"], schema) for key in DIALECTS)
     assert 'ATTRIBUTE "script"' in sketch["registry/web_sr"]
     assert "STRUCTURE text_script" in cwb["registry/web_sr"]
-    assert "+generated+script " in cwb["encode.sh"]
+    assert "+year+script " in cwb["encode.sh"]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

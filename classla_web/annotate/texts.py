@@ -1,37 +1,39 @@
 """Annotation on its own, without cleaning or a corpus."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import chain, islice, pairwise, repeat
+from itertools import count, repeat
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
-from classla_web.document import Analysis, Annotation, Tokens
+from classla_web.corpus.corpus import stored_in
+from classla_web.document import Annotation, Word
 from classla_web.errors import SettingsError
-from classla_web.formats.conllu import render_annotation
+from classla_web.formats import conllu, left_out
+from classla_web.formats.jsonl import JsonlReader
+from classla_web.formats.schema import ID
+from classla_web.formats.stored import StoredTexts, as_text_attributes, schema_of
 from classla_web.models.serving import Models, open_models
-from classla_web.read import conllu
-from classla_web.read.lines import lines_of
+from classla_web.read.lines import lines_in
 from classla_web.run.batches import BATCH_CHARS, batches
 from classla_web.run.executor import in_order, worker_count
 from classla_web.settings import ModelOptions, load_settings
 from classla_web.text.normalize import normalize
 
-_LINES_TO_RECOGNISE_BY = 20
+log = logging.getLogger(__name__)
+
+RUN_BYTES = 1 << 21  # about as many tokens as a batch of text has
+
+_Numbered = list[tuple[int, str]]  # paragraphs
 
 
-def annotate_text(
-    text: str, lang: str, *, device: str = "auto", **options: Unpack[ModelOptions]
-) -> list[list[Analysis]]:
+def annotate_text(text: str, lang: str, *, device: str = "auto", **options: Unpack[ModelOptions]) -> list[list[Word]]:
     """The sentences of a text with one paragraph per line."""
-    with _open(lang, device, options) as models:
-        annotation = _annotate(models, list(_paragraphs(text.splitlines())))
-    words = [annotation.analyses[number] for number in annotation.analysis_ids.tolist()]
-    return [words[start:end] for start, end in pairwise([0, *annotation.tokens.sentence_ends.tolist()])]
+    with open_annotator(lang, device, options) as models:
+        return _annotate(models, list(_paragraphs(text.splitlines()))).sentences_of_words()
 
 
 def annotate_file(
@@ -42,21 +44,20 @@ def annotate_file(
     device: str = "auto",
     **options: Unpack[ModelOptions],
 ) -> Iterator[bytes]:
-    """CoNLL-U, in pieces, for a file of text with one paragraph per line or of CoNLL-U. `-` is stdin."""
-    workers = worker_count(jobs)
-    with _open(lang, device, options) as models:
-        lines = lines_of(Path(path))
-        head = list(islice(lines, _LINES_TO_RECOGNISE_BY))
-        if conllu.recognises(head):
-            sentences = batches(conllu.sentences(chain(head, lines)), conllu.Sentence.size, repeat(BATCH_CHARS))
-            yield from in_order(partial(_retag, models), sentences, workers)
-        else:
-            paragraphs = enumerate(_paragraphs(line.text for line in chain(head, lines)), 1)
-            numbered = batches(paragraphs, lambda paragraph: len(paragraph[1]), repeat(BATCH_CHARS))
-            yield from in_order(partial(_as_conllu, models), numbered, workers)
+    """CoNLL-U, in pieces, for text with one paragraph per line, JSONL, a vertical, CoNLL-U or a corpus folder.
+
+    The last three keep their tokens. `-` is stdin.
+    """
+    workers, source, lost = worker_count(jobs), Path(path), set[str]()
+    with open_annotator(lang, device, options) as models:
+        for piece, not_held in in_order(partial(_as_conllu, models), _work_in(source), workers):
+            lost |= not_held
+            yield piece
+    if lost:
+        log.warning("Left out, as CoNLL-U cannot hold them: %s.", "; ".join(sorted(lost)))
 
 
-def _open(lang: str, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
+def open_annotator(lang: str, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
     settings = load_settings(None, {"lang": lang, **options})
     if settings.annotator == "none":
         raise SettingsError("There is nothing to annotate with. Choose another --annotator.")
@@ -71,16 +72,33 @@ def _annotate(models: Models, paragraphs: list[str]) -> Annotation:
     return models.annotator().annotate(models.tokeniser().tokenise(paragraphs))
 
 
-def _as_conllu(models: Models, numbered: list[tuple[int, str]]) -> bytes:
-    return render_annotation(_annotate(models, [text for _, text in numbered]), numbered[0][0])
+def _work_in(path: Path) -> Iterator[StoredTexts | _Numbered]:
+    numbers = count(1)
+    for found in stored_in(path, RUN_BYTES):
+        if isinstance(found, StoredTexts):
+            yield found
+        else:
+            paragraphs = ((next(numbers), text) for text in _paragraphs(line.text for line in lines_in(found)))
+            yield from batches(paragraphs, lambda paragraph: len(paragraph[1]), repeat(BATCH_CHARS))
 
 
-def _retag(models: Models, sentences: list[conllu.Sentence]) -> bytes:
-    words = [word for sentence in sentences for word in sentence.words]
-    forms = [normalize(word[conllu.FORM]) or word[conllu.FORM] for word in words]
-    ends = np.cumsum([len(sentence.words) for sentence in sentences if sentence.words], dtype=np.int64)
-    tokens = Tokens(forms, np.zeros(len(forms), np.bool_), ends, np.array([len(ends)]))
-    annotation = models.annotator().annotate(tokens)
-    for word, number in zip(words, annotation.analysis_ids.tolist(), strict=True):
-        _, word[conllu.LEMMA], word[conllu.XPOS], word[conllu.UPOS], word[conllu.FEATS] = annotation.analyses[number]
-    return "".join(map(conllu.Sentence.text, sentences)).encode()
+def _as_conllu(models: Models, work: StoredTexts | _Numbered) -> tuple[bytes, set[str]]:
+    """Also gives what is left out."""
+    if not isinstance(work, StoredTexts):
+        return conllu.render_annotation(_annotate(models, [text for _, text in work]), work[0][0]), set()
+    if isinstance(work.reader, conllu.ConlluReader):
+        return work.located(partial(conllu.retagged, annotate=models.annotator().annotate), work.data), set()
+    if isinstance(work.reader, JsonlReader):
+        documents = work.untokenised()
+        annotation = _annotate(models, [paragraph.text for each in documents for paragraph in each.paragraphs])
+    else:
+        documents, given = work.annotated()
+        annotation = models.annotator().annotate(given.tokens).with_layers_of(given)
+    for document, line in zip(documents, work.first_lines(), strict=True):
+        document.attributes = as_text_attributes(document.attributes)
+        document.attributes[ID] = document.attributes.get(ID) or f"text.{line}"
+    schema = schema_of(documents, annotation)
+    lost = {f"{name} of <text>" for each in documents for name in each.attributes} - {
+        f"{name} of <text>" for name in (ID, *schema.text_attributes)
+    }
+    return conllu.render(documents, annotation, schema), lost | left_out("conllu", documents, annotation, schema)

@@ -31,7 +31,7 @@ from classla_web.corpus.manifest import (
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
-from classla_web.formats.schema import schema_for
+from classla_web.formats.schema import Schema, schema_for
 from classla_web.io.drafts import drafting
 from classla_web.languages import described
 from classla_web.models.lock import pinned_models
@@ -77,7 +77,7 @@ def build(
     start = time.monotonic()
     run, chosen = take_run(options)
     settings = load_settings(None if config is None else Path(config), chosen)
-    schema_for(settings.language, settings.attributes)  # refuses bad attribute names before any work
+    schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
     crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
@@ -95,14 +95,15 @@ def build(
             with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
                 alarm = _LanguageAlarm()
                 screen = DuplicateScreen(settings, workspace.scratch)
-                job = CorpusJob(models, blocked)
+                job = CorpusJob(models, schema, blocked)
                 outcome = run_shards(job, crawl, workspace, run, screen, partial(_watch, alarm))
                 alarm.check(outcome.tally)
                 counts = Counts.from_tally(outcome.tally)
                 if not counts.texts:
                     raise nothing_kept(outcome.tally, workspace, "Check --lang, and for short texts --min-words.")
-                _write_support_files(workspace.staging, settings)
+                _write_support_files(workspace.staging, settings, schema)
                 manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
+                manifest["schema"] = schema.to_json()
                 add_report(workspace.staging, manifest, outcome.tally, blocked)
                 workspace.publish(manifest, remove=earlier)
     corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
@@ -122,7 +123,7 @@ def _files_of_corpus(folder: Path) -> list[Path]:
         ) from error
     files = [folder / name for name in (MANIFEST, REPORT, REPORT_DATA)] + indexes_in(folder)
     for name in corpus.formats:
-        support_files = OUTPUT_FORMATS[name].support_files(corpus.manifest["name"], corpus.language, corpus.schema)
+        support_files = OUTPUT_FORMATS[name].support_files(corpus.name, corpus.language, corpus.schema)
         files += [folder / name / file for file in support_files]
     parts = (*corpus.formats, REJECTED, CATALOGUE)
     return files + [corpus.shard_file(part, number) for part in parts for number in corpus.shards]
@@ -137,8 +138,7 @@ def _tools(models: Models) -> list[str]:
     return _TOOLS + [tool for tool in _OFFICIAL_TOOLS if not models.are_compact and find_spec(tool)]
 
 
-def _write_support_files(staging: Path, settings: Settings) -> None:
-    schema = schema_for(settings.language, settings.attributes)
+def _write_support_files(staging: Path, settings: Settings, schema: Schema) -> None:
     for name in settings.to:
         write_files(staging / name, OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema))
 

@@ -11,7 +11,7 @@ from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue
-from classla_web.formats.schema import ID, schema_for
+from classla_web.formats.schema import ID, Schema, add_year
 from classla_web.models.serving import Models
 from classla_web.report import examples, gathering
 from classla_web.run.job import Entry, Fingerprints
@@ -30,6 +30,7 @@ def text_id(settings: Settings, number: int) -> str:
 @dataclass(frozen=True)
 class CorpusJob:
     models: Models
+    schema: Schema
     blocklist: Blocklist
 
     @property
@@ -76,6 +77,7 @@ class CorpusJob:
         settings = self.models.settings
         for entry, document in zip(*_alive(entries), strict=True):
             document.attributes[ID] = text_id(settings, entry.number)
+            add_year(document)
             if entry.repeated_paragraphs:
                 paragraphs = document.paragraphs
                 entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), settings)
@@ -89,7 +91,7 @@ class CorpusJob:
             )
             for document, label in zip(documents, labels, strict=True):
                 document.attributes.update(label)
-        schema = schema_for(settings.language, settings.attributes)
+        schema = self.schema
         with tally.timing("count"):
             listings = catalogue.listings_of(documents, annotation, schema)
             gathering.count_texts(listings, tally)

@@ -1,18 +1,19 @@
 """Genre and topic on their own, without cleaning or a corpus."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import repeat
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from classla_web.classify import label_texts
+from classla_web.corpus.corpus import stored_in
+from classla_web.formats.jsonl import JsonlReader, render_rows, row_and_text
+from classla_web.formats.schema import TEXT
+from classla_web.formats.stored import StoredTexts, stored_runs
 from classla_web.models.serving import Models, open_models
-from classla_web.read.jsonl import row_and_text
-from classla_web.read.lines import Line, lines_of
 from classla_web.run.batches import BATCH_CHARS, batches
 from classla_web.run.executor import in_order, worker_count
 from classla_web.settings import ModelOptions, load_settings
@@ -36,13 +37,26 @@ def classify_file(
     device: str = "auto",
     **options: Unpack[ModelOptions],
 ) -> Iterator[bytes]:
-    """The rows of a JSONL file with their labels added, in pieces. `-` is stdin."""
+    """JSONL rows with labels, in pieces, for JSONL, a vertical, CoNLL-U or a corpus folder. `-` is stdin."""
     workers = worker_count(jobs)
     with _open(lang, mix, device, options) as models:
         # The compact model is done with less before a worker has started.
-        task_chars = BATCH_CHARS * (10 if models.are_compact else 1)
-        lines = (line for line in lines_of(Path(path)) if line.text.strip())
-        yield from in_order(partial(_label_rows, models), batches(lines, Line.size, repeat(task_chars)), workers)
+        runs = texts_in(Path(path), BATCH_CHARS * (15 if models.are_compact else 2))
+        yield from in_order(partial(_label_rows, models), runs, workers)
+
+
+def texts_in(path: Path, run_bytes: int | None = None) -> Iterator[StoredTexts]:
+    for found in stored_in(path, run_bytes, with_tokens=False):
+        if isinstance(found, StoredTexts):
+            yield found
+        else:  # to name the first line that is no JSON
+            yield from stored_runs(JsonlReader(), found.name, found.stream, run_bytes=run_bytes)
+
+
+def rows_and_texts(run: StoredTexts) -> list[tuple[dict[str, Any], str]]:
+    if isinstance(run.reader, JsonlReader):
+        return [run.located(row_and_text, line) for line in run.texts]
+    return [({**each.attributes, TEXT: each.text}, each.text) for each in run.annotated()[0]]
 
 
 def _open(lang: str, mix: bool, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
@@ -59,8 +73,7 @@ def _labels(models: Models, texts: Iterable[str]) -> list[dict[str, str | float]
     ]
 
 
-def _label_rows(models: Models, lines: list[Line]) -> bytes:
-    rows, texts = zip(*map(row_and_text, lines), strict=True)
-    labelled = (row | labels for row, labels in zip(rows, _labels(models, texts), strict=True))
-    # Half of a surrogate pair cannot be UTF-8, and goes back to the JSON escape that it came from.
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in labelled).encode(errors="backslashreplace")
+def _label_rows(models: Models, run: StoredTexts) -> bytes:
+    pairs = rows_and_texts(run)
+    labels = _labels(models, [text for _, text in pairs])
+    return render_rows(row | each for (row, _), each in zip(pairs, labels, strict=True))

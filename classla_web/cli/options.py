@@ -33,6 +33,7 @@ model_set = together(
 annotator = together(
     click.option("--annotator", type=choice(*CHOICES["annotator"]), help="Overrules --models for tags and lemmas."),
     click.option("--annotator-type", type=choice(*CHOICES["annotator_type"]), help="CLASSLA-Stanza's model type."),
+    click.option("--layers", metavar="LIST", help="Also annotate syntax, entities or both.  [default: neither]"),
 )
 classifiers = together(
     click.option("--genre-model", metavar="MODEL", help="compact, official, none, a hub name or a folder."),

@@ -16,9 +16,10 @@ from classla_web.cli.output import write_pieces
 @options.annotator
 @options.jobs
 def annotate(file: str, **given: Any) -> None:
-    """Tag and lemmatise a file, writing CoNLL-U.
+    """Tag, lemmatise and, with --layers, parse a file, writing CoNLL-U.
 
-    FILE is text with one paragraph per line, or CoNLL-U, whose tokens are kept; - is stdin.
+    FILE is text with one paragraph per line, or JSONL; or a vertical, CoNLL-U or a corpus folder, whose tokens
+    are kept; - is stdin.
     """
     write_pieces(classla_web.annotate_file(file, **given))
 
@@ -31,8 +32,8 @@ def annotate(file: str, **given: Any) -> None:
 @options.classifiers
 @options.jobs
 def classify(file: str, **given: Any) -> None:
-    """Add genre and topic to the rows of a JSONL file.
+    """Label texts with genre and topic, writing JSONL.
 
-    Each row of FILE has a field "text"; - is stdin.
+    FILE is JSONL with a field "text", a vertical, CoNLL-U or a corpus folder; - is stdin.
     """
     write_pieces(classla_web.classify_file(file, **given))

@@ -1,11 +1,13 @@
-"""A built corpus, from Python."""
+"""A built corpus, from Python; and the texts of a corpus folder or of a file in one of its formats."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 from isal import igzip
 
 from classla_web.corpus.counts import Counts
@@ -18,20 +20,32 @@ from classla_web.corpus.manifest import (
     read_manifest,
     shard_path,
 )
+from classla_web.document import Word
 from classla_web.errors import ClasslaWebError
-from classla_web.formats import OUTPUT_FORMATS, catalogue
+from classla_web.formats import OUTPUT_FORMATS, catalogue, reader_of, reader_shown_by
 from classla_web.formats.catalogue import Listing
-from classla_web.formats.reading import READERS
-from classla_web.formats.schema import schema_for
-from classla_web.formats.stored import StoredTexts
-from classla_web.io.files import readable
+from classla_web.formats.dialects import DIALECTS, SKETCH
+from classla_web.formats.schema import ID, Schema, format_1_schema
+from classla_web.formats.stored import Attributes, StoredTexts, stored_runs
+from classla_web.formats.table import VerticalTable
+from classla_web.formats.vertical import VerticalReader
+from classla_web.io.files import Member, members, name_of, open_raw, readable
 from classla_web.languages import find_language
 
 Parsed = TypeVar("Parsed")
 
 PART_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
 PART_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
+_MAX_SHARDS = 10**7
 _REMEDY = "Restore it or build the corpus again."
+# JSONL has the most attributes, and CoNLL-U cuts no value.
+_BEST_FIRST = ("jsonl", "conllu", *DIALECTS)
+
+
+class Sentence(NamedTuple):
+    id: str
+    words: list[Word]
+    attributes: Attributes  # those of its text
 
 
 class Corpus:
@@ -41,14 +55,21 @@ class Corpus:
         try:
             settings = self.manifest["settings"]
             self.counts = Counts.from_json(self.manifest["counts"])
-            self.formats = [name for name in READERS if name in settings["to"]]
+            self.formats = [name for name in _BEST_FIRST if name in settings["to"]]
             self.language = find_language(settings["lang"])
-            self.schema = schema_for(self.language, settings["attributes"])
+            self.name = str(self.manifest["name"])
+            self.schema = (
+                Schema.from_json(self.manifest["schema"])
+                if "schema" in self.manifest
+                else format_1_schema(self.language, settings["attributes"])
+            )
             self.shards = range(self.manifest["shards"])
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            if len(self.formats) != len(settings["to"]) or len(self.shards) > _MAX_SHARDS:
+                raise ValueError("unknown formats, or an impossible number of shards")
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise ClasslaWebError(
-                f"{self.path / MANIFEST}: it describes no corpus ({error!r}). "
-                "Name a folder that `classla-web build` wrote."
+                f"{self.path / MANIFEST}: damaged, or it describes no corpus ({error!r}). "
+                "Restore it, or name a folder that `classla-web build` wrote."
             ) from error
 
     def __repr__(self) -> str:
@@ -59,6 +80,53 @@ class Corpus:
         if "jsonl" not in self.formats:
             raise ClasslaWebError(f"{self.path}: it was built without JSONL. Build it again with jsonl in --to.")
         return (row for number in self.shards for row in self.rows("jsonl", number))
+
+    def sentences(self) -> Iterator[Sentence]:
+        """Each sentence, in order."""
+        name = self._token_format()
+        return (each for number in self.shards for run in self.runs(name, number) for each in _sentences(run))
+
+    def columns(self, number: int) -> VerticalTable:
+        """The tokens of one shard, as `column(name)` and `regions(structure)`."""
+        return VerticalTable(b"".join([run.data for run in self.verticals(number)]), self.vertical_reader)
+
+    @property
+    def vertical_reader(self) -> VerticalReader:
+        """For what `verticals` gives."""
+        dialect = next((dialect for name, dialect in DIALECTS.items() if name in self.formats), SKETCH)
+        return VerticalReader(dialect, dialect.columns(self.schema))
+
+    def verticals(self, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
+        """A shard as vertical text, in runs of whole texts. That of a corpus without verticals is written anew."""
+        reader = self.vertical_reader
+        name = reader.dialect.name
+        if name in self.formats:
+            return self._runs(name, number, run_bytes)
+        render = OUTPUT_FORMATS[name].render
+        runs = self._runs(self._token_format(), number, run_bytes)
+        return (StoredTexts(reader, run.file, render(*run.annotated(), self.schema)) for run in runs)
+
+    def runs(self, format_name: str, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
+        """A shard in one format, in runs of whole texts that have all the attributes of the catalogue."""
+        rows = {listing.attributes[ID]: listing.attributes for listing in self.listings(number)}
+        for run in self._runs(format_name, number, run_bytes):
+            ids = [attributes.get(ID, "") for attributes in run.attributes()]
+            yield replace(run, rows={each: rows[each] for each in ids if each in rows})
+
+    def _runs(self, format_name: str, number: int, run_bytes: int | None) -> Iterator[StoredTexts]:
+        path = self.shard_file(format_name, number)
+        with readable(str(path)), igzip.open(path) as stream:
+            yield from stored_runs(reader_of(format_name, self.schema), str(path), stream, run_bytes=run_bytes)
+
+    @property
+    def fullest_format(self) -> str:
+        """One with tokens, if there is any."""
+        return next((name for name in self.formats if name != "jsonl"), "jsonl")
+
+    def _token_format(self) -> str:
+        if self.fullest_format == "jsonl":
+            raise ClasslaWebError(f"{self.path}: it has no tokens. Build it again with sketch, cwb or conllu in --to.")
+        return self.fullest_format
 
     def rejected(self) -> Iterator[dict[str, Any]]:
         """The row of each document that was left out, with its reason."""
@@ -78,7 +146,7 @@ class Corpus:
     def stored(self, format_name: str, number: int, listed: int) -> StoredTexts:
         """A shard's texts in one format, of which the catalogue has `listed`."""
         file = str(self.shard_file(format_name, number))
-        stored = StoredTexts(READERS[format_name], file, self._parsed(format_name, number, bytes))
+        stored = StoredTexts(reader_of(format_name, self.schema), file, self._parsed(format_name, number, bytes))
         if len(stored.texts) != listed:
             raise ClasslaWebError(f"{file}: it has {len(stored.texts):,} texts in place of {listed:,}. {_REMEDY}")
         return stored
@@ -91,3 +159,26 @@ class Corpus:
             return parse(data)
         except ValueError as error:
             raise ClasslaWebError(f"{path}: damaged ({error}). {_REMEDY}") from error
+
+
+def _sentences(run: StoredTexts) -> Iterator[Sentence]:
+    documents, annotation = run.annotated()
+    sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
+    per_paragraph = [document.attributes for document in documents for _ in document.paragraphs]
+    attributes = (each for each, size in zip(per_paragraph, sizes, strict=True) for _ in range(size))
+    return map(Sentence, annotation.sentences.get(ID, ()), annotation.sentences_of_words(), attributes)
+
+
+def stored_in(path: Path, run_bytes: int | None = None, with_tokens: bool = True) -> Iterator[StoredTexts | Member]:
+    """The texts of a corpus folder or a file. A file in none of our formats comes as it is."""
+    if path.is_dir():
+        corpus = Corpus(path)
+        for number in corpus.shards:
+            yield from corpus.runs(corpus.fullest_format if with_tokens else corpus.formats[0], number, run_bytes)
+        return
+    with open_raw(path) as raw:
+        for member in members(raw, name_of(path)):
+            if reader := reader_shown_by(member.head, member.name):
+                yield from stored_runs(reader, member.name, member.stream, run_bytes=run_bytes)
+            else:
+                yield member

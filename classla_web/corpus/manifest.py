@@ -15,7 +15,7 @@ from classla_web.io.drafts import settle
 from classla_web.io.drafts import shard_path as shard_path
 from classla_web.settings import FORMAT_NAMES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.

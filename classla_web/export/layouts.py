@@ -7,10 +7,9 @@ from typing import Any
 import msgspec
 
 from classla_web.export.parts import Part
-from classla_web.formats import OUTPUT_FORMATS
-from classla_web.formats.reading import READERS
+from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of
 from classla_web.formats.schema import CONLLU_FIELD, MACOCU_GENRE_FIELDS, TEXT, Schema
-from classla_web.text.normalize import normalize
+from classla_web.formats.stored import as_text_attributes
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,10 @@ def _tokens(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, byte
     documents, annotation = part.annotated(places)
     filled = {place: document for place, document in zip(places, documents, strict=True) if document.paragraphs}
     for place, document in filled.items():
-        row = part.rows[place]
-        document.attributes = {name: normalize(as_string(row.get(name))) for name in layout.schema.structures[TEXT]}
+        document.attributes = as_text_attributes(part.rows[place])
+    part.left_out |= left_out(layout.format, documents, annotation, layout.schema)
     rendered = OUTPUT_FORMATS[layout.format].render(list(filled.values()), annotation, layout.schema)
-    return dict(zip(filled, READERS[layout.format].split(rendered), strict=True))
-
-
-def as_string(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
+    return dict(zip(filled, reader_of(layout.format, layout.schema).split(rendered), strict=True))
 
 
 # Parquet travels as JSONL, and becomes columns where it is written.

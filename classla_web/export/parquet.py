@@ -6,8 +6,8 @@ import msgspec
 import pyarrow
 import pyarrow.parquet
 
-from classla_web.export.layouts import as_string
 from classla_web.formats.schema import NUMERIC_FIELDS
+from classla_web.formats.stored import as_string
 
 _ROW_GROUP_BYTES = 1 << 25
 

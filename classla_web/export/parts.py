@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -14,6 +14,8 @@ from classla_web.formats.stored import Attributes, StoredTexts
 
 
 class Part(Protocol):
+    left_out: set[str]  # what its texts had, and the format that they were written in cannot hold
+
     @property
     def rows(self) -> list[Attributes]:
         """Each text's attributes. They include an id."""
@@ -34,6 +36,7 @@ class Shard:
     number: int
 
     def __post_init__(self) -> None:
+        self.left_out: set[str] = set()
         self._opened: dict[str, StoredTexts] = {}
 
     @cached_property
@@ -51,7 +54,7 @@ class Shard:
         return self._stored(self.corpus.formats[0]).plain(place)
 
     def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
-        return self._stored(next(name for name in self.corpus.formats if name != "jsonl")).annotated(places)
+        return self._stored(self.corpus.fullest_format).annotated(places)
 
     def verbatim(self, format_name: str) -> list[bytes] | None:
         return self._stored(format_name).texts if format_name in self.corpus.formats else None
@@ -68,6 +71,7 @@ class FilePart:
 
     stored: StoredTexts
     number: int
+    left_out: set[str] = field(default_factory=set)
 
     @cached_property
     def rows(self) -> list[Attributes]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, dropwhile
 from pathlib import Path
 
-from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.corpus import Corpus, stored_in
 from classla_web.errors import ClasslaWebError
 from classla_web.export.parts import FilePart, Part, Shard
-from classla_web.formats.reading import READERS, format_shown_by
+from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import CONLLU_FIELD, DEFAULT_SCHEMA, ID, MACOCU_GENRE_FIELDS, TEXT, Schema
-from classla_web.formats.stored import Attributes, stored_runs
-from classla_web.io.files import members, name_of, open_raw
+from classla_web.formats.stored import Attributes, StoredTexts
+from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
 from classla_web.settings import NAME_PATTERN
 
@@ -34,6 +34,7 @@ class Source:
     part_count: int | None
     is_small: bool  # workers would take longer to start than to help
     parts: Callable[[], Iterator[Part]]
+    schema_with_layers: Callable[[], Schema]  # that of a file takes reading its first tokens
 
 
 def open_source(path: Path) -> Source:
@@ -51,6 +52,7 @@ def _corpus_source(corpus: Corpus) -> Source:
         part_count=len(corpus.shards),
         is_small=len(corpus.shards) <= _FEW_SHARDS,
         parts=lambda: (Shard(corpus, number) for number in corpus.shards),
+        schema_with_layers=lambda: corpus.schema,
     )
 
 
@@ -61,7 +63,7 @@ def _file_source(path: Path) -> Source:
     if first is None:
         raise ClasslaWebError(
             f"{name_of(path)}: no texts found. Give a corpus folder, JSONL with one object per line, "
-            "a vertical file with <text> tags, or CoNLL-U with # newdoc."
+            "a vertical file, or CoNLL-U."
         )
     rows = first.rows
     fields = tuple(dict.fromkeys(name for row in rows for name in row))
@@ -74,10 +76,12 @@ def _file_source(path: Path) -> Source:
         (TEXT, *fields),
         _language_of(rows[0]),
         {name: _values(rows, name) for name in ("genre", "topic")},
-        has_tokens=first.stored.reader != READERS["jsonl"] or b'"%b"' % CONLLU_FIELD.encode() in first.stored.data,
+        has_tokens=not isinstance(first.stored.reader, JsonlReader)
+        or b'"%b"' % CONLLU_FIELD.encode() in first.stored.data,
         part_count=None,
         is_small=path.is_file() and path.stat().st_size <= _FEW_BYTES,
         parts=lambda: begun.pop() if begun else _file_parts(path),
+        schema_with_layers=lambda: replace(first.stored.schema(), leading_json_fields=(*MACOCU_GENRE_FIELDS, *fields)),
     )
 
 
@@ -88,13 +92,11 @@ def _file_parts(path: Path) -> Iterator[FilePart]:
 
 def _all_parts(path: Path) -> Iterator[FilePart]:
     numbers = count()
-    with open_raw(path) as raw:
-        for member in members(raw, name_of(path)):
-            if format_name := format_shown_by(member.head):
-                runs = stored_runs(READERS[format_name], member.name, member.stream)
-                yield from (FilePart(run, next(numbers)) for run in runs)
-            elif member.name != name_of(path):
-                log.warning("Skipped %s, which is no JSONL, vertical or CoNLL-U file.", member.name)
+    for found in stored_in(path):
+        if isinstance(found, StoredTexts):
+            yield FilePart(found, next(numbers))
+        elif found.name != name_of(path):
+            log.warning("Skipped %s, which is no JSONL, vertical or CoNLL-U file.", found.name)
 
 
 def _language_of(row: Attributes) -> Language | None:

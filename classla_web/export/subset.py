@@ -41,6 +41,7 @@ class _Cut(NamedTuple):
     genres: Counter[str]
     without_tokens: int
     attributes: set[str]
+    left_out: set[str]
 
 
 def export(
@@ -83,7 +84,7 @@ def export(
         with closing(in_order(task, items, workers)) as results:
             yield from steps(results, opened.part_count, doing, progress)
 
-    result, without_tokens, attributes = ExportResult(), 0, set()
+    result, without_tokens, attributes, left_out = ExportResult(), 0, set(), set()
     with open_outputs(target) as outputs:
         work: Iterable[tuple[Part, Sequence[int] | None]] = zip(opened.parts(), repeat(None))
         if sample.is_wanted:
@@ -98,9 +99,14 @@ def export(
                 result.genres.update(cut.genres)
                 without_tokens += cut.without_tokens
                 attributes |= cut.attributes
+                left_out |= cut.left_out
     result.files, result.texts = outputs.files, result.genres.total()
     del result.genres[""]
     _warn(result, layout, without_tokens, attributes)
+    if left_out:
+        log.warning(
+            "Left out, as the format cannot hold them or the first texts lack them: %s.", "; ".join(sorted(left_out))
+        )
     return result
 
 
@@ -116,7 +122,11 @@ def _layout(source: Source, format_name: str, fields: list[str]) -> Layout:
     for name in chosen:
         if name not in MACOCU_GENRE_FIELDS:
             require(source, name)
-    return Layout(format_name, source.schema, tuple(dict.fromkeys(chosen)))
+    return Layout(
+        format_name,
+        source.schema_with_layers() if format_name in WITH_TOKENS else source.schema,
+        tuple(dict.fromkeys(chosen)),
+    )
 
 
 def _cut(selection: Selection, layout: Layout, per_genre: bool, work: tuple[Part, Sequence[int] | None]) -> _Cut:
@@ -130,7 +140,11 @@ def _cut(selection: Selection, layout: Layout, per_genre: bool, work: tuple[Part
         genres[genre] += 1
     attributes = set().union(*(part.rows[place] for place in pieces))
     return _Cut(
-        {genre: b"".join(texts) for genre, texts in data.items()}, genres, len(places) - len(pieces), attributes
+        {genre: b"".join(texts) for genre, texts in data.items()},
+        genres,
+        len(places) - len(pieces),
+        attributes,
+        part.left_out,
     )
 
 

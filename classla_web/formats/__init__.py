@@ -1,14 +1,18 @@
-"""The output formats of a corpus, all derived from one schema."""
+"""The formats of a corpus, all derived from one schema. Each has one writer and one reader."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from classla_web.document import Annotation, Document
+from classla_web.document import FORM, MULTIWORD, TYPE, Annotation, Document
 from classla_web.formats import conllu, jsonl, registry, vertical
-from classla_web.formats.dialects import CWB, SKETCH
-from classla_web.formats.schema import Schema
+from classla_web.formats.dialects import CWB, DIALECTS, SKETCH, is_vertical
+from classla_web.formats.schema import PARAGRAPH, SENTENCE, Schema
+from classla_web.formats.stored import Reader
 from classla_web.languages import Language
+
+_ROW = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
 
 
 def _no_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
@@ -31,3 +35,41 @@ OUTPUT_FORMATS = {
     "jsonl": OutputFormat(".jsonl.gz", jsonl.render),
     "conllu": OutputFormat(".conllu.gz", conllu.render),
 }
+
+
+def reader_of(format_name: str, schema: Schema) -> Reader:
+    """For what we wrote with this schema."""
+    if dialect := DIALECTS.get(format_name):
+        return vertical.VerticalReader(dialect, dialect.columns(schema))
+    if format_name == "jsonl":
+        return jsonl.JsonlReader()
+    return conllu.ConlluReader(tuple(span.name for span in schema.spans))
+
+
+def reader_shown_by(head: bytes, file: str) -> Reader | None:
+    """For any file that begins with these bytes, such as a treebank or a published CLASSLA-web release."""
+    if _ROW.match(head):
+        return jsonl.JsonlReader()
+    if conllu.is_conllu(head, file):
+        return conllu.ConlluReader()
+    return vertical.VerticalReader.shown_by(head, file) if is_vertical(head, file) else None
+
+
+def left_out(format_name: str, documents: Sequence[Document], annotation: Annotation, schema: Schema) -> set[str]:
+    """What a vertical or CoNLL-U with this schema cannot hold of the paragraphs and tokens."""
+    structures = schema.structures
+    given = {PARAGRAPH: {name for each in documents for paragraph in each.paragraphs for name in paragraph.given or ()}}
+    given |= {name: set(spans.attributes) for name, spans in annotation.spans.items() if len(spans.starts)}
+    lost = set(annotation.unread)
+    if format_name in DIALECTS:
+        given[SENTENCE] = set(annotation.sentences)
+        columns = [*annotation.columns, *["head"] * (annotation.heads is not None)]
+        lost |= {f"the column {name}" for name in set(columns).difference(column.name for column in schema.columns)}
+    else:
+        structures |= dict.fromkeys(annotation.spans, (TYPE,)) | {MULTIWORD: (FORM, conllu.MISC)}
+    for name, attributes in given.items():
+        if name in structures:
+            lost |= {f"{key} of <{name}>" for key in attributes.difference(structures[name])}
+        else:
+            lost.add(f"<{name}>")
+    return lost

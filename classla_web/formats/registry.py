@@ -1,10 +1,11 @@
-"""Writes what each engine needs beside the verticals: a registry, and a script that builds the index."""
+"""What each engine needs beside the verticals: a registry, and a script that builds the index."""
 
 import re
 from pathlib import Path
 
+from classla_web.document import SYNTAX
 from classla_web.formats.dialects import CWB, SKETCH, Dialect
-from classla_web.formats.schema import GLUE, ID, PARAGRAPH, TEXT, Column, Schema
+from classla_web.formats.schema import CRAWL_DATE, DATE, GLUE, ID, LATIN, PARAGRAPH, SENTENCE, TEXT, Column, Schema
 from classla_web.formats.tagsets import PARTS_OF_SPEECH, SUFFIX_BYTES, lempos_suffix
 from classla_web.labels import GENRES, MIX
 from classla_web.languages import Language
@@ -19,7 +20,10 @@ CWB_SPLIT_VARIABLE = "CWB_MAX_TOKENS"  # moves that mark
 # A folder of its own, because indexing again empties it.
 INDEX_FOLDER = "index"
 # Their values seldom repeat, so they make no text types.
-_FREE_TEXT_ATTRIBUTES = ("title", "url", "source_id")
+_FREE_TEXT_ATTRIBUTES = ("title", "url", "source_id", DATE, CRAWL_DATE)
+# Sketch Engine takes the relations from the columns id, head and deprel if WSDEF ends in .conll, and writes that file.
+_WORD_SKETCHES = {"WSDEF": f"../{INDEX_FOLDER}/relations.conll", "WSATTR": "lempos"}
+_STORED_COLUMN = re.compile(r'^ATTRIBUTE "?(\w+)"?(?: \{\s+TYPE.*)?$', re.MULTILINE)
 
 _SCRIPT_START = """\
 #!/usr/bin/env bash
@@ -37,6 +41,16 @@ def write_files(folder: Path, files: dict[str, str]) -> None:
         path.write_bytes(content.encode())
 
 
+def columns_declared_beside(vertical: Path, dialect: Dialect) -> list[str]:
+    """By the registry that we write beside the shards of a corpus, or beside an exported file."""
+    stem = re.sub(r"\.(?:vert|vrt)(?:\.\w+)?$", "", vertical.name, flags=re.IGNORECASE)
+    folders = [vertical.parent / f"{stem}.{dialect.name}", *[vertical.parent] * stem.isdigit()]
+    for registry in (path for folder in folders for path in sorted(folder.glob(f"{REGISTRY_FOLDER}/*"))):
+        if registry.is_file():
+            return _STORED_COLUMN.findall(registry.read_text(encoding="utf-8", errors="replace"))
+    return []
+
+
 def subcorpus_name(genre: str) -> str:
     return re.sub(r"\W", "_", genre.lower())
 
@@ -46,7 +60,8 @@ def sketch_files(name: str, language: Language, schema: Schema, unpack: str = ""
     return {
         f"{REGISTRY_FOLDER}/{name}": _sketch_registry(name, language, schema, unpack or _unpack_command(SKETCH)),
         SUBCORPORA_FILE: "\n".join(f'={subcorpus_name(genre)}\n{TEXT}\ngenre="{genre}"\n' for genre in (*GENRES, MIX)),
-        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=INDEX_FOLDER) + _sketch_commands(name),
+        COMPILE_SCRIPT: _SCRIPT_START.format(engine="Sketch Engine", index=INDEX_FOLDER)
+        + _sketch_commands(name, schema),
     }
 
 
@@ -83,6 +98,7 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
         SUBCORPATTRS=",".join(text_types),
         **by_tag,
         LPOSLIST="".join(f",{label},{lempos_suffix(start)}" for label, start in parts_of_speech),
+        **(_WORD_SKETCHES if SYNTAX in schema.layers else {}),
     )
     lowercase = {"DYNAMIC": "utf8lowercase", "FUNTYPE": "s", "ARG1": "C", "TRANSQUERY": "yes"}
     blocks = [
@@ -91,6 +107,8 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
         _derived("lemma", "lempos", DYNAMIC="striplastn", FUNTYPE="i", ARG1=str(SUFFIX_BYTES)),
         _derived("lc", "word", LABEL="word (lowercase)", **lowercase),
         _derived("lemma_lc", "lemma", LABEL="lemma (lowercase)", **lowercase),
+        *[_derived("latin_lc", LATIN.name, LABEL="word in Latin script (lowercase)", **lowercase)]
+        * (LATIN in schema.columns),
         *(_sketch_structure(structure, keys) for structure, keys in schema.structures.items()),
         _block("STRUCTURE", GLUE, _settings(TYPE="map64", DISPLAYTAG="0", DISPLAYBEGIN="_EMPTY_")),
     ]
@@ -98,12 +116,14 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
     return note + "\n".join("\n".join(block) + "\n" for block in blocks)
 
 
-def _sketch_commands(name: str) -> str:
+def _sketch_commands(name: str, schema: Schema) -> str:
+    # The open Manatee lacks the programs for word sketches.
+    options = "$(command -v sconll2sketch >/dev/null || echo --no-ske)" if SYNTAX in schema.layers else "--no-ske"
     return f"""\
 # Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
 trap 'rm -f {name}_relative' EXIT
 sed 's|"[.][.]/|"|' {REGISTRY_FOLDER}/{name} > {name}_relative
-compilecorp --no-ske --recompile-corpus "$@" ./{name}_relative
+compilecorp {options} --recompile-corpus "$@" ./{name}_relative
 """
 
 
@@ -120,7 +140,8 @@ def _derived(name: str, source: str, **function: str) -> list[str]:
 def _sketch_structure(name: str, attributes: tuple[str, ...]) -> list[str]:
     body = _settings(TYPE="map64")
     for attribute in attributes:
-        body += _block("ATTRIBUTE", attribute, _settings(TYPE="UNIQUE") if attribute == ID else [])
+        is_unique = attribute == ID and name in (TEXT, PARAGRAPH, SENTENCE)
+        body += _block("ATTRIBUTE", attribute, _settings(TYPE="UNIQUE") if is_unique else [])
     return _block("STRUCTURE", name, body)
 
 
@@ -155,7 +176,7 @@ def _cwb_registry(name: str, language: Language, schema: Schema) -> str:
 def _cwb_commands(name: str, schema: Schema, unpack: str) -> str:
     # The first column is `word` without being declared.
     columns = [f"-P {column.name}{'/' if column.is_set else ''}" for column in CWB.columns(schema)[1:]]
-    structures = [f"-S {structure}:0+{'+'.join(keys)}" for structure, keys in schema.structures.items()]
+    structures = ["+".join([f"-S {structure}:0", *keys]) for structure, keys in schema.structures.items()]
     return f"""\
 
 # Encodes standard input as one corpus. The second argument is empty, or such as _part2.

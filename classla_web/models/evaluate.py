@@ -1,28 +1,34 @@
-"""Scores any model set against CoNLL-U, or against JSONL with labels."""
+"""Scores any model set against a treebank, or against JSONL with labels."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from os import PathLike
-from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
-from classla_web.annotate.texts import annotate_file
-from classla_web.classify.texts import classify_texts
-from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.annotate.texts import RUN_BYTES, open_annotator
+from classla_web.classify.texts import classify_texts, rows_and_texts, texts_in
+from classla_web.document import NAME, NO_VALUE, TYPE, Annotation, Word
+from classla_web.errors import ClasslaWebError
+from classla_web.formats.jsonl import JsonlReader
+from classla_web.formats.stored import StoredTexts
 from classla_web.labels import MIX
-from classla_web.read import as_paths, conllu
-from classla_web.read.jsonl import row_and_text
-from classla_web.read.lines import Line, lines_of
+from classla_web.read import as_paths
 from classla_web.settings import ModelOptions
 
-_COLUMNS = {"UPOS": conllu.UPOS, "XPOS": conllu.XPOS, "feats": conllu.FEATS, "lemma": conllu.LEMMA}
-_LINES_TO_RECOGNISE_BY = 20
+_MERGED_XPOS, _PLAIN_LEMMA, _ENTITY_F1 = "XPOS, Af and Ag merged", "lemma, without conventions", "entity F1"
+_ORDER = ("UPOS", "XPOS", _MERGED_XPOS, "feats", "lemma", _PLAIN_LEMMA, "UAS", "LAS", _ENTITY_F1)
+
+_REFLEXIVE_MARKS = re.compile(r"(?:-\(?(?:се|си|ми|ме)\)?)+$")
+# With a digit or a full stop; a unit without a vowel; or a sign that the treebank spells out.
+_NUMBER_OR_ABBREVIATION = re.compile(r".*[\d.].*|[^\Wаеиоуъюяaeiouy]+|\W+")
+# Bulgarian data has events and products, which CLASSLA counts as MISC.
+_ENTITY_TYPES = {"EVT": "MISC", "PRO": "MISC"}
 
 
 class Score(NamedTuple):
     value: float  # from 0 to 1
-    items: int  # the words or texts that it is over
+    items: int  # the words, entities or texts that it is over
 
 
 def evaluate_models(
@@ -32,13 +38,12 @@ def evaluate_models(
     device: str = "auto",
     **options: Unpack[ModelOptions],
 ) -> dict[str, Score]:
-    """Scores over all the files together: accuracy for CoNLL-U, whose tokens are kept, and F1 for JSONL."""
-    files = as_paths(paths)
-    if Path("-") in files:
-        raise SettingsError("The files are read more than once, so - cannot be one of them. Name a file.")
-    treebanks = [file for file in files if conllu.recognises(islice(lines_of(file), _LINES_TO_RECOGNISE_BY))]
-    scores = _tagging_scores(treebanks, lang, device, options)
-    scores |= _label_scores([file for file in files if file not in treebanks], lang, device, options)
+    """Scores over all the files together: of tags and layers on a treebank's own tokens, and of labels on JSONL."""
+    runs = [run for file in as_paths(paths) for run in texts_in(file, RUN_BYTES)]
+    treebanks = [run for run in runs if not isinstance(run.reader, JsonlReader)]
+    rows = [pair for run in runs if isinstance(run.reader, JsonlReader) for pair in rows_and_texts(run)]
+    scores = _token_scores(treebanks, lang, device, options) if treebanks else {}
+    scores |= _label_scores(rows, lang, device, options)
     if not scores:
         raise ClasslaWebError(
             "There is nothing to score against. Give CoNLL-U with tags or lemmas, "
@@ -47,30 +52,73 @@ def evaluate_models(
     return scores
 
 
-def _tagging_scores(files: list[Path], lang: str, device: str, options: ModelOptions) -> dict[str, Score]:
-    right, known = Counter[str](), Counter[str]()
-    for file in files:
-        pieces = annotate_file(file, lang, jobs=1, device=device, **options)
-        output = (Line("", 0, line) for piece in pieces for line in piece.decode().split("\n"))
-        for predicted, gold in zip(_words(output), _words(lines_of(file)), strict=True):
-            for name, column in _COLUMNS.items():
-                if name == "feats":
-                    # A tagged word with _ here has no features. Elsewhere _ is a gap in the file.
-                    if set(gold[conllu.UPOS : conllu.FEATS + 1]) != {"_"}:
-                        known[name] += 1
-                        right[name] += set(predicted[column].split("|")) == set(gold[column].split("|"))
-                elif gold[column] != "_":
+def _token_scores(runs: list[StoredTexts], lang: str, device: str, options: ModelOptions) -> dict[str, Score]:
+    right, known, entities = Counter[str](), Counter[str](), Counter[str]()
+    with open_annotator(lang, device, options) as models:
+        code = models.settings.lang
+        for run in runs:
+            _, gold = run.annotated()
+            predicted = models.annotator().annotate(gold.tokens)
+            for ours, true in zip(_words(predicted), _words(gold), strict=True):
+                for name, is_right in _verdicts(ours, true, code):
                     known[name] += 1
-                    right[name] += predicted[column] == gold[column]
-    return {name: Score(right[name] / known[name], known[name]) for name in _COLUMNS if known[name]}
+                    right[name] += is_right
+            if NAME in gold.spans and NAME in predicted.spans:
+                found, wanted = _entities(predicted), _entities(gold)
+                entities.update(found=len(found), wanted=len(wanted), right=len(found & wanted))
+    scores = {name: Score(right[name] / known[name], known[name]) for name in known}
+    if entities["wanted"]:
+        scores[_ENTITY_F1] = Score(2 * entities["right"] / (entities["found"] + entities["wanted"]), entities["wanted"])
+    return {name: scores[name] for name in _ORDER if name in scores}
 
 
-def _words(lines: Iterable[Line]) -> Iterator[list[str]]:
-    return (word for sentence in conllu.sentences(lines) for word in sentence.words)
+def _words(annotation: Annotation) -> Iterator[Word]:
+    return (word for sentence in annotation.sentences_of_words() for word in sentence)
 
 
-def _label_scores(files: list[Path], lang: str, device: str, options: ModelOptions) -> dict[str, Score]:
-    rows = [row_and_text(line) for file in files for line in lines_of(file) if line.text.strip()]
+def _verdicts(ours: Word, true: Word, code: str) -> Iterator[tuple[str, bool]]:
+    """For each measure that the treebank has a value for."""
+    if true.upos != NO_VALUE:
+        yield "UPOS", ours.upos == true.upos
+    if true.xpos != NO_VALUE:
+        yield "XPOS", ours.xpos == true.xpos
+        if code == "mk":  # its treebank calls the same adjectives now one and now the other
+            yield _MERGED_XPOS, ours.xpos.replace("Ag", "Af", 1) == true.xpos.replace("Ag", "Af", 1)
+    if {true.upos, true.xpos, true.feats} != {NO_VALUE}:  # a tagged word with _ here has no features
+        yield "feats", set(ours.feats.split("|")) == set(true.feats.split("|"))
+    if true.lemma != NO_VALUE:
+        yield "lemma", ours.lemma == true.lemma
+        if code == "bg" and not _has_conventional_lemma(true):
+            yield _PLAIN_LEMMA, _plain_lemma(ours) == _plain_lemma(true)
+    if ours.head is not None and true.head is not None:
+        yield "UAS", ours.head == true.head
+        yield "LAS", ours.head == true.head and _main_relation(ours) == _main_relation(true)
+
+
+def _has_conventional_lemma(word: Word) -> bool:
+    """Pronouns, prepositions, numbers and abbreviations, for which BulTreeBank does not give the dictionary's form."""
+    if word.xpos.startswith(("P", "R", "M")) or word.upos in ("PRON", "ADP", "NUM"):
+        return True
+    return word.upos != "PUNCT" and bool(_NUMBER_OR_ABBREVIATION.fullmatch(word.form.lower()))
+
+
+def _plain_lemma(word: Word) -> str:
+    return _REFLEXIVE_MARKS.sub("", word.lemma.lower())
+
+
+def _main_relation(word: Word) -> str:
+    return (word.deprel or "").partition(":")[0]
+
+
+def _entities(annotation: Annotation) -> set[tuple[int, int, str]]:
+    starts, ends, attributes = annotation.spans[NAME]
+    types = [_ENTITY_TYPES.get(label, label) for label in map(str.upper, attributes.get(TYPE, ()))]
+    return set(zip(starts.tolist(), ends.tolist(), types, strict=False))
+
+
+def _label_scores(
+    rows: list[tuple[dict[str, Any], str]], lang: str, device: str, options: ModelOptions
+) -> dict[str, Score]:
     given = {
         "genre": [row.get("genre", row.get("label")) for row, _ in rows],
         "topic": [row.get("topic") for row, _ in rows],

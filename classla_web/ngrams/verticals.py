@@ -10,7 +10,7 @@ from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import CWB, SKETCH, Dialect, unescape
 from classla_web.formats.schema import ID
 from classla_web.formats.stored import cut_before
-from classla_web.formats.vertical_reader import VerticalReader
+from classla_web.formats.vertical import VerticalReader
 from classla_web.io.files import Member
 from classla_web.ngrams.columns import Column, columns_shown_by, find_column
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
@@ -99,7 +99,7 @@ class _Parser:
     def __call__(self, record: Record, fields: Fields) -> Parsed:
         assert isinstance(record.content, bytes)
         body = record.content.decode(errors="surrogateescape")
-        attributes = VerticalReader(self.dialect).attributes(self.tag.decode(errors="replace").encode() + b"\n")
+        attributes = VerticalReader(self.dialect, ()).tag_attributes(self.tag.decode(errors="replace"))
         document = Document([], {"source_id": attributes.get(ID, ""), "url": attributes.get("url", "")})
         if fault := record._replace(content=body).not_utf8() or self._short_line(body, record.line):
             return document, fault

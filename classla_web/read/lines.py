@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from classla_web.errors import ClasslaWebError
-from classla_web.io.files import members, name_of, open_raw
+from classla_web.io.files import Member, members, name_of, open_raw
 from classla_web.read.record import MAX_DOCUMENT_CHARS, first_undecoded
 
 
@@ -24,13 +24,17 @@ class Line(NamedTuple):
 def lines_of(path: Path) -> Iterator[Line]:
     with open_raw(path) as raw:
         for member in members(raw, name_of(path)):
-            text = member.text()
-            number = 0
-            while content := text.readline(MAX_DOCUMENT_CHARS + 1):
-                number += 1
-                line = Line(member.name, number, content.rstrip("\n"))
-                if len(line.text) > MAX_DOCUMENT_CHARS:
-                    raise line.error(f"the line has over {MAX_DOCUMENT_CHARS:,} characters. Split it.")
-                if first_undecoded(content) is not None:
-                    raise line.error("this is not UTF-8. Convert the file, for example with iconv.")
-                yield line
+            yield from lines_in(member)
+
+
+def lines_in(member: Member) -> Iterator[Line]:
+    text = member.text()
+    number = 0
+    while content := text.readline(MAX_DOCUMENT_CHARS + 1):
+        number += 1
+        line = Line(member.name, number, content.rstrip("\n"))
+        if len(line.text) > MAX_DOCUMENT_CHARS:
+            raise line.error(f"the line has over {MAX_DOCUMENT_CHARS:,} characters. Split it.")
+        if first_undecoded(content) is not None:
+            raise line.error("this is not UTF-8. Convert the file, for example with iconv.")
+        yield line

@@ -1,119 +1,86 @@
 """Checks every file of a corpus folder, and their counts against each other and the manifest."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from classla_web.corpus.corpus import PART_SUFFIXES
-from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, read_manifest, shard_path
-from classla_web.errors import ClasslaWebError
+from classla_web.corpus.corpus import PART_SUFFIXES, Corpus
+from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, shard_path
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import REGISTRY_FOLDER
-from classla_web.formats.schema import DEFAULT_SCHEMA, PARAGRAPH, SENTENCE, TEXT
-from classla_web.languages import Language, find_language
+from classla_web.formats.schema import PARAGRAPH, SENTENCE, TEXT, Schema
 from classla_web.validate.declaration import Declaration
 from classla_web.validate.faults import Finding, Kind, Validation
 from classla_web.validate.lines import read_blocks
 from classla_web.validate.registry import declare
 from classla_web.validate.vertical import VerticalCheck, check_size
 
-_MAX_SHARDS = 10**7
 _MAX_ROW_BYTES = 1 << 27
 _STRUCTURE_COUNTS = {"texts": TEXT, "paragraphs": PARAGRAPH, "sentences": SENTENCE}
 _CONLLU_COUNTS = {"texts": b"\n# newdoc ", "paragraphs": b"\n# newpar ", "sentences": b"\n# sent_id "}
+_CONLLU_WORD = re.compile(rb"\n[0-9]+\t")
 
 Counts = dict[str, int]
 # By shard and by what is counted: the first file to give a count, and that count.
 _ShardCounts = dict[tuple[str, str], tuple[str, int]]
 
 
-class _Manifest(NamedTuple):
-    name: str
-    language: Language
-    formats: list[str]
-    shards: int
-    documents: int
-    counts: Counts
-    rejected: Counts
-
-
 def check_folder(folder: Path, validation: Validation) -> None:
-    manifest = _read_manifest(folder)
-    validation.tokens, validation.texts = manifest.counts["tokens"], manifest.counts["texts"]
+    corpus = Corpus(folder)
+    validation.tokens, validation.texts = corpus.counts.tokens, corpus.counts.texts
     first_counts: _ShardCounts = {}
-    for key in (*manifest.formats, CATALOGUE):
-        _check_format(folder / key, manifest, first_counts, validation)
-    _check_rejects(folder, manifest, validation)
+    for key in (*(name for name in OUTPUT_FORMATS if name in corpus.formats), CATALOGUE):
+        _check_format(folder / key, corpus, first_counts, validation)
+    _check_rejects(folder, corpus, validation)
     # In our own files, what looks like an entity is the crawled text itself.
     entity = Kind.LITERAL_ENTITY.name.lower()
     validation.warnings = [warning for warning in validation.warnings if warning.kind != entity]
     del validation.warning_counts[entity]
 
 
-def _check_format(folder: Path, manifest: _Manifest, first_counts: _ShardCounts, validation: Validation) -> None:
+def _check_format(folder: Path, corpus: Corpus, first_counts: _ShardCounts, validation: Validation) -> None:
     key = folder.name
-    declaration = None if key == CATALOGUE else _check_support_files(folder, manifest, validation)
-    count_shard = partial(_count_vertical, declaration) if declaration else _COUNTERS[key]
+    declaration = None if key == CATALOGUE else _check_support_files(folder, corpus, validation)
+    count_shard = partial(_count_vertical, declaration) if declaration else partial(_COUNTERS[key], corpus.schema)
     totals: Counter[str] = Counter()
-    for shard in _shards(folder, manifest.shards, validation):
+    for shard in _shards(folder, len(corpus.shards), validation):
         counts = count_shard(shard, validation)
         totals.update(counts)
         number = shard.name.partition(".")[0]
         for what, count in counts.items():
             other, expected = first_counts.setdefault((number, what), (f"{key}/{shard.name}", count))
             _compare(shard, {what: count}, {what: expected}, other, validation)
-    _compare(folder, totals, manifest.counts, MANIFEST, validation)
+    _compare(folder, totals, vars(corpus.counts), MANIFEST, validation)
     if declaration:
         check_size(folder, totals["tokens"], declaration, validation)
 
 
-def _check_rejects(folder: Path, manifest: _Manifest, validation: Validation) -> None:
-    reasons: Counter[str] = Counter(dict.fromkeys(manifest.rejected, 0))
-    for shard in _shards(folder / REJECTED, manifest.shards, validation):
+def _check_rejects(folder: Path, corpus: Corpus, validation: Validation) -> None:
+    reasons: Counter[str] = Counter(dict.fromkeys(corpus.counts.rejected, 0))
+    for shard in _shards(folder / REJECTED, len(corpus.shards), validation):
         for row in _rows(shard, ("reason",), "reason", validation):
             reasons[row["reason"] if row["reason"] in reasons else "other rejects"] += 1
-    _compare(folder / REJECTED, reasons, manifest.rejected, MANIFEST, validation)
-    accounted = manifest.counts["texts"] + sum(manifest.rejected.values())
-    if accounted != manifest.documents:
-        problem = f"{accounted:,} documents are kept or rejected, but {manifest.documents:,} came in"
+    _compare(folder / REJECTED, reasons, corpus.counts.rejected, MANIFEST, validation)
+    accounted = corpus.counts.texts + sum(corpus.counts.rejected.values())
+    if accounted != corpus.counts.documents:
+        problem = f"{accounted:,} documents are kept or rejected, but {corpus.counts.documents:,} came in"
         validation.add(folder / MANIFEST, 0, Finding(Kind.COUNT, problem))
 
 
-def _read_manifest(folder: Path) -> _Manifest:
-    manifest = read_manifest(folder)
-    try:
-        counts, formats = manifest["counts"], list(manifest["settings"]["to"])
-        if unknown := set(formats) - set(OUTPUT_FORMATS):
-            raise ValueError(f"unknown formats {unknown}")
-        if not 0 <= int(manifest["shards"]) <= _MAX_SHARDS:
-            raise ValueError("an impossible number of shards")
-        return _Manifest(
-            name=str(manifest["name"]),
-            language=find_language(manifest["settings"]["lang"]),
-            formats=formats,
-            shards=int(manifest["shards"]),
-            documents=int(counts["documents"]),
-            counts={what: int(counts[what]) for what in (*_STRUCTURE_COUNTS, "tokens")},
-            rejected={reason: int(count) for reason, count in counts["rejected"].items()},
-        )
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        message = f"{folder / MANIFEST}: damaged ({error!r}). Restore it or build the corpus again."
-        raise ClasslaWebError(message) from error
-
-
-def _check_support_files(folder: Path, manifest: _Manifest, validation: Validation) -> Declaration | None:
+def _check_support_files(folder: Path, corpus: Corpus, validation: Validation) -> Declaration | None:
     """For a vertical format, also gives what its registry declares."""
-    for name in OUTPUT_FORMATS[folder.name].support_files(manifest.name, manifest.language, DEFAULT_SCHEMA):
+    for name in OUTPUT_FORMATS[folder.name].support_files(corpus.name, corpus.language, corpus.schema):
         if not (folder / name).is_file():
             validation.add(folder / name, 0, Finding(Kind.MISSING_FILE, "the file is missing"))
     if folder.name not in DIALECTS:
         return None
-    registry = folder / REGISTRY_FOLDER / manifest.name
+    registry = folder / REGISTRY_FOLDER / corpus.name
     return declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
 
 
@@ -144,25 +111,25 @@ def _count_vertical(declaration: Declaration, shard: Path, validation: Validatio
     return {"tokens": check.tokens} | {what: check.count(name) for what, name in _STRUCTURE_COUNTS.items()}
 
 
-def _count_jsonl(shard: Path, validation: Validation) -> Counts:
+def _count_jsonl(schema: Schema, shard: Path, validation: Validation) -> Counts:
     counts = {"texts": 0, "paragraphs": 0}
-    for row in _rows(shard, DEFAULT_SCHEMA.json_fields, "text", validation):
+    for row in _rows(shard, schema.leading_json_fields, "text", validation):
         counts["texts"] += 1
         counts["paragraphs"] += row["text"].count("\n") + 1
     return counts
 
 
-def _count_conllu(shard: Path, validation: Validation) -> Counts:
+def _count_conllu(schema: Schema, shard: Path, validation: Validation) -> Counts:
     counts = dict.fromkeys([*_CONLLU_COUNTS, "tokens"], 0)
     for _, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         lines = b"\n" + block
         for what, start in _CONLLU_COUNTS.items():
             counts[what] += lines.count(start)
-        counts["tokens"] += block.count(b"\n") - lines.count(b"\n#") - lines.count(b"\n\n")
+        counts["tokens"] += len(_CONLLU_WORD.findall(lines))
     return counts
 
 
-def _count_catalogue(shard: Path, validation: Validation) -> Counts:
+def _count_catalogue(schema: Schema, shard: Path, validation: Validation) -> Counts:
     listings = []
     for first_line, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         for number, line in enumerate(block.splitlines(), first_line):
@@ -178,7 +145,7 @@ def _count_catalogue(shard: Path, validation: Validation) -> Counts:
     }
 
 
-_COUNTERS: dict[str, Callable[[Path, Validation], Counts]] = {
+_COUNTERS: dict[str, Callable[[Schema, Path, Validation], Counts]] = {
     "jsonl": _count_jsonl,
     "conllu": _count_conllu,
     CATALOGUE: _count_catalogue,

@@ -11,14 +11,11 @@ from classla_web.validate.faults import Finding, Kind, excerpt
 from classla_web.validate.values import check_value, outer_space
 
 _MAX_INFERRED_STRUCTURES = 100
-_MAX_ATTRIBUTES = 1000
 
 _NAME = rb"<(?P<slash>/?)(?P<name>[A-Za-z_][\w.:-]{0,99}+)"
 _TAG_START = re.compile(_NAME + rb"(?=[ \t/>])")
 _SKETCH_TAG = re.compile(_NAME + rb"(?: ++(?P<attributes>.*?))?(?P<empty>/?)>[ \t]*+")
 _CWB_TAG = re.compile(_NAME + rb"(?:[ \t]++(?P<attributes>.*?))?(?P<empty>/?)>[ \t]*+")
-_SKETCH_ATTRIBUTE = re.compile(rb"""(\w++)\s*=\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\w++)\s*""")
-_CWB_ATTRIBUTE = re.compile(rb"""([\w.-]++)\s*=\s*("[^"]*+"|'[^']*+'|[\w.\x80-\xff-]++(?=\s|$))\s*""")
 _SKETCH_ESCAPE = re.compile(rb"""\\([\\"'])""")
 _COMMENT = re.compile(rb"<(?:\?[^\t]*\?|!--[^\t]*--|![A-Z][^\t]*)>\s*")
 # A value with nothing in it to check. Without such values, most tags of a file are the same line.
@@ -119,16 +116,10 @@ def _read_tag(tag: re.Match[bytes], name: str, declaration: Declaration) -> Mark
 
 def _parse_attributes(text: bytes, declaration: Declaration) -> tuple[list[tuple[str, bytes]], bytes]:
     """The attributes that the engine reads, and the rest of the text, which it does not."""
-    pattern = _CWB_ATTRIBUTE if declaration.is_cwb else _SKETCH_ATTRIBUTE
-    attributes: list[tuple[str, bytes]] = []
-    position = 0
-    while len(attributes) < _MAX_ATTRIBUTES and (match := pattern.match(text, position)):
-        value = match[2][1:-1] if match[2][0] in b"\"'" else match[2]
-        if not declaration.is_cwb and b"\\" in value:
-            value = _SKETCH_ESCAPE.sub(rb"\1", value)
-        attributes.append((match[1].decode(), value))
-        position = match.end()
-    return attributes, text[position:]
+    attributes, unread = declaration.dialect.parse_attributes(text)
+    if not declaration.is_cwb:
+        attributes = [(key, _SKETCH_ESCAPE.sub(rb"\1", value)) for key, value in attributes]
+    return attributes, unread
 
 
 def _check_attributes(text: bytes, name: str, structure: Structure, declaration: Declaration) -> Iterator[Finding]:

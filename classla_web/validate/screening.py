@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from classla_web.formats.lines import Lines
 from classla_web.formats.schema import GLUE
 from classla_web.formats.tagsets import SUFFIX_BYTES
 from classla_web.validate.declaration import Declaration
@@ -19,31 +20,25 @@ _GLUE_TAG = np.frombuffer(f"<{GLUE}/>".encode(), np.uint8)
 class Screening(NamedTuple):
     """All fields have one entry per line. A line that is odd in neither way is a faultless token."""
 
-    starts: NDArray[np.intp]
-    ends: NDArray[np.intp]
     odd_bytes: NDArray[np.bool_]
     odd_shape: NDArray[np.bool_]  # tags among them
     is_glue: NDArray[np.bool_]
 
 
-def screen(block: bytes, declaration: Declaration) -> Screening:
-    data = np.frombuffer(block, np.uint8)
+def screen(block: bytes, lines: Lines, declaration: Declaration) -> Screening:
+    data, starts, ends = lines.bytes, lines.starts, lines.ends
     blanks = np.flatnonzero(data <= _SPACE)
     codes = data.take(blanks)
     is_separator = (codes == _TAB) | (codes == _LINE_FEED)
-    separators = blanks.compress(is_separator)
-    last_separators = np.flatnonzero(codes.compress(is_separator) == _LINE_FEED)
-    ends = separators[last_separators]
-    starts = np.concatenate(([0], ends[:-1] + 1))
     is_long = ends - starts > declaration.dialect.max_value_bytes
 
     odd_bytes = is_long.copy()
     odd_bytes[ends.searchsorted(blanks[~is_separator & (codes != _SPACE)])] = True
     if declaration.is_utf8:
-        odd_bytes[_odd_text(block, starts, ends)] = True
+        odd_bytes[_odd_text(block, lines)] = True
 
     odd_shape = is_long | (data[starts] == _LESS_THAN)
-    odd_shape |= _odd_columns(data, separators, last_separators, declaration)
+    odd_shape |= _odd_columns(lines, declaration)
     # Two blanks in a row may be an empty column, an outer space or an empty line.
     odd_shape[ends.searchsorted(blanks[1:][np.diff(blanks) == 1])] = True
     odd_shape[0] |= blanks[0] == 0
@@ -51,27 +46,22 @@ def screen(block: bytes, declaration: Declaration) -> Screening:
         odd_shape[ends.searchsorted(np.flatnonzero(data == _AMPERSAND))] = True
     is_glue = ends - starts == len(_GLUE_TAG)
     is_glue[is_glue] = (data[starts[is_glue, None] + np.arange(len(_GLUE_TAG))] == _GLUE_TAG).all(axis=1)
-    return Screening(starts, ends, odd_bytes, odd_shape, is_glue)
+    return Screening(odd_bytes, odd_shape, is_glue)
 
 
-def _odd_columns(
-    data: NDArray[np.uint8],
-    separators: NDArray[np.intp],
-    last_separators: NDArray[np.intp],
-    declaration: Declaration,
-) -> NDArray[np.bool_]:
+def _odd_columns(lines: Lines, declaration: Declaration) -> NDArray[np.bool_]:
     count = len(declaration.columns)
-    odd: NDArray[np.bool_] = np.diff(last_separators, prepend=-1) != count
+    odd: NDArray[np.bool_] = lines.tabs != count - 1
     if declaration.suffixed_column:
         columns_after = count - 1 - declaration.columns.index(declaration.suffixed_column)
-        column_ends = separators.take(last_separators - columns_after, mode="clip")
-        odd |= data.take(column_ends - SUFFIX_BYTES, mode="clip") != _HYPHEN
+        column_ends = lines.separators.take(lines.last_separators - columns_after, mode="clip")
+        odd |= lines.bytes.take(column_ends - SUFFIX_BYTES, mode="clip") != _HYPHEN
     return odd
 
 
-def _odd_text(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp]:
+def _odd_text(block: bytes, lines: Lines) -> NDArray[np.intp]:
     """The lines that may be invalid UTF-8 or not NFC; none in a block that is neither."""
-    data = np.frombuffer(block, np.uint8)
+    data = lines.bytes
     # Most Latin and Cyrillic letters beyond ASCII are a first byte up to 0xD1 and one more. NFC changes none of them.
     unusual = data.view(np.int8) < -64  # a later byte of a character...
     unusual[1:] ^= data[:-1] >= 0xC0  # ...that follows no first byte, or is missing after one
@@ -79,15 +69,8 @@ def _odd_text(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) ->
     for first_byte in _UNUSUAL_FIRST_BYTES:
         if first_byte in block:
             unusual |= data == first_byte
-    lines = np.unique(ends.searchsorted(np.flatnonzero(unusual)))
+    rows = np.unique(lines.ends.searchsorted(np.flatnonzero(unusual)))
     with suppress(UnicodeDecodeError):
-        if unicodedata.is_normalized("NFC", gathered(block, starts[lines], ends[lines]).decode()):
-            return lines[:0]
-    return lines
-
-
-def gathered(block: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> bytes:
-    """These lines of the block, each with its line feed."""
-    sizes = ends + 1 - starts
-    places = np.repeat(ends + 1 - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-    return np.frombuffer(block, np.uint8).take(places).tobytes()
+        if unicodedata.is_normalized("NFC", lines.joined(rows).decode()):
+            return rows[:0]
+    return rows

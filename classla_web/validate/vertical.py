@@ -10,12 +10,13 @@ from statistics import mode
 
 import numpy as np
 
+from classla_web.formats.lines import Lines
 from classla_web.validate.declaration import Declaration
 from classla_web.validate.faults import Finding, Kind, Validation
 from classla_web.validate.lines import read_blocks
 from classla_web.validate.markup import Role, ignores_glue, looks_like_token, read_markup, shapes
 from classla_web.validate.regions import Regions
-from classla_web.validate.screening import gathered, screen
+from classla_web.validate.screening import screen
 from classla_web.validate.values import check_bytes, check_sets, check_token
 
 _MAX_LINE_BYTES = 1 << 22
@@ -74,14 +75,16 @@ class VerticalCheck:
                 self._report(0, Finding(Kind.ENCODING, "the file is UTF-8, but another encoding is declared"))
 
     def _check_block(self, first_line: int, block: bytes) -> None:
-        starts, ends, odd_bytes, odd_shape, is_glue = screen(block, self._declaration)
+        lines = Lines(block)
+        starts, ends = lines.starts, lines.ends
+        odd_bytes, odd_shape, is_glue = screen(block, lines, self._declaration)
         for index in np.flatnonzero(odd_bytes).tolist():
             line = block[starts[index] : ends[index]]
             self._report_all(first_line + index, check_bytes(line, self._declaration))
 
         ignored = is_glue & ignores_glue(self._declaration)
         indices = np.flatnonzero(odd_shape & ~ignored)
-        line_shapes = shapes(gathered(block, starts[indices], ends[indices]))
+        line_shapes = shapes(lines.joined(indices))
         effects = np.fromiter(map(self._effects.get, line_shapes, repeat(_UNKNOWN)), np.intp, len(indices))
         for place in np.flatnonzero(effects == _UNKNOWN).tolist():
             index, shape = int(indices[place]), line_shapes[place]

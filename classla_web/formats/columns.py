@@ -1,0 +1,131 @@
+"""What the writers share: the values of each column, and joining them without a Python step per token."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count, islice, repeat
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.document import FORM, MULTIWORD, NO_HEAD, NO_VALUE, Analysis, Annotation, Labels, Places, Tokens
+from classla_web.formats.schema import ID, Column, Schema
+from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
+from classla_web.text.alphabets import to_latin
+
+Pieces = NDArray[np.object_]  # of bytes
+
+_MAX_CHARACTER_BYTES = 4
+
+
+class ColumnValues:
+    """An annotation's columns, with no value over `limit` bytes. Those with one value per analysis share their ids."""
+
+    def __init__(self, annotation: Annotation, schema: Schema, limit: int) -> None:
+        self._annotation, self._limit = annotation, limit
+        fields = zip(*annotation.analyses, strict=True)
+        values: dict[str, Sequence[str]] = dict(zip(Analysis._fields, fields, strict=True))
+        values["form"] = _cut_all(values["form"], limit)
+        values["lemma"] = _cut_all(values["lemma"], limit - SUFFIX_BYTES)
+        suffix = upos_suffix if schema.suffix_source == "upos" else lempos_suffix
+        values["lempos"] = list(map(add, values["lemma"], map(suffix, values[schema.suffix_source])))
+        self._per_analysis = values
+
+    def __getitem__(self, column: Column) -> Labels:
+        annotation, source = self._annotation, column.source
+        if source in self._per_analysis:
+            return Labels(self._per_analysis[source], annotation.analysis_ids)
+        if source == "latin":
+            latin = list(map(to_latin, self._per_analysis["form"]))
+            return Labels(_cut_all(latin, self._limit), annotation.analysis_ids)
+        if source == "number":
+            return token_numbers(annotation.tokens)
+        if source == "head":
+            return head_numbers(annotation)
+        if source == "layer":
+            values, ids = layer(annotation, column.name)
+            return Labels(_cut_all(values, self._limit), ids)
+        return Labels([*self._per_analysis[source.removeprefix("head_")], NO_VALUE], self._analyses_of_heads)
+
+    @cached_property
+    def _analyses_of_heads(self) -> Places:
+        """One past the last analysis for a token without a head."""
+        annotation = self._annotation
+        heads = _heads(annotation)
+        places = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, len(heads))
+        return np.append(annotation.analysis_ids, len(annotation.analyses))[places]
+
+
+def layer(annotation: Annotation, name: str) -> Labels:
+    return annotation.columns.get(name) or Labels([NO_VALUE], np.zeros(len(annotation.analysis_ids), np.intp))
+
+
+def token_numbers(tokens: Tokens) -> Labels:
+    """Per token: its number in its sentence, from 1."""
+    offsets = np.arange(len(tokens.forms)) - tokens.sentence_starts()
+    return Labels(list(map(str, range(1, offsets.max() + 2))), offsets)
+
+
+def head_numbers(annotation: Annotation) -> Labels:
+    heads = _heads(annotation)
+    return Labels([NO_VALUE, *map(str, range(heads.max() + 1))], heads - NO_HEAD)
+
+
+def _heads(annotation: Annotation) -> Places:
+    if annotation.heads is None:
+        return np.full(len(annotation.analysis_ids), NO_HEAD)
+    return annotation.heads.astype(np.intp, copy=False)
+
+
+def glue_within_paragraphs(tokens: Tokens) -> Places:
+    """Per token: 1 if the next token of its paragraph follows without a space."""
+    glued = tokens.glued.astype(np.intp)
+    glued[tokens.sentence_ends[tokens.paragraph_ends - 1] - 1] = 0
+    return glued
+
+
+def running_texts(annotation: Annotation, ends: Iterable[int]) -> Iterator[str]:
+    """The text up to each of these numbers of tokens, with multiword tokens as they were written."""
+    tokens = annotation.tokens
+    forms_and_spaces = [""] * (2 * len(tokens.forms))
+    forms_and_spaces[::2] = tokens.forms
+    forms_and_spaces[1::2] = np.array([" ", ""], object)[tokens.glued.astype(np.intp)].tolist()
+    if (multiword := annotation.spans.get(MULTIWORD)) and FORM in multiword.attributes:
+        for start, end, form in zip(multiword.starts, multiword.ends, multiword.attributes[FORM], strict=True):
+            forms_and_spaces[2 * start : 2 * end - 1] = [form, *[""] * (2 * (end - start - 1))]
+    start = 0
+    for end in ends:
+        yield "".join(forms_and_spaces[2 * start : 2 * end - 1])
+        start = end
+
+
+def sentence_ids(annotation: Annotation, paragraph_ids: Iterable[str]) -> Iterator[list[str]]:
+    """By paragraph. A sentence that came without an id is numbered within its paragraph."""
+    given = iter(annotation.sentences.get(ID) or repeat(""))
+    sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
+    for size, paragraph_id in zip(sizes, paragraph_ids, strict=False):
+        yield [own or f"{paragraph_id}.{number}" for number, own in zip(count(1), islice(given, size))]
+
+
+def pieces(values: Iterable[str], ids: Places) -> Pieces:
+    return np.array([value.encode() for value in values], dtype=object)[ids]
+
+
+def assemble(tokens: Tokens, per_token: Sequence[Pieces], boundaries: Sequence[str]) -> bytes:
+    """Join each token's pieces, with one boundary before the first sentence and one after every sentence."""
+    encoded = np.array([boundary.encode() for boundary in boundaries], dtype=object)
+    table = np.stack(per_token, axis=1)
+    table[tokens.sentence_ends - 1, -1] += encoded[1:]
+    table[0, 0] = encoded[0] + table[0, 0]
+    return b"".join(table.ravel().tolist())
+
+
+def _cut_all(values: Sequence[str], limit: int) -> Sequence[str]:
+    if max(map(len, values)) * _MAX_CHARACTER_BYTES <= limit:
+        return values
+    return [cut(value, limit) for value in values]
+
+
+def cut(value: str, limit: int) -> str:
+    """Cut to `limit` bytes between characters. Outer spaces go, as Manatee would drop them anyway."""
+    return value.encode()[:limit].decode(errors="ignore").strip(" ")

@@ -1,0 +1,148 @@
+"""What the readers share: tab-separated lines as arrays, and putting their tokens into documents."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.document import (
+    NO_HEAD,
+    NO_VALUE,
+    Analysis,
+    Annotation,
+    Document,
+    Labels,
+    Paragraph,
+    Places,
+    Spans,
+    Tokens,
+    numbered,
+)
+from classla_web.formats.columns import running_texts
+from classla_web.text.normalize import normalize
+
+_TAB, _LINE_FEED = b"\t\n"
+_SPARSE = 8  # below one byte in so many, picking bytes by their places is faster than by a mask
+
+
+class Malformed(ValueError):
+    def __init__(self, problem_and_remedy: str, line: int = 0) -> None:
+        super().__init__(problem_and_remedy)
+        self.line = int(line)  # within the bytes that were read, from 0
+
+
+class Lines:
+    """Where the lines of `data` and their cells lie. `rows` are numbers of lines, in ascending order."""
+
+    def __init__(self, data: bytes) -> None:
+        self.bytes = np.frombuffer(data, np.uint8)
+        self.separators = np.flatnonzero(self.bytes - np.uint8(_TAB) <= _LINE_FEED - _TAB)
+        self.last_separators = np.flatnonzero(self.bytes[self.separators] == _LINE_FEED)
+        self.ends = self.separators[self.last_separators]
+        self.starts = np.concatenate(([0], self.ends + 1))[:-1]
+        self.tabs = np.diff(self.last_separators, prepend=-1) - 1
+
+    def joined(self, rows: Places) -> bytes:
+        """Each line with its line feed."""
+        return self._gathered(self.starts[rows], self.ends[rows])
+
+    def cells(self, rows: Places, first: int, last: int | None = None) -> Labels:
+        """Of each line one cell, or several with their tabs."""
+        before = self.last_separators[rows] - self.tabs[rows] - 1
+        starts = self.separators[before + first] + 1 if first else self.starts[rows]
+        ends = self.separators[before + 1 + (first if last is None else last)]
+        values, ids = numbered(self._gathered(starts, ends).split(b"\n")[:-1])
+        return Labels(b"\n".join(values).decode().split("\n") if values else [], ids)
+
+    def _gathered(self, starts: Places, ends: Places) -> bytes:
+        sizes = ends + 1 - starts
+        stops = np.cumsum(sizes)
+        if sizes.sum() * _SPARSE < len(self.bytes):
+            taken = self.bytes.take(np.repeat(ends + 1 - stops, sizes) + np.arange(sizes.sum()))
+        else:
+            runs = np.diff(np.stack([starts, ends + 1], axis=1).ravel(), prepend=0, append=len(self.bytes))
+            taken = self.bytes[np.repeat(np.arange(len(runs)) & 1 == 1, runs)]
+        taken[stops - 1] = _LINE_FEED
+        return taken.tobytes()
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    return text if text.endswith(b"\n") or not text else text + b"\n"
+
+
+def cleaned(values: Sequence[str], empty: str = NO_VALUE) -> list[str]:
+    """The writers count on values that are normalised, which others' files do not promise."""
+    spaced = " ".join(values)
+    return list(values) if spaced and normalize(spaced) == spaced else [normalize(value) or empty for value in values]
+
+
+def fields_of(rows: Sequence[str], width: int) -> list[list[str]]:
+    """The columns of rows that each have `width` values."""
+    values = cleaned("\t".join(rows).split("\t")) if rows else []
+    return [values[place::width] for place in range(width)]
+
+
+def analyses_of(*fields: Sequence[str]) -> list[Analysis]:
+    return list(map(tuple.__new__, repeat(Analysis), zip(*fields, strict=True)))
+
+
+def heads_of(column: Labels, tokens: Tokens, rows: Places) -> Places:
+    """`rows` are the tokens' lines."""
+    beyond = len(rows) + 1
+    numbers = [
+        NO_HEAD if value == NO_VALUE else int(value) if value.isdecimal() and len(value) < 10 else beyond
+        for value in column.values
+    ]
+    heads: Places = np.array(numbers, np.intp)[column.ids]
+    sizes = np.diff(tokens.sentence_ends, prepend=0)
+    if len(wrong := np.flatnonzero(heads > np.repeat(sizes, sizes))):
+        raise Malformed("the head is no word of this sentence. Give its number, 0 for the root, or _", rows[wrong[0]])
+    return heads
+
+
+class Division(NamedTuple):
+    """How a file divides its tokens. Those outside every paragraph or sentence make one of their own."""
+
+    text_ends: Places
+    paragraphs: Spans
+    sentences: Spans
+
+    def annotation(self, analyses: list[Analysis], ids: Places, glued: NDArray[np.bool_]) -> Annotation:
+        paragraph_cuts = np.unique(np.concatenate(([0], self.text_ends, *self.paragraphs[:2])))
+        sentence_cuts = np.unique(np.concatenate((paragraph_cuts, *self.sentences[:2])))
+        forms = np.array([analysis[0] for analysis in analyses], object)[ids].tolist()
+        tokens = Tokens(forms, glued, sentence_cuts[1:], sentence_cuts.searchsorted(paragraph_cuts[1:]))
+        return Annotation(tokens, analyses, ids, sentences=_attributes_at(sentence_cuts[:-1], self.sentences))
+
+    def documents(self, annotation: Annotation) -> list[Document]:
+        """Without their attributes. Each paragraph's text is put together from its tokens."""
+        tokens = annotation.tokens
+        cuts = np.concatenate(([0], tokens.sentence_ends[tokens.paragraph_ends - 1]))
+        given = _attributes_at(cuts[:-1], self.paragraphs)
+        paragraphs = []
+        for text, *values in zip(running_texts(annotation, cuts[1:].tolist()), *given.values(), strict=True):
+            row = dict(zip(given, values, strict=True))
+            lang, quality, sensitive = row.get("lang", ""), row.get("quality", ""), row.get("sensitive", "")
+            paragraphs.append(Paragraph(text, lang, quality, sensitive=sensitive, given=row))
+        ends = cuts.searchsorted(self.text_ends).tolist()
+        return [Document(paragraphs[start:end]) for start, end in pairwise([0, *ends])]
+
+
+def as_columns(rows: Sequence[Mapping[str, str]]) -> dict[str, list[str]]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name, "") for row in rows] for name in names}
+
+
+def _attributes_at(starts: Places, spans: Spans) -> dict[str, list[str]]:
+    """Of the last span that begins at each of these tokens, if any does."""
+    if not len(spans.starts):
+        return {}
+    places = spans.starts.searchsorted(starts, "right") - 1
+    places[spans.starts[places] != starts] = -1
+    return {
+        name: cleaned(Labels([*values, ""], places).per_token(), empty="") for name, values in spans.attributes.items()
+    }

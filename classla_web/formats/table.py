@@ -1,0 +1,200 @@
+"""The tokens of a vertical file as columns and regions. NumPy finds them, so no Python runs per token."""
+
+import re
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.document import NO_VALUE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
+from classla_web.formats.dialects import (
+    MARKUP,
+    unescape,
+)
+from classla_web.formats.lines import (
+    Division,
+    Lines,
+    Malformed,
+    analyses_of,
+    as_columns,
+    cleaned,
+    fields_of,
+    heads_of,
+    with_line_feeds,
+)
+from classla_web.formats.schema import GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT
+from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
+
+if TYPE_CHECKING:
+    from classla_web.formats.vertical import VerticalReader
+
+_TAG_ATTRIBUTES = re.compile(rb' (?<=\w )[^\t\n]*"(?=/?>\n)')
+_IS_TOKEN, _SKIPPED, _OPENS, _CLOSES, _EMPTY = range(5)
+
+
+class VerticalTable:
+    """Whole lines of a vertical file as columns and regions. Each is read when it is asked for."""
+
+    def __init__(self, data: bytes, reader: "VerticalReader") -> None:
+        self.reader = reader
+        self._lines = lines = Lines(with_line_feeds(data))
+        first_bytes = lines.bytes[lines.starts]
+        doubtful = np.flatnonzero((first_bytes == ord("<")) | (first_bytes <= ord(" ")))
+        # Without their attributes, the tags of a file are a handful of different lines.
+        shapes, ids = numbered(_TAG_ATTRIBUTES.sub(b"", lines.joined(doubtful)).split(b"\n")[:-1])
+        meanings = list(map(_meaning, shapes))
+        self._names, name_ids = numbered([name for name, _ in meanings])
+        roles = np.array([role for _, role in meanings], np.intp)[ids]
+        is_markup = roles != _IS_TOKEN
+        self._tag_rows, self._tag_names, self._roles = doubtful[is_markup], name_ids[ids][is_markup], roles[is_markup]
+        self._tag_places = self._tag_rows - np.arange(len(self._tag_rows))  # the number of tokens before each
+        self.token_lines = np.delete(np.arange(len(lines.starts)), self._tag_rows)
+        self.size = len(self.token_lines)
+
+    def column(self, name: str | int) -> Labels:
+        """By its name or its place from 0; the same in both dialects. `lemma` is also taken from `lempos`."""
+        columns = self.reader.columns
+        names = [column.name for column in columns]
+        if name == "lemma" and name not in names:
+            values, ids = self.column("lempos")
+            return Labels([value[:-SUFFIX_BYTES] if value[-SUFFIX_BYTES:-1] == "-" else value for value in values], ids)
+        if isinstance(name, str) and name not in names:
+            raise KeyError(f"There is no column {name!r}. Choose from {', '.join(names)}.")
+        place = names.index(name) if isinstance(name, str) else name
+        values, ids = self._cells(place, place)
+        values = [value.strip(" ") or NO_VALUE for value in values]
+        return Labels(self._opened(values) if place < len(columns) and columns[place].is_set else values, ids)
+
+    @cached_property
+    def glued(self) -> NDArray[np.bool_]:
+        """Per token: no space follows it."""
+        glued = np.zeros(self.size + 1, np.bool_)
+        glued[self._tag_places[self._tags_of(GLUE)]] = True
+        return glued[1:]
+
+    @cached_property
+    def sentence_ends(self) -> Places:
+        """A tag of a paragraph or text ends a sentence too."""
+        names = {SENTENCE, PARAGRAPH, TEXT, "doc", self.reader.text_structure or TEXT}
+        return np.unique(np.concatenate([[0, self.size], *(self._tag_places[self._tags_of(name)] for name in names)]))[
+            1:
+        ]
+
+    def bounds(self, structure: str) -> tuple[Places, Places]:
+        """The first token of each region, and the one after its last. A region ends at its structure's next tag."""
+        tags = self._tags_of(structure)
+        places, roles = self._tag_places[tags], self._roles[tags]
+        ends = np.where(roles == _EMPTY, places, np.append(places[1:], self.size)[: len(places)])
+        return places[roles != _CLOSES], ends[roles != _CLOSES]
+
+    def regions(self, structure: str) -> Spans:
+        tags = self._tags_of(structure)
+        lines = self._lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES]])
+        return Spans(*self.bounds(structure), self._attributes(structure, lines))
+
+    def annotated(self, text_offsets: Places) -> tuple[list[Document], Annotation]:
+        """`text_offsets` are where the texts end in the data."""
+        self._check_widths()
+        text_ends = self._lines.starts[self.token_lines].searchsorted(text_offsets)
+        division = Division(text_ends, self.regions(PARAGRAPH), self.regions(SENTENCE))
+        annotation = division.annotation(*self._analyses(), self.glued)
+        sources = {column.source: place for place, column in enumerate(self.reader.columns)}
+        if "head" in sources:
+            annotation.heads = heads_of(self.column(sources["head"]), annotation.tokens, self.token_lines)
+        for place, column in enumerate(self.reader.columns):
+            if column.source == "layer":
+                values, ids = self.column(place)
+                annotation.columns[column.name] = Labels(cleaned(values), ids)
+        for name in self._names:
+            if name not in ("", GLUE, PARAGRAPH, SENTENCE, self.reader.text_structure, "corpus"):
+                self._add_spans(name, annotation)
+        return division.documents(annotation), annotation
+
+    def _tags_of(self, structure: str) -> Places:
+        number = self._names.index(structure) if structure in self._names else -1
+        return np.flatnonzero(self._tag_names == number)
+
+    def _cells(self, first: int, last: int) -> Labels:
+        if len(short := np.flatnonzero(self._lines.tabs[self.token_lines] < last)):
+            problem = f"the token has no column {last + 1}. Separate its columns with tabs"
+            raise Malformed(problem, self.token_lines[short[0]])
+        values, ids = self._lines.cells(self.token_lines, first, last)
+        if values and self.reader.dialect.token_escapes:
+            values = unescape("\n".join(values), self.reader.dialect.value_escapes).split("\n")
+        return Labels(values, ids)
+
+    def _opened(self, sets: list[str]) -> list[str]:
+        return list(map(_opened_set, sets)) if self.reader.dialect.encloses_sets else sets
+
+    def _attributes(self, structure: str, lines: bytes) -> dict[str, list[str]]:
+        """Tags that all have the same attributes, and no escapes, are read in one go."""
+        tags = lines.split(b"\n")[:-1]
+        if names := list(self.reader.tag_attributes(tags[0]) if tags else ()):
+            plain = "".join(rf' {re.escape(name)}="([^"\\&\n]*+)"' for name in names)
+            rows = re.findall(f"<{re.escape(structure)}{plain}>\n", lines.decode())
+            if len(rows) == len(tags):
+                return dict(zip(names, map(list, zip(*rows, strict=True)) if names[1:] else [rows], strict=True))
+        return as_columns(list(map(self.reader.tag_attributes, tags)))
+
+    def _check_widths(self) -> None:
+        columns = self.reader.columns
+        odd = self.token_lines[self._lines.tabs[self.token_lines] != len(columns) - 1]
+        for row, line in zip(odd, self._lines.joined(odd).split(b"\n"), strict=False):
+            if line.count(b"\t") < len(columns) - 1 or line.rstrip().count(b"\t") >= len(columns):
+                names = ", ".join(column.name for column in columns)
+                raise Malformed(f"the token has other columns than the first ones. Give it these: {names}", row)
+
+    def _analyses(self) -> tuple[list[Analysis], Places]:
+        columns, width = self.reader.columns, len(Analysis._fields)
+        places: dict[str, int] = {column.source: place for place, column in enumerate(columns)}
+        if columns[:width] == SIX_COLUMNS[:width]:
+            lemma_source, (rows, ids) = "lempos", self._cells(0, width - 1)
+        else:
+            lemma_source = "lemma" if "lemma" in places else "lempos"
+            places.setdefault("form", 0)
+            fields = [
+                self._cells(places[source], places[source]).per_token() if source in places else [""] * self.size
+                for source in ("form", lemma_source, "xpos", "upos", "feats")
+            ]
+            rows, ids = numbered(list(map("\t".join, zip(*fields, strict=True))))
+        forms, lemmas, xpos, upos, feats = fields_of(rows, width)
+        if lemma_source == "lempos":
+            # Release 1.0 may have bare lemmas, which could end in a hyphen and a letter of their own.
+            lemmas = [
+                (lemma[:-SUFFIX_BYTES] or lemma) if lemma.endswith(suffixes) else lemma
+                for lemma, suffixes in zip(lemmas, map(_suffixes, xpos, upos), strict=True)
+            ]
+        return analyses_of(forms, lemmas, xpos, upos, self._opened(feats)), ids
+
+    def _add_spans(self, name: str, annotation: Annotation) -> None:
+        starts, ends, attributes = self.regions(name)
+        sentence_ends = annotation.tokens.sentence_ends
+        kept = (starts < ends) & (sentence_ends.searchsorted(starts, "right") == sentence_ends.searchsorted(ends))
+        roles = self._roles[self._tags_of(name)]
+        is_outer = (np.append(roles[1:], _CLOSES) != _CLOSES)[roles != _CLOSES]
+        kept &= ~is_outer
+        if not kept.all():
+            annotation.unread.add(f"<{name}> that is empty, holds another or crosses a sentence")
+        if len(places := np.flatnonzero(kept)):
+            values = {key: cleaned(Labels(each, places).per_token(), empty="") for key, each in attributes.items()}
+            annotation.spans[name] = Spans(starts[kept], ends[kept], values)
+
+
+def _meaning(line: bytes) -> tuple[str, int]:
+    if not (markup := MARKUP.fullmatch(line)):
+        return "", _IS_TOKEN
+    if not markup["name"]:
+        return "", _SKIPPED
+    return markup["name"].decode(), _CLOSES if markup["slash"] else _EMPTY if markup["empty"] else _OPENS
+
+
+@cache
+def _suffixes(xpos: str, upos: str) -> tuple[str, ...]:
+    return lempos_suffix(xpos), upos_suffix(upos), f"-{xpos[0].lower()}", "-x", "-z"
+
+
+@cache
+def _opened_set(enclosed: str) -> str:
+    """In the order of Universal Dependencies, which unlike CWB's ignores letter case."""
+    return "|".join(sorted(enclosed.strip("|").split("|"), key=str.lower)) or NO_VALUE
