@@ -30,7 +30,7 @@ test: .venv/has-dev,ja,parquet
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --ignore tests/official --ignore tests/clusters
 
-# classla pins old versions of numpy and torch, so it gets an environment of its own.
+# In an environment of its own, so that the other tests show that nothing else needs torch.
 test-official: .venv-official/has-official
 	$(OFFICIAL_BIN)/pytest tests/official
 
@@ -50,5 +50,6 @@ test-clusters: .venv/has-dev,ray,slurm
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official
-	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,dev]"
+	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,stanza,dev]" torch==2.13.0
+	$(OFFICIAL_BIN)/pip install --quiet --no-deps classla==2.2.3
 	@touch $@

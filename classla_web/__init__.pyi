@@ -15,7 +15,7 @@ from .japanese.corpora import ja_timed as ja_timed
 from .japanese.trend import ja_trend as ja_trend
 from .models.evaluate import evaluate_models as evaluate_models
 from .models.fetch import fetch_models as fetch_models
-from .models.listing import list_models as list_models
+from .models.store import list_models as list_models
 from .models.verify import verify_models as verify_models
 from .ngrams.frequencies import count_ngrams as count_ngrams
 from .read import read_documents as read_documents

@@ -32,7 +32,7 @@ SlurmdPort=16818
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
 MessageTimeout=5
-AuthInfo=socket=$state/munge.socket
+AuthInfo=socket=$state/munge.socket,cred_expire=5
 StateSaveLocation=$state/controller
 SlurmdSpoolDir=$state/node
 SlurmctldPidFile=$state/controller.pid
@@ -44,10 +44,10 @@ MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1
 ReturnToService=2
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
-PartitionName=test Nodes=localhost Default=YES State=UP
+PartitionName=test Nodes=localhost Default=YES MaxTime=60 State=UP
 CONF
 
 mungekey --create --keyfile "$state/munge.key"

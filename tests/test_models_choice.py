@@ -42,8 +42,9 @@ def test_missing_weights_stop_the_build_with_the_command_that_fetches_them(tmp_p
 def test_a_missing_extra_is_named_in_the_same_message(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "find_spec", lambda library: None)
     message = refusal(tmp_path, "--lang", "bg", "--models", "official")
-    assert "need classla, transformers, torch" in message
+    assert "need torch, marisa_trie, transformers" in message
     assert message.index('pip install ".[official]"') < message.index("models fetch")
+    assert 'pip install ".[official,stanza]"' in refusal(tmp_path, "--lang", "tr", "--models", "official")
 
 
 def test_what_a_folder_of_models_lacks_is_named(tmp_path):
@@ -58,6 +59,7 @@ def test_what_a_folder_of_models_lacks_is_named(tmp_path):
         ("--lang bg --models oficial", "Give compact, official or a folder"),
         ("--lang bg --models official --annotator-type web", "no web type for Bulgarian. Use standard"),
         ("--lang hr --annotator-type web", "add --annotator classla"),
+        ("--lang bg --device cuda", "The compact models run on the CPU alone"),
         ("--lang tr", "Add --annotator stanza, or --annotator none"),
     ],
 )

@@ -1,107 +1,161 @@
-"""Runs a sequence classifier: in 16 bits where the device has them, and close calls again in 32."""
+"""Runs a sequence classifier: a RoBERTa in 16 bits where the device has them, and its close calls again in 32."""
 
-import platform
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
-from classla_web.models.running import Rows, in_batches, loading
+from classla_web.classify.transformer import IN_BFLOAT16, Subwords, load_transformer
+from classla_web.models.prepared import Ids, Prepared
+from classla_web.models.running import in_batches, sent
 
-# A decision is a close call if it would change with an error in log-odds of this many rounding steps.
-# The largest error seen in bfloat16 was 17 steps.
-CLOSE_CALL_STEPS = 32
-_ROBERTAS = ("roberta", "xlm-roberta")
-
-
-def load_transformer(folder: Path, device: torch.device) -> Any:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    with loading(folder, "a transformers classifier"):
-        model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, local_files_only=True, trust_remote_code=False, output_loading_info=True
-        )
-        if report["missing_keys"]:
-            raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}, so it would label at random")
-        return model.to(device).eval()
+# A decision is a close call if it would change with this error in log-odds. The largest error seen in bfloat16 was
+# 0.13. Float16 rounds eight times as finely, but there the sums between the layers are rounded too.
+CLOSE_CALL = {torch.bfloat16: 0.25, torch.float16: 0.0625}
 
 
-def _fast_dtype(device: torch.device) -> torch.dtype | None:
+class Batching(NamedTuple):
+    subwords: int  # in a batch
+    spread: int  # texts are attended to together, with padding, if their lengths fall in one range of this size
+    alignment: int  # the padded length is a multiple of this
+
+
+ON_CPU, ON_GPU = Batching(1024, 1, 1), Batching(1 << 16, 96, 16)
+
+
+def fast_dtype(device: torch.device) -> torch.dtype | None:
     if device.type == "cuda":
         return torch.float16
-    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
-        return None
-    # oneDNN also offers bfloat16 on Intel processors that only emulate it, slowly.
-    is_arm = platform.machine() in ("aarch64", "arm64")
-    native = torch.ops.mkldnn._is_mkldnn_bf16_supported() if is_arm else torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else None
+    # Without these instructions bfloat16 is emulated, slowly.
+    has_bfloat16 = any(map(torch.cpu.get_capabilities().get, ("bf16", "avx512_bf16", "amx_bf16")))
+    return torch.bfloat16 if has_bfloat16 and torch.backends.mkldnn.is_available() else None
 
 
 class TransformerNetwork:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._model, self._device = load_transformer(folder, device), device
-        config = self._model.config
-        self._is_roberta = config.model_type in _ROBERTAS
-        # Only for this family has the error of 16 bits been measured.
-        self._fast_dtype = _fast_dtype(device) if self._is_roberta else None
-        self._subwords_per_batch = 1024 if device.type == "cpu" else 16_384
-        self._padding_id = getattr(config, "pad_token_id", None)
+    def __init__(self, source: Path, model: Prepared, device: torch.device) -> None:
+        self._device, self._padding = device, model.description["padding"]
+        self._label_count = len(model.description["labels"])
+        self._batching = ON_CPU if device.type == "cpu" else ON_GPU
+        # Only for the RoBERTas has the error of 16 bits been measured.
+        self.fast_dtype = fast_dtype(device) if "roberta" in model.description else None
+        self._roberta = _Roberta(model, device, self.fast_dtype) if "roberta" in model.description else None
+        self._other = None if self._roberta else load_transformer(source, device)
 
-    def probabilities(self, texts: list[list[int]], mix_below: float) -> NDArray[np.float32]:
-        probabilities = self.at_precision(texts, self._fast_dtype)
-        if self._fast_dtype:
-            margin = CLOSE_CALL_STEPS * torch.finfo(self._fast_dtype).eps
-            close = np.flatnonzero(~_is_clear(probabilities, mix_below, margin))
-            probabilities[close] = self.at_precision([texts[number] for number in close], None)
+    def probabilities(self, texts: Subwords, mix_below: float) -> NDArray[np.float32]:
+        probabilities = self.at_precision(texts, self.fast_dtype or torch.float32)
+        if self.fast_dtype:
+            close = np.flatnonzero(~is_clear(probabilities, mix_below, CLOSE_CALL[self.fast_dtype]))
+            probabilities[close] = self.at_precision([texts[number] for number in close.tolist()], torch.float32)
         return probabilities
 
-    def at_precision(self, texts: list[list[int]], dtype: torch.dtype | None) -> NDArray[np.float32]:
-        """Probabilities with the matrix products in `dtype`, or with None in 32 bits."""
-        probabilities = np.empty((len(texts), self._model.config.num_labels), np.float32)
-        lengths = np.array([max(len(text), 1) for text in texts], np.intp)
+    def at_precision(self, texts: Subwords, dtype: torch.dtype) -> NDArray[np.float32]:
+        probabilities = np.empty((len(texts), self._label_count), np.float32)
 
-        def run(rows: Rows) -> None:
-            subwords = np.full((len(rows), lengths[rows[0]]), self._padding_id or 0)
-            for padded, row in zip(subwords, rows, strict=True):
-                padded[: len(texts[row])] = texts[row]
-            present = np.arange(subwords.shape[1]) < lengths[rows, None]
-            inputs = (torch.as_tensor(array, device=self._device) for array in (subwords, present))
-            with torch.autocast(self._device.type, dtype, enabled=dtype is not None):
-                logits = self._logits(*inputs)
-            probabilities[rows] = logits.float().softmax(1).cpu().numpy()
+        def run(rows: Ids) -> None:
+            batch = [texts[row] for row in rows.tolist()]
+            logits = self._roberta.logits(batch, dtype, self._batching) if self._roberta else self._logits(batch)
+            probabilities[rows] = logits.softmax(1).cpu().numpy()
 
         # A model that has no padding takes its texts one at a time.
-        in_batches(lengths, 1 if self._padding_id is None else self._subwords_per_batch, run)
+        lengths = np.array([max(len(text), 1) for text in texts], np.intp)
+        in_batches(lengths, 1 if self._padding is None else self._batching.subwords, run)
         return probabilities
 
-    def _logits(self, subwords: Tensor, present: Tensor) -> Any:
-        if not self._is_roberta:
-            return self._model(input_ids=subwords, attention_mask=present.long()).logits
-        hidden = self._model.roberta.embeddings(input_ids=subwords)
-        layers = self._model.roberta.encoder.layer
-        for layer in layers:
+    def _logits(self, texts: Subwords) -> Any:
+        subwords, present = (sent(rows, self._device) for rows in _padded(texts, self._padding or 0, 1))
+        assert self._other is not None
+        return self._other(input_ids=subwords, attention_mask=present.long()).logits
+
+
+def _padded(texts: Subwords, padding: int, alignment: int) -> tuple[Ids, NDArray[np.bool_]]:
+    """The texts as rows, and which of their cells are no padding."""
+    lengths = np.array([len(text) for text in texts])
+    present = np.arange(-(-max(lengths.max(), 1) // alignment) * alignment) < lengths[:, None]
+    subwords = np.full(present.shape, padding, np.intp)
+    subwords[present] = np.concatenate(texts)
+    return subwords, present
+
+
+class _Group(NamedTuple):
+    """Texts of one padded length."""
+
+    texts: int
+    length: int
+    mask: Tensor | None  # without one, a faster kernel serves
+
+
+class _Roberta:
+    """All of a batch's subwords pass the linear layers as one matrix. Only attention needs the texts apart."""
+
+    def __init__(self, model: Prepared, device: torch.device, fast: torch.dtype | None) -> None:
+        self._device, self._padding, self._shape = device, model.description["padding"], model.description["roberta"]
+        self._longest = model.description["max_subwords"]
+        arrays = {name: torch.from_numpy(array) for name, array in model.arrays().items()}
+        exact = {name: array.to(device) for name, array in arrays.items() if not name.endswith(IN_BFLOAT16)}
+        self._weights = {torch.float32: exact}
+        if fast == torch.bfloat16:
+            halves = (name for name in exact if name + IN_BFLOAT16 in arrays)
+            self._weights[fast] = exact | {name: arrays[name + IN_BFLOAT16].view(fast) for name in halves}
+        elif fast:
+            self._weights[fast] = exact | {name: exact[name].to(fast) for name in exact if name.startswith("layer.")}
+
+    def logits(self, texts: Subwords, dtype: torch.dtype, batching: Batching) -> Tensor:
+        """`texts` come longest first."""
+        weights = self._weights[dtype]
+
+        def dense(name: str, inputs: Tensor) -> Tensor:
+            weight = weights[f"{name}.weight"]
+            return linear(inputs.to(weight.dtype), weight, weights[f"{name}.bias"])
+
+        def normalised(name: str, inputs: Tensor) -> Tensor:
+            scale, shift = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
+            return layer_norm(inputs, scale.shape, scale, shift, self._shape["epsilon"])
+
+        groups, subwords, places, firsts = self._laid_out(texts, dtype, batching)
+        hidden = weights["embeddings.word_embeddings.weight"][subwords]
+        hidden = normalised("embeddings", hidden.add_(weights["embeddings.position_embeddings.weight"][places]))
+        hidden = hidden.to(weights["layer.0.output.LayerNorm.weight"].dtype)
+        for number in range(self._shape["layers"]):
             # The head reads the first subword alone, so the last layer computes no other.
-            queries = hidden[:, :1] if layer is layers[-1] else hidden
-            attended = layer.attention.output(_attend(layer.attention.self, queries, hidden, present), queries)
-            expanded = _widened(layer.intermediate.dense(attended))
-            hidden = layer.output(layer.intermediate.intermediate_act_fn(expanded), attended)
-        with torch.autocast(self._device.type, enabled=False):
-            return self._model.classifier(hidden.float())
+            layer, is_last = f"layer.{number}", number + 1 == self._shape["layers"]
+            attended = self._attended(dense(f"{layer}.attention", hidden), groups, is_last)
+            hidden = (hidden[firsts] if is_last else hidden).add_(dense(f"{layer}.attention.output.dense", attended))
+            hidden = normalised(f"{layer}.attention.output", hidden)
+            expanded = gelu(_widened(dense(f"{layer}.intermediate.dense", hidden)))
+            hidden = normalised(f"{layer}.output", hidden.add_(dense(f"{layer}.output.dense", expanded)))
+        return dense("classifier.out_proj", dense("classifier.dense", hidden).tanh_())
 
+    def _laid_out(
+        self, texts: Subwords, dtype: torch.dtype, batching: Batching
+    ) -> tuple[list[_Group], Tensor, Tensor, Tensor]:
+        """The groups; the subwords of them all with their positions; and where each text begins."""
+        groups, rows, places = [], [], []
+        for _, members in groupby(texts, lambda text: (len(text) - self._longest) // batching.spread):
+            subwords, present = _padded(list(members), self._padding, batching.alignment)
+            mask = None
+            if not present.all():
+                mask = _widened(sent(np.where(present, 0, -np.inf).astype(np.float32), self._device).to(dtype))
+            groups.append(_Group(len(subwords), subwords.shape[1], None if mask is None else mask[:, None, None]))
+            counted = subwords != self._padding
+            rows.append(subwords.ravel())
+            places.append((counted.cumsum(1) * counted + self._padding).ravel())
+        lengths = np.repeat([group.length for group in groups], [group.texts for group in groups])
+        columns = np.concatenate(rows), np.concatenate(places), lengths.cumsum() - lengths
+        return groups, sent(columns[0], self._device), sent(columns[1], self._device), sent(columns[2], self._device)
 
-def _attend(attention: Any, queries: Tensor, hidden: Tensor, present: Tensor) -> Tensor:
-    query, key, value = (
-        _widened(projected).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for projected in (attention.query(queries), attention.key(hidden), attention.value(hidden))
-    )
-    with torch.autocast("cpu", enabled=False):
-        attended = scaled_dot_product_attention(query, key, value, present[:, None, None])
-    return attended.transpose(1, 2).flatten(2)
+    def _attended(self, projected: Tensor, groups: list[_Group], only_first: bool) -> Tensor:
+        parts = []
+        blocks = _widened(projected).split([group.texts * group.length for group in groups])
+        for block, (texts, length, mask) in zip(blocks, groups, strict=True):
+            query, key, value = block.view(texts, length, 3, self._shape["heads"], -1).permute(2, 0, 3, 1, 4).unbind()
+            attended = scaled_dot_product_attention(query[:, :, :1] if only_first else query, key, value, mask)
+            parts.append(attended.transpose(1, 2).reshape(-1, projected.shape[1] // 3))
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
 
 
 def _widened(tensor: Tensor) -> Tensor:
@@ -109,7 +163,7 @@ def _widened(tensor: Tensor) -> Tensor:
     return tensor.float() if tensor.is_cpu else tensor
 
 
-def _is_clear(probabilities: NDArray[np.float32], mix_below: float, margin: float) -> NDArray[np.bool_]:
+def is_clear(probabilities: NDArray[np.float32], mix_below: float, margin: float) -> NDArray[np.bool_]:
     """Per text: whether its label, or Mix, would stand with odds wrong by a factor of e ** margin."""
     ranked = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)
     best, second, factor = ranked[:, -1], ranked[:, -2], np.exp(margin)

@@ -20,7 +20,7 @@ def models() -> None:
 @models.command("list")
 def list_pinned() -> None:
     """Show the pinned models, and which are here."""
-    from classla_web.models.listing import list_models
+    from classla_web.models.store import list_models
 
     rows = [(model.model_set, model.name, model.state, model.licence) for model in list_models()]
     _table([("SET", "MODEL", "STATE", "LICENCE"), *rows])

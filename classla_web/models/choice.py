@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.languages import LANGUAGES, Language
 from classla_web.models.lock import official_pins
@@ -25,6 +26,14 @@ class Model(NamedTuple):
     name: str  # its place in the store
     path: Path
     is_own: bool = False  # the user named its folder, so nothing pins it
+    checksum: str = ""  # known once it has been checked
+
+    @property
+    def kind(self) -> str:
+        """classifier, stanza, or the processor of CLASSLA-Stanza that it is for."""
+        if self.name.startswith("stanza/"):
+            return "stanza"
+        return self.path.parent.name if self.name.endswith(".pt") and not self.name.startswith("hub/") else "classifier"
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class AnnotatorChoice:
     language: Language
     type: str = ""  # CLASSLA-Stanza's
     models: tuple[Model, ...] = ()
+    layers: tuple[str, ...] = ()
 
     @property
     def stanza_folder(self) -> Path:
@@ -57,10 +67,13 @@ class Choice:
         return files + list(self.annotator.language.tagger_files if self.annotator.kind == "compact" else ())
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "classla-web").expanduser().absolute()
+
+
 def store_folder() -> Path:
     """Where `models fetch` keeps the models."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return Path(os.environ.get("CLASSLA_WEB_MODELS") or cache / "classla-web").expanduser().absolute()
+    return Path(os.environ.get("CLASSLA_WEB_MODELS") or cache_folder()).expanduser().absolute()
 
 
 def choose(settings: Settings, stages: Collection[Stage]) -> Choice:
@@ -94,7 +107,10 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
             f"There is no {kind} tagger for {language.name}. Add --annotator stanza, or --annotator none."
         )
     if kind == "classla":
-        return _classla(language, settings.annotator_type, own)
+        return _classla(language, settings.annotator_type, settings.layers, own)
+    if kind == "stanza" and settings.layers:
+        remedy = "Add --annotator compact or classla, or drop" if language.code in LANGUAGES else "Drop"
+        raise SettingsError(f"Only the compact models and CLASSLA-Stanza give layers. {remedy} --layers.")
     if kind == "stanza" and own:
         folder = own / "stanza" if (own / "stanza").is_dir() else own
         parts = (language.code, "resources.json")
@@ -104,7 +120,7 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
     return AnnotatorChoice(kind, language)
 
 
-def _classla(language: Language, wanted: str | None, own: Path | None) -> AnnotatorChoice:
+def _classla(language: Language, wanted: str | None, layers: tuple[str, ...], own: Path | None) -> AnnotatorChoice:
     # The web type is the standard tokeniser with the non-standard models. CLASSLA-web prefers it.
     packages = {"web": "nonstandard", "standard": "standard", "nonstandard": "nonstandard", "spoken": "spoken"}
     pins = official_pins()
@@ -112,9 +128,22 @@ def _classla(language: Language, wanted: str | None, own: Path | None) -> Annota
     chosen = wanted or types[0]
     if chosen not in types:
         raise SettingsError(f"CLASSLA-Stanza has no {chosen} type for {language.name}. Use {' or '.join(types)}.")
-    files = ("pretrain/standard", f"pos/{packages[chosen]}", f"lemma/{packages[chosen]}")
+    package = packages[chosen]
+    files = ["pretrain/standard", f"pos/{package}", f"lemma/{package}"]
+    # As in classla's list of resources, there is no non-standard parser and no spoken entity recogniser.
+    by_layer = {
+        SYNTAX: f"depparse/{'spoken' if package == 'spoken' else 'standard'}",
+        ENTITIES: f"ner/{'standard' if package == 'standard' else 'nonstandard'}",
+    }
+    for layer in layers:
+        if f"{language.classla}/{by_layer[layer]}.pt" not in pins:
+            raise SettingsError(
+                f"CLASSLA-Stanza has no {layer} model for {language.name}. "
+                f"Use the compact model with --annotator compact, or drop {layer} from --layers."
+            )
+        files.append(by_layer[layer])
     models = tuple(_located(f"{language.classla}/{file}.pt", own) for file in files)
-    return AnnotatorChoice("classla", language, chosen, models)
+    return AnnotatorChoice("classla", language, chosen, models, layers)
 
 
 def _named_classifier(attribute: str, name: str) -> Model:

@@ -1,47 +1,27 @@
-"""One server process per GPU runs the networks for all of this machine's workers.
+"""Where the networks run, and how many workers a machine has room for.
 
-The servers share a listening socket in a private folder. Each takes a request when it has a thread free,
-which balances any number of devices. Both ends of a connection prove that they know this run's key.
+One server process per GPU runs the networks for all of this machine's workers, which keep the work on strings.
 """
 
 import os
 import secrets
-import socket
-import subprocess
-import sys
-import tempfile
-import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from multiprocessing import AuthenticationError, Pipe
-from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
+from functools import cache, lru_cache
+from itertools import count
+from multiprocessing.managers import BaseManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from classla_web.errors import ClasslaWebError
 
-Services = Mapping[str, Callable[..., Any]]
+Networks = Mapping[str, Callable[..., Any]]
 
-# While one thread waits for the device, the other reads and prepares the next batch.
-_THREADS_PER_SERVER = 2
+# While one thread waits for the device, the others lay out the next batches.
+_THREADS_PER_SERVER = 3
 _STOPPED = "A device's server process died, perhaps for lack of memory. Try again, or use --device cpu."
-
-
-class Servers(NamedTuple):
-    address: str
-    key: bytes
-
-    def call(self, service: str, *arguments: Any) -> Any:
-        try:
-            with Client(self.address, authkey=self.key) as connection:
-                connection.send((service, arguments))
-                result = connection.recv()
-        except (OSError, EOFError) as error:
-            raise ClasslaWebError(_STOPPED) from error
-        if isinstance(result, ClasslaWebError):
-            raise result
-        return result
+_turns = count(os.getpid())
 
 
 def served_devices(device: str) -> list[str]:
@@ -66,85 +46,105 @@ def first_device(device: str) -> str:
 
 
 def granted_device(device: str) -> str:
-    """For a worker of Ray or Slurm. Both name its GPU in this variable; a GPU that it merely sees is not its own."""
+    """For a worker of Ray or Slurm, which leaves in this variable only the GPUs that it was granted."""
     return first_device(device) if device == "cuda" or os.environ.get("CUDA_VISIBLE_DEVICES") else "cpu"
 
 
-@contextmanager
-def start_servers(load: Callable[[str], Services], devices: list[str]) -> Iterator[Servers]:
-    """Returns once `load` has run on every device."""
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="classla-web-"))
-        servers = Servers(str(Path(folder, "socket")), secrets.token_bytes(32))
-        # Only the servers keep the socket open, so that no worker waits for dead ones.
-        with socket.socket(socket.AF_UNIX) as listener:
-            try:
-                listener.bind(servers.address)
-            except OSError as error:
-                raise ClasslaWebError(f"Cannot open {servers.address} ({error}). Set a shorter TMPDIR.") from error
-            listener.listen(socket.SOMAXCONN)
-            pipes = [stack.enter_context(_server_process(listener)) for _ in devices]
+def free_memory() -> int:
+    """In bytes, within the limit of a container or a cluster job."""
+    import psutil
+
+    limits = [int(psutil.virtual_memory().available)]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for folder in (Path(group[1:]), *Path(group[1:]).parents):
+                with suppress(OSError, ValueError):  # no such controller, or "max"
+                    limits.append(int(Path("/sys/fs/cgroup", controllers, folder, name).read_text()))
+    return min(limits)
+
+
+class _Server:
+    def load(self, load: Callable[[str], Networks], device: str) -> None:
+        import torch
+
+        os.dup2(2, 1)  # stdout carries the command's data
+        torch.set_num_threads(1)
+        self._device, self._networks = device, load(device)
+        is_gpu = torch.device(device).type == "cuda"
+        if is_gpu:
+            torch.cuda.synchronize(device)
+
+        def take_stream() -> None:
+            """With a stream of its own, a thread waits for no other's work."""
+            if is_gpu:
+                torch.cuda.set_device(torch.device(device).index or 0)
+                torch.cuda.set_stream(torch.cuda.Stream())
+
+        self._threads = ThreadPoolExecutor(_THREADS_PER_SERVER, initializer=take_stream)
+
+    def call(self, network: str, *arguments: Any) -> Any:
         try:
-            for pipe, device in zip(pipes, devices, strict=True):
-                pipe.send((load, device, servers.key))
-            failures = [failure for pipe in pipes if (failure := pipe.recv())]
-        except (OSError, EOFError) as error:
-            raise ClasslaWebError(_STOPPED) from error
-        if failures:
-            raise failures[0]
-        yield servers
+            return self._threads.submit(self._networks[network], *arguments).result()
+        except ClasslaWebError:
+            raise
+        except Exception as error:  # CUDA reports its faults as any of several types
+            message = f"The models failed on {self._device} ({error!r}). Check it, or use --device cpu."
+            raise ClasslaWebError(message) from error
+
+
+@cache
+def _this_server() -> _Server:
+    return _Server()
+
+
+class _Manager(BaseManager):
+    server: Callable[[], Any]
+
+
+_Manager.register("server", _this_server)
+
+
+class Servers(NamedTuple):
+    addresses: tuple[Any, ...]  # of sockets in a private folder
+    key: bytes
+
+    def call(self, network: str, *arguments: Any) -> Any:
+        with _reaching_servers():
+            return _connected(self)[next(_turns) % len(self.addresses)].call(network, *arguments)
+
+
+@lru_cache(1)
+def _connected(servers: Servers) -> list[Any]:
+    managers = [_Manager(address, servers.key) for address in servers.addresses]
+    for manager in managers:
+        manager.connect()
+    return [manager.server() for manager in managers]
 
 
 @contextmanager
-def _server_process(listener: socket.socket) -> Iterator[Connection]:
-    ours, theirs = Pipe()
-    descriptors = (listener.fileno(), theirs.fileno())
-    with theirs:
-        # Detached, because Ctrl-C is the parent's to handle. Stdout carries the command's data.
-        process = subprocess.Popen(
-            [sys.executable, "-m", __name__, *map(str, descriptors)],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=descriptors,
-            start_new_session=True,
-        )
-    with process, ours:
-        try:
-            yield ours
-        finally:
-            process.kill()
-
-
-def _serve(listener: socket.socket, parent: Connection) -> None:
-    load, device, key = parent.recv()
-    services = _result_or_error(device, lambda: load(device))
-    if isinstance(services, ClasslaWebError):
-        parent.send(services)
-        return
-    for _ in range(_THREADS_PER_SERVER):
-        threading.Thread(target=_answer, args=(listener, key, services, device), daemon=True).start()
-    parent.send(None)
-    parent.poll(None)  # returns when the parent is gone
-    os._exit(0)
-
-
-def _answer(listener: socket.socket, key: bytes, services: Services, device: str) -> None:
-    while True:
-        with Connection(listener.accept()[0].detach()) as worker, suppress(OSError, EOFError, AuthenticationError):
-            deliver_challenge(worker, key)
-            answer_challenge(worker, key)
-            service, arguments = worker.recv()
-            worker.send(_result_or_error(device, partial(services[service], *arguments)))
-
-
-def _result_or_error(device: str, function: Callable[[], Any]) -> Any:
+def _reaching_servers() -> Iterator[None]:
     try:
-        return function()
-    except ClasslaWebError as error:
-        return error
-    except Exception as error:  # CUDA reports its faults as any of several types
-        return ClasslaWebError(f"The models failed on {device} ({error!r}). Check it, or use --device cpu.")
+        yield
+    except (OSError, EOFError) as error:
+        raise ClasslaWebError(_STOPPED) from error
 
 
-if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), Connection(int(sys.argv[2])))
+@contextmanager
+def start_servers(load: Callable[[str], Networks], devices: list[str]) -> Iterator[Servers]:
+    """Returns once `load` has run on every device."""
+    # loky's processes do not import the caller's script.
+    from loky.backend import get_context
+
+    from classla_web.run.workers.local import follow_parent
+
+    key = secrets.token_bytes(32)
+    with ThreadPoolExecutor(len(devices)) as threads, ExitStack() as stack:
+        managers = [_Manager(authkey=key, ctx=get_context("loky")) for _ in devices]
+        with _reaching_servers():
+            for manager in managers:
+                manager.start(follow_parent, (os.getpid(),))
+                stack.enter_context(manager)
+            list(threads.map(lambda manager, device: manager.server().load(load, device), managers, devices))
+        yield Servers(tuple(manager.address for manager in managers), key)

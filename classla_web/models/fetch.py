@@ -10,10 +10,10 @@ from typing import Unpack
 
 from filelock import FileLock
 
-from classla_web.errors import ClasslaWebError
+from classla_web.errors import ClasslaWebError, needing_extra
 from classla_web.models.choice import STAGES, Model, choose, store_folder
 from classla_web.models.lock import Pin, checksum
-from classla_web.models.store import INSTALL_EXTRA, RECORD, content_checksum, pin_of, verified_pin
+from classla_web.models.store import RECORD, checked, content_checksum, lacking_libraries, pin_of, prepare, verified_pin
 from classla_web.settings import ModelOptions, load_settings
 
 _TIMEOUT_SECONDS = 60
@@ -24,9 +24,13 @@ _TOKENISER_SUFFIXES = (".json", ".txt", ".model")
 def fetch_models(lang: str, *, progress: bool = False, **options: Unpack[ModelOptions]) -> list[Path]:
     """Fetch what a build with these options needs; by default the official models. Returns their paths."""
     settings = load_settings(None, {"lang": lang, **options, "models": options.get("models") or "official"})
-    models = [model for model in choose(settings, STAGES).models if not model.is_own]
+    choice = choose(settings, STAGES)
+    if problem := lacking_libraries(choice):
+        raise ClasslaWebError(problem)
+    models = [model for model in choice.models if not model.is_own]
     for model in models:
         fetch(model, progress)
+    prepare(checked(choice, settings)[0].models)
     return [model.path for model in models]
 
 
@@ -42,10 +46,13 @@ def fetch(model: Model, progress: bool) -> None:
             if not verified_pin(model):  # another process may have held the lock to fetch it
                 if progress:
                     print(f"Fetching {model.name} from {pin['source']}", file=sys.stderr)
-                with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=store) as scratch:
+                with (
+                    tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=store) as scratch,
+                    needing_extra("official", "Fetching"),
+                ):
                     _download(model, pin, Path(scratch, "model"), progress)
-    except ImportError as error:
-        raise ClasslaWebError(f"Fetching needs {error.name}. In classla-web's folder, run: {INSTALL_EXTRA}") from error
+    except ClasslaWebError:
+        raise
     except Exception as error:  # three clients, with no common base for their errors
         cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise ClasslaWebError(
@@ -104,15 +111,23 @@ def _download_hub(pin: Pin, target: Path) -> Pin:
 def _download_stanza(pin: Pin, code: str, target: Path, progress: bool) -> Pin:
     import stanza
 
-    # Stanza checks each file against the md5 in its list of resources.
-    stanza.download(
-        code,
-        str(target),
-        processors="tokenize,pos,lemma",
-        resources_url=pin["source"],
-        resources_version=pin["revision"],
-        logging_level="INFO" if progress else "ERROR",
-    )
+    def download(processors: str) -> None:
+        # Stanza checks each file against the md5 in its list of resources.
+        stanza.download(
+            code,
+            str(target),
+            processors=processors,
+            resources_url=pin["source"],
+            resources_version=pin["revision"],
+            logging_level="INFO" if progress else "ERROR",
+        )
+
+    download("tokenize,pos")
+    resources = json.loads((target / "resources.json").read_text(encoding="utf-8"))
+    language = resources[resources[code].get("alias", code)]
+    # Where a word is its own lemma there is no file, yet Stanza would ask for one.
+    if language["packages"]["default"].get("lemma") != "identity":
+        download("lemma")
     return {}
 
 

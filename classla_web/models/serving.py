@@ -1,10 +1,14 @@
-"""Checks the chosen models and hands them to the workers. Each is loaded once per process."""
+"""Checks the chosen models and hands them to the workers. Each is loaded once per process.
 
+Each loader imports its own library, so that a command pays only for the models that it runs.
+"""
+
+import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classla_web.annotate import Annotator, Tokeniser
 from classla_web.classify import GENERATED, Classifier
@@ -13,13 +17,22 @@ from classla_web.document import Annotation, Tokens
 from classla_web.errors import SettingsError
 from classla_web.models.choice import AnnotatorChoice, Choice, Model, choose
 from classla_web.models.choice import Stage as Stage
-from classla_web.models.devices import Servers, granted_device, served_devices, start_servers
-from classla_web.models.loading import load_annotator, load_network, load_services, load_tokeniser
 from classla_web.models.lock import Pin, pinned_models
-from classla_web.models.store import checked_pins
+from classla_web.models.store import checked, prepare, prepared_folder
+from classla_web.run.executor import worker_count
 from classla_web.settings import DEVICES, Settings
 
+if TYPE_CHECKING:
+    from classla_web.classify.transformer import TransformerClassifier
+    from classla_web.models.devices import Networks, Servers
+    from classla_web.models.prepared import Prepared
+
+log = logging.getLogger(__name__)
+
 _KEPT_LOADED = 8  # enough for the compact models of all languages
+# In MB, what a worker needs beside the prepared models, which all workers share.
+_WORKER_MB, _TORCH_MB, _TOKENISER_MB = 450, 250, 350
+_RUNNING_MB = {"pos": 350, "depparse": 350, "ner": 50, "classifier": 200, "stanza": 1000}
 
 
 @dataclass(frozen=True)
@@ -29,39 +42,47 @@ class Models:
     settings: Settings
     pins: dict[str, Pin]  # for the manifest
     choice: Choice
-    servers: Servers | None
-    device: str  # what a worker without servers is to use: cpu, or on a cluster what the user asked for
+    place: "Servers | str"  # of the networks: servers, cpu, or on a cluster the device that the user asked for
+    is_local: bool = True
 
     @property
     def are_compact(self) -> bool:
         return not self.choice.models
 
     def tokeniser(self) -> Tokeniser:
-        return _tokeniser(self.choice.annotator, self._version(self.choice.annotator.models))
+        return load_tokeniser(self.choice.annotator)
 
     def annotator(self) -> Annotator:
-        choice = self.choice.annotator
-        if self.servers and choice.models:
-            return _ServedAnnotator(partial(self.servers.call, "annotate"))
-        return _annotator(choice, self.device if choice.models else "cpu", self._version(choice.models))
+        return _annotator(self.choice.annotator, self.place if self.choice.annotator.models else "cpu")
 
     def classifier(self) -> Classifier:
         parts = {attribute: _compact_classifier() for attribute in self.choice.compact_attributes}
         if parts:  # the score comes at no cost with either compact label
             parts[GENERATED] = _compact_classifier()
         for attribute, model in self.choice.transformers:
-            threshold = self.settings.mix_below.get(attribute)
-            place = self.servers or self.device
-            parts[attribute] = _transformer(attribute, model, threshold, place, self._version([model]))
+            parts[attribute] = _transformer(attribute, model, self.settings.mix_below.get(attribute), self.place)
         return CombinedClassifier(dict(sorted(parts.items())))
 
-    def _version(self, models: Collection[Model]) -> str:
-        """Changes with the files, so that a long-lived process does not keep weights that were replaced."""
-        return repr([self.pins[model.name] for model in models])
+    def jobs(self, asked: int | None) -> int | None:
+        """What was asked for; or else fewer workers than cores, if the free memory holds no more."""
+        if asked is not None or self.are_compact or not self.is_local:
+            return asked
+        from classla_web.models.devices import free_memory
 
-
-class _ServedAnnotator(NamedTuple):
-    annotate: Callable[[Tokens], Annotation]
+        each, shared = _WORKER_MB + _TOKENISER_MB * len(self.choice.transformers), 0
+        if self.place == "cpu" or self.choice.annotator.kind == "stanza":
+            each += _TORCH_MB
+        for model in self.choice.models if self.place == "cpu" else ():
+            folder = model.path if model.kind == "stanza" else prepared_folder(model)
+            size = sum(path.stat().st_size for path in folder.rglob("*")) >> 20
+            each += _RUNNING_MB.get(model.kind, 0) + (size if model.kind == "stanza" else 0)
+            shared += 0 if model.kind == "stanza" else size
+        cores, room = worker_count(None), max(((free_memory() >> 20) - shared) // each, 1)
+        if room < cores:
+            log.warning(
+                "The free memory holds %d workers of about %d MB, not %d. --jobs overrules this.", room, each, cores
+            )
+        return min(cores, room)
 
 
 @contextmanager
@@ -70,37 +91,113 @@ def open_models(
 ) -> Iterator[Models]:
     """Fails before any work if a model of these stages is missing."""
     choice, pins = checked_choice(settings, stages, device)
+    # A cluster's workers are on other machines, out of the reach of a server here.
+    is_local = executor == "local"
+    place: Servers | str = "cpu" if is_local else device
     with ExitStack() as stack:
-        servers = None
-        # A cluster's workers are on other machines, out of the reach of a server here.
-        is_local = executor == "local"
-        if is_local and choice.models and (devices := served_devices(device)):
-            servers = stack.enter_context(start_servers(partial(load_services, choice), devices))
-        yield Models(settings, pins, choice, servers, "cpu" if is_local else device)
+        if is_local and choice.models:
+            from classla_web.models.devices import served_devices, start_servers
+
+            if devices := served_devices(device):
+                place = stack.enter_context(start_servers(partial(_all_networks, choice), devices))
+        yield Models(settings, pins, choice, place, is_local)
 
 
 def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -> tuple[Choice, dict[str, Pin]]:
     if device not in DEVICES:
         raise SettingsError(f"device cannot be {device!r}. Give {' or '.join(DEVICES)}.")
     choice = choose(settings, stages)
+    if device == "cuda" and not choice.models:
+        raise SettingsError("The compact models run on the CPU alone. Drop --device cuda, or add --models official.")
     for model in choice.models:
         # To name a model on the hub is to ask for it. The official ones wait for `models fetch`.
         if model.name.startswith("hub/") and not model.path.exists():
             from classla_web.models.fetch import fetch
 
             fetch(model, progress=True)
-    bundled = {name: pinned_models()[name] for name in choice.bundled_files}
-    return choice, bundled | checked_pins(choice, settings)
+    choice, pins = checked(choice, settings)
+    prepare(choice.models)
+    return choice, {name: pinned_models()[name] for name in choice.bundled_files} | pins
 
 
 @lru_cache(_KEPT_LOADED)
-def _tokeniser(choice: AnnotatorChoice, version: str) -> Tokeniser:
-    return load_tokeniser(choice)
+def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
+    if choice.kind == "stanza":
+        from classla_web.annotate.official.stanza import StanzaTokeniser
+
+        return StanzaTokeniser(choice.stanza_folder, choice.language.code)
+    from classla_web.annotate.tokenisers import standard_tokeniser
+    from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
+
+    if choice.type == "nonstandard":
+        return ReldiTokeniser(choice.language.classla, nonstandard=True)
+    return standard_tokeniser(choice.language)
+
+
+def annotator_networks(choice: AnnotatorChoice, device: str) -> "Networks":
+    from classla_web.models.running import usable_device
+
+    if choice.kind == "stanza":
+        from classla_web.annotate.official.stanza import StanzaAnnotator
+
+        return {"stanza": StanzaAnnotator(choice.stanza_folder, choice.language.code, usable_device(device)).annotate}
+    from classla_web.annotate.official.networks import load_networks
+
+    return load_networks({model.kind: _prepared(model) for model in choice.models}, usable_device(device))
+
+
+def official_annotator(choice: AnnotatorChoice, networks: "Networks") -> Annotator:
+    if choice.kind == "stanza":
+        return _Delegating(networks["stanza"])
+    from classla_web.annotate.official.classla import ClasslaAnnotator
+    from classla_web.annotate.official.pretagging import pretagger
+
+    models = {model.kind: _prepared(model) for model in choice.models}
+    return ClasslaAnnotator(models, networks, pretagger(choice.language.classla, choice.type))
+
+
+class _Delegating(NamedTuple):
+    annotate: Callable[[Tokens], Annotation]
+
+
+def classifier_network(model: Model, device: str) -> Callable[..., Any]:
+    from classla_web.classify.transformer_network import TransformerNetwork
+    from classla_web.models.running import usable_device
+
+    return TransformerNetwork(model.path, _prepared(model), usable_device(device)).probabilities
+
+
+def official_classifier(
+    attribute: str, model: Model, network: Callable[..., Any], mix_below: float | None = None
+) -> "TransformerClassifier":
+    from classla_web.classify.transformer import TransformerClassifier
+
+    return TransformerClassifier(attribute, model.path, _prepared(model), network, mix_below)
+
+
+def _prepared(model: Model) -> "Prepared":
+    from classla_web.models.prepared import Prepared
+
+    prepare([model])  # a cluster's node may have a cache of its own
+    return Prepared(prepared_folder(model))
+
+
+def _all_networks(choice: Choice, device: str) -> "Networks":
+    classifiers = {attribute: classifier_network(model, device) for attribute, model in choice.transformers}
+    return {**classifiers, **(annotator_networks(choice.annotator, device) if choice.annotator.models else {})}
 
 
 @lru_cache(_KEPT_LOADED)
-def _annotator(choice: AnnotatorChoice, device: str, version: str) -> Annotator:
-    return load_annotator(choice, granted_device(device))
+def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
+    if choice.kind == "compact":
+        from classla_web.annotate.compact.annotator import CompactAnnotator
+
+        return CompactAnnotator(choice.language)
+    from classla_web.models.devices import granted_device
+
+    if isinstance(place, str):
+        return official_annotator(choice, annotator_networks(choice, granted_device(place)))
+    return official_annotator(choice, {model.kind: partial(place.call, model.kind) for model in choice.models})
 
 
 @lru_cache(1)
@@ -111,12 +208,10 @@ def _compact_classifier() -> Classifier:
 
 
 @lru_cache(2)  # genre and topic
-def _transformer(
-    attribute: str, model: Model, mix_below: float | None, place: Servers | str, version: str
-) -> Classifier:
-    from classla_web.classify.transformer import TransformerClassifier
+def _transformer(attribute: str, model: Model, mix_below: float | None, place: "Servers | str") -> Classifier:
+    from classla_web.models.devices import granted_device
 
     network = (
-        load_network(model.path, granted_device(place)) if isinstance(place, str) else partial(place.call, attribute)
+        classifier_network(model, granted_device(place)) if isinstance(place, str) else partial(place.call, attribute)
     )
-    return TransformerClassifier(attribute, model.path, network, mix_below)
+    return official_classifier(attribute, model, network, mix_below)

@@ -4,19 +4,28 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from classla_web.document import Analysis
+from classla_web.classify.transformer import TransformerClassifier, load_tokeniser, load_transformer
+from classla_web.document import Analysis, Labels, entity_spans, entity_tags
+from classla_web.errors import ClasslaWebError
 from classla_web.models.choice import AnnotatorChoice
 
-if TYPE_CHECKING:
-    from classla_web.classify.transformer import TransformerClassifier
+# Its own requirements would replace torch with a release too old for today's GPUs. It runs on current ones.
+INSTALL_CLASSLA = "pip install --no-deps classla==2.2.3"
 
-Sentences = list[list[Analysis]]
+
+class Word(NamedTuple):
+    analysis: Analysis
+    arc: tuple[int, str] | None = None
+    entity: str | None = None
+
+
+Sentences = list[list[Word]]
 
 
 def stock_annotator(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sentences]:
@@ -25,36 +34,45 @@ def stock_annotator(choice: AnnotatorChoice, device: str) -> Callable[[list[str]
 
 
 def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sentences]:
-    import classla
-
+    try:
+        import classla
+    except ModuleNotFoundError as error:
+        raise ClasslaWebError(f"Comparing with stock classla needs {error.name}. Run: {INSTALL_CLASSLA}") from error
     from classla_web.annotate.official.pretagging import uses_obeliks
 
     code = choice.language.classla
+    paths = {model.kind: str(model.path) for model in choice.models}
+    pretrain = paths.pop("pretrain")
     tokeniser = {
         "library": "obeliks" if uses_obeliks(code, choice.type) else "reldi",
         "type": "nonstandard" if choice.type == "nonstandard" else "standard",
     }
-    entries = {"tokenize": tokeniser, "pos": {}, "lemma": {}}
+    entries: dict[str, dict[str, str]] = {"tokenize": tokeniser} | {processor: {} for processor in paths}
     resources = {processor: {choice.type: entry} for processor, entry in entries.items()}
-    pretrain, pos, lemma = (str(model.path) for model in choice.models)
+    options = {f"{processor}_model_path": path for processor, path in paths.items()}
+    options |= {f"{processor}_pretrain_path": pretrain for processor in paths.keys() & {"pos", "depparse"}}
     # It insists on a list of resources, even when it is given every path.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "resources.json").write_text(json.dumps({code: {**resources, "default_dependencies": {}}}))
         pipeline = classla.Pipeline(
-            code,
-            folder,
-            choice.type,
-            ",".join(entries),
-            logging_level="ERROR",
-            use_gpu=device != "cpu",
-            pos_pretrain_path=pretrain,
-            pos_model_path=pos,
-            lemma_model_path=lemma,
+            code, folder, choice.type, ",".join(entries), logging_level="ERROR", use_gpu=device != "cpu", **options
         )
-    return lambda paragraphs: [
-        [Analysis(w.text, *(value or "_" for value in (w.lemma, w.xpos, w.upos, w.feats))) for w in sentence.words]
-        for sentence in pipeline("\n".join(paragraphs)).sentences
-    ]
+
+    def words(sentence: Any) -> list[Word]:
+        entities: list[Any] = [None] * len(sentence.words)
+        if "ner" in paths:  # an I- that continues nothing is a B- in a corpus
+            tags = Labels.of([token.ner if "-" in token.ner else "O" for token in sentence.tokens])
+            entities = entity_tags(entity_spans(tags, np.array([len(entities)])), len(entities)).per_token()
+        return [
+            Word(
+                Analysis(w.text, *(value or "_" for value in (w.lemma, w.xpos, w.upos, w.feats))),
+                (w.head, w.deprel) if "depparse" in paths else None,
+                entity,
+            )
+            for w, entity in zip(sentence.words, entities, strict=True)
+        ]
+
+    return lambda paragraphs: list(map(words, pipeline("\n".join(paragraphs)).sentences))
 
 
 def _stanza(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sentences]:
@@ -62,23 +80,21 @@ def _stanza(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sente
 
     pipeline = stanza_pipeline(choice.stanza_folder, choice.language.code, "tokenize,pos,lemma", torch.device(device))
     return lambda paragraphs: [
-        [joined_analysis(token.text, token.words) for token in sentence.tokens]
+        [Word(joined_analysis(token.text, token.words)) for token in sentence.tokens]
         for sentence in pipeline("\n\n".join(paragraphs)).sentences
     ]
 
 
 def stock_network(
-    folder: Path, classifier: "TransformerClassifier", device: str
+    folder: Path, classifier: TransformerClassifier, device: str
 ) -> Callable[[list[str]], NDArray[np.float32]]:
     """As X-GENRE's authors label corpora: in 32 bits, with texts padded to the longest of a thousand."""
-    from classla_web.classify.transformer_network import load_transformer
-
-    model = load_transformer(folder, torch.device(device))
+    model, tokeniser = load_transformer(folder, device), load_tokeniser(folder)
     step = 4 if device == "cpu" else 64  # a thousand at once would need tens of gigabytes, and be no faster
 
     def probabilities(texts: list[str]) -> NDArray[np.float32]:
-        inputs = classifier.tokeniser(
-            [classifier.prepare(text) for text in texts],
+        inputs = tokeniser(
+            [classifier.beginning(text) for text in texts],
             padding=True,
             truncation=True,
             max_length=classifier.max_subwords,

@@ -1,19 +1,51 @@
-"""Checks models before use. The store holds fetched models under their names in models.lock."""
+"""The store holds fetched models under their names in models.lock, and the prepared form of every model in use."""
 
 import hashlib
 import json
+import os
 import shlex
+import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from classla_web.errors import ClasslaWebError
-from classla_web.models.choice import Choice, Model
-from classla_web.models.lock import Pin, checksum, official_pins
+from filelock import FileLock
+
+from classla_web.errors import ClasslaWebError, writing
+from classla_web.models.choice import Choice, Model, cache_folder, store_folder
+from classla_web.models.lock import BUNDLED, Pin, checksum, official_pins, pinned_models
+from classla_web.run.executor import Pool
+from classla_web.run.workers import WorkerLost
 from classla_web.settings import Settings
 
 # In a fetched folder: its pin, and what arrived. No checksums are published for these models as a whole.
 RECORD = "fetched.json"
-INSTALL_EXTRA = 'pip install ".[official]"'
+_PREPARED = "prepared"
+_PREPARED_LAYOUT = 1  # a new number has every model prepared again
+
+
+class ListedModel(NamedTuple):
+    model_set: str
+    name: str
+    state: str  # bundled, fetched or missing
+    licence: str
+    source: str
+
+
+def list_models() -> list[ListedModel]:
+    """A model is listed by whether it is there. Its checksum is compared when it is used."""
+    sets = (("compact", pinned_models(), BUNDLED, "bundled"), ("official", official_pins(), store_folder(), "fetched"))
+    return [
+        ListedModel(model_set, name, state if (folder / name).exists() else "missing", pin["licence"], pin["source"])
+        for model_set, pins, folder, state in sets
+        for name, pin in pins.items()
+    ]
 
 
 def pin_of(model: Model) -> Pin:
@@ -36,7 +68,7 @@ def verified_pin(model: Model) -> Pin | None:
     """What the manifest says of the model; None if it is missing, or is not what was pinned."""
     try:
         if model.is_own:
-            return {"source": str(model.path), "sha256": content_checksum(model.path)} if model.path.exists() else None
+            return {"source": model.path.name, "sha256": content_checksum(model.path)} if model.path.exists() else None
         pin = pin_of(model)
         if "md5" in pin:
             return pin if checksum(model.path, "md5") == pin["md5"] else None
@@ -49,19 +81,22 @@ def verified_pin(model: Model) -> Pin | None:
         raise ClasslaWebError(f"{error.filename}: {error.strerror}. Make the model readable.") from error
 
 
-def missing_libraries(choice: Choice) -> list[str]:
-    needed = [choice.annotator.kind] if choice.annotator.models else []
-    needed += ["transformers"] if choice.transformers else []
-    return [library for library in ([*needed, "torch"] if needed else []) if find_spec(library) is None]
+def lacking_libraries(choice: Choice) -> str:
+    """What to tell the user, if anything."""
+    needed = {"official": ["torch", "marisa_trie"] if choice.models else []}
+    needed["official"] += ["transformers"] if choice.transformers else []
+    needed["stanza"] = ["stanza"] if choice.annotator.kind == "stanza" else []
+    missing = {extra: [name for name in names if find_spec(name) is None] for extra, names in needed.items()}
+    libraries, extras = ", ".join(chain(*missing.values())), ",".join(filter(missing.get, missing))
+    return libraries and f'These models need {libraries}. In classla-web\'s folder, run: pip install ".[{extras}]"'
 
 
-def checked_pins(choice: Choice, settings: Settings) -> dict[str, Pin]:
-    """The pins of the models outside the package, or one error with all that stands in the way."""
-    pins = {model: verified_pin(model) for model in choice.models}
+def checked(choice: Choice, settings: Settings) -> tuple[Choice, dict[str, Pin]]:
+    """The choice with its models' checksums, and their pins; or one error with all that stands in the way."""
+    with ThreadPoolExecutor() as threads:
+        pins = dict(zip(choice.models, threads.map(verified_pin, choice.models), strict=True))
     faulty = [model for model, pin in pins.items() if pin is None]
-    problems = []
-    if libraries := missing_libraries(choice):
-        problems.append(f"These models need {', '.join(libraries)}. In classla-web's folder, run: {INSTALL_EXTRA}")
+    problems = [libraries] if (libraries := lacking_libraries(choice)) else []
     if lacking := [str(model.path) for model in faulty if model.is_own]:
         problems.append(
             f"The folder of models lacks {', '.join(lacking)}. Add that, or choose another model "
@@ -74,7 +109,14 @@ def checked_pins(choice: Choice, settings: Settings) -> dict[str, Pin]:
         )
     if problems:
         raise ClasslaWebError("\n".join(problems))
-    return {model.name: pin for model, pin in pins.items() if pin}
+    found = {model.name: pin for model, pin in pins.items() if pin}
+
+    def known(model: Model) -> Model:
+        return model._replace(checksum=found[model.name].get("md5") or found[model.name]["sha256"])
+
+    annotator = replace(choice.annotator, models=tuple(map(known, choice.annotator.models)))
+    transformers = tuple((attribute, known(model)) for attribute, model in choice.transformers)
+    return replace(choice, annotator=annotator, transformers=transformers), found
 
 
 def _fetch_command(settings: Settings) -> str:
@@ -83,8 +125,58 @@ def _fetch_command(settings: Settings) -> str:
         "models": None if settings.models == "official" else settings.models,
         "annotator": settings.annotator,
         "annotator-type": settings.annotator_type,
+        "layers": ",".join(settings.layers),
         "genre-model": settings.genre_model,
         "topic-model": settings.topic_model,
     }
     given = [word for option, value in options.items() if value for word in (f"--{option}", value)]
     return shlex.join(["classla-web", "models", "fetch", *given])
+
+
+def prepared_folder(model: Model) -> Path:
+    """In the store; or in the user's cache, if the store is read-only and lacks it."""
+    name, store = f"{model.kind}-{model.checksum[:32]}-{_PREPARED_LAYOUT}", store_folder()
+    is_read_only = store.exists() and not os.access(store, os.W_OK)
+    return (cache_folder() if is_read_only and not (store / _PREPARED / name).exists() else store) / _PREPARED / name
+
+
+def prepare(models: Iterable[Model]) -> None:
+    """Makes the prepared forms that are missing, in a process that takes the gigabytes that this needs with it."""
+    missing = [model for model in models if model.kind != "stanza" and not prepared_folder(model).exists()]
+    if not missing:
+        return
+    from classla_web.run.workers.local import LocalWorker
+
+    with closing(Pool(LocalWorker, 1)) as pool:
+        try:
+            list(pool.in_order(lambda model: pool.run(partial(_prepare, model, prepared_folder(model))), missing))
+        except WorkerLost as error:
+            raise ClasslaWebError(
+                f"Preparing the models failed: {error}. It needs up to 6 GB of memory, once. "
+                "Free that, or run `models fetch` on a larger machine that sees the same store."
+            ) from error
+
+
+def _prepare(model: Model, folder: Path) -> None:
+    from classla_web.annotate.official import checkpoints
+    from classla_web.classify import transformer
+
+    draft = folder.with_name(f".{folder.name}")
+    with writing(folder.parent):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(".lock")):
+            if folder.exists():  # another process held the lock to make it
+                return
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            try:
+                if model.kind == "classifier":
+                    transformer.prepare(model.path, draft)
+                else:
+                    checkpoints.prepare(model.kind, model.path, draft)
+                for path in draft.iterdir():
+                    with path.open("r+b") as file:
+                        os.fsync(file)
+                draft.rename(folder)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)

@@ -91,8 +91,8 @@ def open_pool(run: Run, scratch: Path) -> Iterator[Pool]:
             yield pool
     elif run.executor == "slurm":
         with needing_extra("slurm", "--executor slurm"):
-            from classla_web.run.workers.slurm import SlurmWorker
-        with closing(Pool(partial(SlurmWorker, run, scratch), worker_count(run.jobs))) as pool:
+            from classla_web.run.workers.slurm import slurm_workers
+        with slurm_workers(run, scratch) as new_worker, closing(Pool(new_worker, worker_count(run.jobs))) as pool:
             yield pool
     else:
         with closing(Pool(_local_worker, worker_count(run.jobs))) as pool:

@@ -9,6 +9,7 @@ import transformers
 from tokenizers import SentencePieceUnigramTokenizer
 
 _BATCH_TEXTS = 8
+_LOGIT_DEVIATION = 8
 
 
 def _label_options(names: Sequence[str]) -> dict[str, object]:
@@ -75,5 +76,35 @@ def fine_tune(
             schedule.step()
             total_loss += loss.item()
         print(f"epoch {epoch}: loss {total_loss / len(starts):.3f}", flush=True)
+    model.save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+
+
+def write_seeded(folder: Path, tokeniser_folder: Path, names: Sequence[str], texts: list[str], is_large: bool) -> None:
+    """XLM-RoBERTa base or large with random weights. Its head is scaled on `texts` to be sure of most labels."""
+    tokeniser = transformers.XLMRobertaTokenizer.from_pretrained(tokeniser_folder)
+    sizes = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(tokeniser),
+        max_position_embeddings=514,
+        type_vocab_size=1,
+        layer_norm_eps=1e-5,
+        **(sizes if is_large else {}),
+        **_label_options(names),
+    )
+    torch.manual_seed(0)
+    with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
+        model = transformers.XLMRobertaForSequenceClassification(config).eval().requires_grad_(False)
+    # Random layers would average a text away. These keep what the first one gathers from a few sharp looks.
+    first, *others = model.roberta.encoder.layer
+    for weights in (first.attention.self.query, first.attention.self.key, first.attention.output.dense):
+        weights.weight *= 4
+    for layer in others:
+        layer.attention.output.dense.weight *= 0.3
+    batch = tokeniser(texts, truncation=True, max_length=128, padding=True, return_tensors="pt").to(model.device)
+    logits, head = model(**batch).logits, model.classifier.out_proj
+    scale = _LOGIT_DEVIATION / logits.std(0).mean()
+    head.weight *= scale
+    head.bias -= scale * logits.mean(0)
     model.save_pretrained(folder)
     tokeniser.save_pretrained(folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from classla_web.labels import GENRES
 from classla_web.models.lock import official_pins
-from stand_ins import classifiers, classla_models, stanza_models
+from stand_ins import classifiers, classla_models, seeded, stanza_models
 from stand_ins.toy_treebanks import as_conllu, as_text, catalan_sentence, croatian_sentence, treebank
 
 TOPICS = ("sport", "weather", "politics")
@@ -23,6 +23,7 @@ def write_tiny_models(folder: Path) -> None:
 def _write_classla(folder: Path, scratch: Path) -> None:
     """Two pairs of models, both of toy Croatian, serve for every language and type.
 
+    The parsers and entity recognisers have random weights.
     The non-standard pair writes verbs' lemmas in capitals, and keeps its dictionary in the tagger.
     """
     standard = treebank(croatian_sentence, _SENTENCES, 0)
@@ -42,6 +43,10 @@ def _write_classla(folder: Path, scratch: Path) -> None:
             lemmatising.append(f"--pos_model_path={tagger}")
         classla_models.train_tagger(tagger, vectors, train, dev, 100, tagging)
         classla_models.train_lemmatiser(lemmatiser, train, dev, 2, lemmatising)
+        sizes, seed = classla_models.TINY_TAGGER.split(), len(package)
+        parser, recogniser = (scratch / kind / f"{package}.pt" for kind in ("depparse", "ner"))
+        seeded.write_parser(parser, vectors, seeded.read_treebank(train), sizes, seed)
+        seeded.write_entity_recogniser(recogniser, vectors, seeded.read_treebank(train), sizes[:4], seed)
     for name in (name for name in official_pins() if name.endswith(".pt")):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(scratch / name.partition("/")[2].replace("spoken", "standard"), folder / name)

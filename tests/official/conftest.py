@@ -12,7 +12,15 @@ def models(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    return tmp_path_factory.mktemp("prepared")
+
+
 @pytest.fixture(autouse=True)
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("CLASSLA_WEB_MODELS", str(tmp_path / "store"))
-    return tmp_path / "store"
+def store(tmp_path, monkeypatch, prepared):
+    """An empty one, but for the prepared forms, which take seconds to make."""
+    (folder := tmp_path / "store").mkdir()
+    (folder / "prepared").symlink_to(prepared)
+    monkeypatch.setenv("CLASSLA_WEB_MODELS", str(folder))
+    return folder

@@ -6,6 +6,7 @@ import json
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from urllib.parse import urlsplit
 
 from classla_web.models.lock import official_pins
@@ -41,9 +42,13 @@ class ModelServer(ThreadingHTTPServer):
 
     def _add_stanza(self, folder):
         resources = json.loads((folder / "resources.json").read_text())
+        # As in Stanza's own list, Maltese has a lemmatiser that is no file.
+        packages = {"default": resources["ca"]["packages"]["default"] | {"lemma": "identity"}}
+        resources["mt"] = resources["ca"] | {"packages": packages, "lemma": {"identity": {}}}
         resources["url"] = self.url + "/stanza/{lang}/{filename}"
         self.files[f"/stanza/resources_{official_pins()['stanza']['revision']}.json"] = json.dumps(resources).encode()
-        self.files |= {f"/stanza/{file.relative_to(folder)}": file.read_bytes() for file in folder.rglob("*.pt")}
+        for code, file in product(("ca", "mt"), folder.rglob("*.pt")):
+            self.files[f"/stanza/{code}/{file.parent.name}/{file.name}"] = file.read_bytes()
 
 
 def _zipped(content):

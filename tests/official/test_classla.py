@@ -4,15 +4,21 @@ import json
 import resource
 import shutil
 import subprocess
+import sys
+from itertools import product
 
 import classla
+import numpy as np
 import pytest
 import torch
 from crawls import COMMAND, rows, run, saved, unpacked
-from toy_texts import WEB_TEXT, conllu_words, crawl, paragraph
+from toy_texts import WEB_TEXT, conllu_words, crawl, jsonl, paragraph
 
 import classla_web
-from classla_web.annotate.official.tagger import Tagger
+from classla_web.annotate.official import layers, networks
+from classla_web.document import DEPREL
+from classla_web.models.serving import open_models
+from classla_web.settings import load_settings
 
 PARAGRAPHS = [*map(paragraph, range(25)), *WEB_TEXT]
 
@@ -80,8 +86,8 @@ def test_a_build_holds_the_stock_annotation_and_is_valid(models, tmp_path):
     assert conllu_words(unpacked(corpus, "conllu")) == stock(models, "hr", "web", [row["text"] for row in texts])
     assert run("validate", corpus).exit_code == 0
     manifest = json.loads((corpus / "manifest.json").read_text())
-    assert manifest["models"]["hr/pos/nonstandard.pt"]["source"] == str(models / "hr/pos/nonstandard.pt")
-    assert manifest["tools"]["classla"] == classla.__version__
+    assert manifest["models"]["hr/pos/nonstandard.pt"]["source"] == "nonstandard.pt"
+    assert manifest["tools"]["torch"] == torch.__version__
 
 
 def test_a_huge_sentence_and_a_huge_token_keep_their_text_in_little_memory(models, tmp_path):
@@ -102,17 +108,17 @@ def test_a_huge_sentence_and_a_huge_token_keep_their_text_in_little_memory(model
 def test_batches_are_halved_until_they_fit_in_memory(models, monkeypatch):
     text = "\n".join(PARAGRAPHS)
     expected = classla_web.annotate_text(text, "hr", models=models)
-    contexts, refused, room = Tagger._contexts, [], 10
+    choose, refused, room = networks.Tagger._choose, [], 100
 
-    def on_a_small_device(tagger, inputs, sentence_count):
-        if sentence_count > room:
-            refused.append(sentence_count)
-            raise torch.OutOfMemoryError
-        return contexts(tagger, inputs, sentence_count)
+    def on_a_small_machine(tagger, contexts):
+        if len(contexts) > room:
+            refused.append(len(contexts))
+            torch.empty(1 << 60, dtype=torch.uint8)  # PyTorch's own error
+        return choose(tagger, contexts)
 
-    monkeypatch.setattr(Tagger, "_contexts", on_a_small_device)
+    monkeypatch.setattr(networks.Tagger, "_choose", on_a_small_machine)
     assert classla_web.annotate_text(text, "hr", models=models) == expected
-    assert refused[1] == refused[0] // 2
+    assert refused[1] < 0.8 * refused[0]
     room = 0
     with pytest.raises(classla_web.ClasslaWebError, match="too little memory for even one sentence"):
         classla_web.annotate_text(text, "hr", models=models)
@@ -125,3 +131,78 @@ def test_a_wrong_checkpoint_is_named(models, tmp_path, kind):
     result = run("annotate", "-", "--lang", "bg", "--models", tmp_path / "own", stdin="Да.")
     assert result.exit_code == 1
     assert f"{wrong} cannot be loaded" in result.stderr
+
+
+def test_a_checkpoint_of_another_kind_is_named(models, tmp_path):
+    shutil.copytree(models / "bg", own := tmp_path / "own" / "bg")
+    shutil.copy(own / "depparse" / "standard.pt", own / "pos" / "standard.pt")
+    with pytest.raises(classla_web.ClasslaWebError, match=r"pos/standard\.pt cannot be loaded .* another kind"):
+        classla_web.annotate_text("Да.", "bg", models=own.parent)
+
+
+def test_annotating_imports_neither_classla_nor_transformers(models):
+    code = f"""
+import sys, classla_web
+assert classla_web.annotate_text("Voda.", "hr", models={str(models)!r}, layers="syntax,entities")
+assert classla_web.classify_texts("Voda.", "hr", models={str(models)!r})
+assert not {{"classla", "transformers"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("lang", "model_type"), [("bg", None), ("hr", None), ("sr", "standard"), ("sl", "spoken")])
+def test_trees_and_entities_are_those_of_classla(models, tmp_path, lang, model_type):
+    sample = jsonl(tmp_path / "texts.jsonl", [{"text": text} for text in PARAGRAPHS])
+    options = {"annotator_type": model_type, "genre_model": "none", "topic_model": "none", "layers": "syntax,entities"}
+    (comparison,) = classla_web.verify_models(sample, lang, texts=100, models=models, **options)
+    agreements = {agreement.what: agreement for agreement in comparison.agreements}
+    for what in ("tags and lemmas", "heads and relations", "entity tags"):
+        assert agreements[what].same == agreements[what].total > 800
+
+
+def with_layers(models, paragraphs):
+    settings = load_settings(None, {"lang": "hr", "models": models, "layers": "syntax,entities"})
+    with open_models(settings, ["annotate"], "cpu") as loaded:
+        return loaded.annotator().annotate(loaded.tokeniser().tokenise(paragraphs))
+
+
+def is_tree(heads):
+    ancestors = np.array([0, *heads])
+    for _ in heads:
+        ancestors = np.array([0, *heads])[ancestors]
+    return not ancestors.any() and list(heads).count(0) == 1
+
+
+def test_a_long_sentence_is_parsed_in_parts_that_make_one_tree(models, monkeypatch):
+    monkeypatch.setattr(layers, "MAX_PARSED_TOKENS", 30)
+    monkeypatch.setattr(layers, "_TOKENS_PER_REQUEST", 50)
+    annotation = with_layers(models, ["Voda.", " ".join(["žena gleda knjigu i"] * 25), "Riba zna."])
+    sentences = np.split(annotation.heads, annotation.tokens.sentence_ends[:-1])
+    assert [len(heads) for heads in sentences] == [2, 100, 3]
+    assert all(map(is_tree, sentences))
+    assert annotation.columns[DEPREL].per_token().count("parataxis") == 3
+
+
+def test_the_layers_of_the_stand_ins_vary_and_an_empty_batch_has_them(models):
+    annotation = with_layers(models, PARAGRAPHS)
+    assert len(set(annotation.heads.tolist())) > 5
+    assert len(set(annotation.spans["name"].attributes["type"])) > 1
+    empty = with_layers(models, [])
+    assert (len(empty.heads), len(empty.spans["name"].starts)) == (0, 0)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_best_forest_is_the_best_of_all(seed):
+    size = 2 + seed % 4
+    scores = np.random.default_rng(seed).normal(size=(size, size))
+    np.fill_diagonal(scores, -np.inf)
+
+    def total(heads):
+        ancestors = np.array([0, *heads])
+        for _ in heads:
+            ancestors = ancestors[ancestors]
+        return -np.inf if ancestors.any() else scores[range(1, size), heads].sum()
+
+    best = max(product(range(size), repeat=size - 1), key=total)
+    assert tuple(layers.best_tree(scores, has_one_root=False)[1:]) == best
+    assert is_tree(layers.best_tree(scores, has_one_root=True)[1:])

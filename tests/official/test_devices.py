@@ -2,13 +2,14 @@
 
 import pickle
 
+import psutil
 import pytest
 import torch
 from crawls import files_of, run
 from toy_texts import crawl, paragraph
 
 import classla_web
-from classla_web.models import serving as pipeline_models
+from classla_web.models import devices, running, serving
 from classla_web.settings import load_settings
 
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
@@ -24,11 +25,39 @@ def test_two_servers_give_the_bytes_that_one_worker_gives(models, tmp_path, monk
     assert served == alone
 
 
-def test_a_device_that_fails_is_named(models, monkeypatch):
-    monkeypatch.setenv("CLASSLA_WEB_DEVICES", "cuda:99")
+@pytest.mark.parametrize("device", ["cuda:99", "meta"])
+def test_a_device_that_cannot_compute_is_blamed_and_not_the_model(models, monkeypatch, device):
+    """Like a card that PyTorch has no kernels for, `meta` gives memory and no result."""
+    monkeypatch.setenv("CLASSLA_WEB_DEVICES", device)
     result = run("annotate", "-", "--lang", "hr", "--models", models, stdin="Voda.")
     assert result.exit_code == 1
-    assert "The models failed on cuda:99" in result.stderr
+    assert f"cannot compute on {device}" in result.stderr
+    assert "install a PyTorch" in result.stderr
+
+
+def test_a_server_that_dies_is_an_error_and_none_outlives_its_run(models, monkeypatch):
+    monkeypatch.setenv("CLASSLA_WEB_DEVICES", "cpu,cpu")
+    before = set(psutil.Process().children())
+    with serving.open_models(load_settings(None, {"lang": "hr", "models": models}), ["classify"], "auto") as loaded:
+        started = set(psutil.Process().children()) - before
+        first, second = (process for process in started if "popen_loky" in " ".join(process.cmdline()))
+        assert loaded.classifier().predict(["Voda."])
+        first.kill()
+        with pytest.raises(classla_web.ClasslaWebError, match="server process died"):
+            loaded.classifier().predict(["Voda."])
+    assert not second.is_running()
+
+
+def test_the_default_number_of_workers_fits_the_free_memory(models, monkeypatch, caplog):
+    assert 0 < devices.free_memory() <= psutil.virtual_memory().total
+    monkeypatch.setattr(serving, "worker_count", lambda _: 64)
+    settings = load_settings(None, {"lang": "hr", "models": models})
+    with serving.open_models(settings, ["annotate"], "cpu") as loaded:
+        for gigabytes, expected in ((0, range(1, 2)), (8, range(4, 10)), (512, range(64, 65))):
+            monkeypatch.setattr(devices, "free_memory", lambda size=gigabytes: size << 30)
+            assert loaded.jobs(None) in expected
+            assert loaded.jobs(100) == 100
+    assert "--jobs overrules" in caplog.text
 
 
 @without_gpu
@@ -49,18 +78,16 @@ def test_a_cluster_worker_loads_the_models_on_the_gpu_it_was_granted(
     models, monkeypatch, executor, device, granted, expected
 ):
     settings = load_settings(None, {"lang": "hr", "models": models})
-    with pipeline_models.open_models(settings, ["annotate", "classify"], device, executor) as on_login_node:
+    with serving.open_models(settings, ["annotate", "classify"], device, executor) as on_login_node:
         sent = pickle.dumps(on_login_node)
 
     # The worker's machine has a GPU, and nothing of the login node's is within its reach.
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", granted)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     asked = []
-    for name in ("load_annotator", "load_network"):
-        load = getattr(pipeline_models, name)
-        monkeypatch.setattr(pipeline_models, name, lambda what, on, load=load: asked.append(on) or load(what, "cpu"))
-    pipeline_models._annotator.cache_clear()
-    pipeline_models._transformer.cache_clear()
+    monkeypatch.setattr(running, "usable_device", lambda name: asked.append(name) or torch.device("cpu"))
+    serving._annotator.cache_clear()
+    serving._transformer.cache_clear()
     in_worker = pickle.loads(sent)
     assert in_worker.annotator().annotate(in_worker.tokeniser().tokenise([paragraph(0)])).analyses
     assert in_worker.classifier().predict([paragraph(0)]).keys() == {"genre", "topic"}

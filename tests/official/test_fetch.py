@@ -76,6 +76,12 @@ def test_stanza_models_are_fetched(server, models):
     assert not server.requests
 
 
+def test_a_language_whose_words_are_their_own_lemmas_is_fetched(server):
+    classla_web.fetch_models("mt", genre_model="none", topic_model="none")
+    (sentence,) = classla_web.annotate_text("El gat mira el llibre.", "mt", annotator="stanza")
+    assert [word.lemma for word in sentence] == ["El", "gat", "mira", "el", "llibre", "."]
+
+
 def test_a_model_named_on_the_hub_is_fetched_at_first_use(server, models):
     text = f"sport {paragraph(0, 1)}"
     (labels,) = classla_web.classify_texts(text, "hr", genre_model="none", topic_model="owner/topic")

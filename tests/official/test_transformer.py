@@ -17,7 +17,7 @@ from classla_web.labels import GENRES
 # Sure and unsure texts, from one sentence to well over 512 words.
 TEXTS = [
     f"{start} {paragraph(number, 1 + number % 3)}" + f"\n{paragraph(-number, 100)}" * (number % 5 == 0)
-    for number, start in enumerate([*GENRES, *TOPICS, "", "News Legal", "Forum sport weather"] * 3)
+    for number, start in enumerate([*GENRES, *TOPICS, "<pad> <s>", "News Legal", "Forum sport weather"] * 3)
 ]
 
 
@@ -35,9 +35,12 @@ def with_mix(predictions, threshold):
     return [label if score >= threshold else "Mix" for label, score in predictions]
 
 
-@pytest.mark.parametrize("dtype", [None, torch.bfloat16])
-def test_labels_are_those_of_plain_transformers_in_either_precision(models, tmp_path, monkeypatch, dtype):
-    monkeypatch.setattr(transformer_network, "_fast_dtype", lambda device: dtype)
+@pytest.mark.parametrize(
+    ("dtype", "batching"), [(None, "ON_CPU"), (None, "ON_GPU"), (torch.bfloat16, "ON_CPU"), (torch.float16, "ON_GPU")]
+)
+def test_labels_are_those_of_plain_transformers_in_any_precision(models, tmp_path, monkeypatch, dtype, batching):
+    monkeypatch.setattr(transformer_network, "fast_dtype", lambda device: dtype)
+    monkeypatch.setattr(transformer_network, "ON_CPU", getattr(transformer_network, batching))
     for name in ("genre", "topic"):  # a folder of their own, so that they are loaded anew
         shutil.copytree(models / name, tmp_path / name)
     ours = classla_web.classify_texts(TEXTS, "hr", models=tmp_path, device="cpu")

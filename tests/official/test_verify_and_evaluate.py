@@ -4,7 +4,7 @@ from stand_ins.toy_treebanks import Word, as_conllu, catalan_sentence, croatian_
 from toy_texts import crawl, jsonl, paragraph
 
 import classla_web
-from classla_web.annotate.official.lemmatiser import Lemmatiser
+from classla_web.annotate.official.classla import _Lemmatiser
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_verify_prints_agreement_and_fails_when_there_is_too_little(models, tmp_
     assert result.exit_code == 0
     assert "genre: 3 of 3 labels agree (100.000%)" in result.stdout
     assert "x as fast" in result.stdout
-    monkeypatch.setattr(Lemmatiser, "lemmas", lambda _, words: [form for form, _ in words])
+    monkeypatch.setattr(_Lemmatiser, "lemmas", lambda _, words: [form for form, _ in words])
     result = run(*command)
     assert result.exit_code == 1
     assert [line for line in result.stdout.splitlines() if "TOO FEW" in line and "lemmas" in line]

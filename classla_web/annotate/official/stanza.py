@@ -17,7 +17,8 @@ import torch
 
 from classla_web.annotate.official import context_ends
 from classla_web.document import Analysis, Annotation, Tokens
-from classla_web.models.running import Rows, in_batches, loading, one_thread
+from classla_web.models.prepared import Ids, loading
+from classla_web.models.running import in_batches, one_thread
 
 _TOKENS_PER_BATCH = 1 << 16  # Stanza cuts these further itself
 _LONGEST_WORD = 200  # it pads every word of a batch to the longest; a longer one is tagged by its beginning
@@ -78,7 +79,7 @@ class StanzaAnnotator:
         numbers: dict[Analysis, int] = {}
         analysis_ids = np.empty(len(words), np.intp)
 
-        def run(rows: Rows) -> None:
+        def run(rows: Ids) -> None:
             batch = [sentences[row] for row in rows.tolist()]
             document = self._pipeline([[word for place in places for word in words[place]] for places in batch])
             tagged = document.iter_words()

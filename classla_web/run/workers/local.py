@@ -60,7 +60,9 @@ class LocalWorker:
             self._process = None
 
 
-def _serve(pipe: Connection, parent: int) -> None:
+def follow_parent(parent: int) -> None:
+    """Makes this process end with `parent`, and leave Ctrl-C to it."""
+
     def exit_when_orphaned() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -68,6 +70,10 @@ def _serve(pipe: Connection, parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
+
+
+def _serve(pipe: Connection, parent: int) -> None:
+    follow_parent(parent)
     # The caches are millions of small objects without cycles, which the default thresholds scan all the time.
     gc.set_threshold(200_000, 50, 100)
     with suppress(EOFError, ConnectionError):

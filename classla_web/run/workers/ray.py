@@ -1,6 +1,7 @@
 """Workers as actors on a Ray cluster: the one that RAY_ADDRESS names, or the one running on this machine."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +15,11 @@ from classla_web.settings import Run
 
 
 class _Actor:
+    def __init__(self) -> None:
+        # Ray leaves all of a node's GPUs visible to an actor that asked for none.
+        if not ray.get_runtime_context().get_accelerator_ids().get("GPU"):
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
     def run(self, task: Task) -> Outcome:
         return outcome_of(task)
 
