@@ -20,7 +20,7 @@ from classla_web.languages import Language, find_language
 Format = Literal["sketch", "cwb", "jsonl", "conllu"]
 FORMAT_NAMES: tuple[Format, ...] = get_args(Format)
 NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
-READ_FIELDS = ("source_id", "title", "url", "domain", "date", "text", "html")
+READ_FIELDS = ("source_id", "title", "url", "domain", "date", "crawl_date", "text", "html")
 
 # A description completes the message "... cannot be X. Give ...".
 Count = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
@@ -47,6 +47,7 @@ class Settings:
     attributes: tuple[str, ...] = ()  # carried over from the crawl
     fields: FieldMap = ()  # our name for a field, and the crawl's
     layers: tuple[Literal["syntax", "entities"], ...] = ()
+    encoding: str = "utf-8"  # of text files; pages and files with a byte-order mark show their own
     models: NameOrPath = "compact"  # or "official", or a folder; the next three overrule it for one stage
     annotator: Literal["compact", "classla", "stanza", "none"] | None = None
     genre_model: NameOrPath | None = None

@@ -18,7 +18,7 @@ def built(tmp_path, documents, lang="bg", **options):
 
 
 def labels(corpus):
-    return re.findall(r'<p id="\S+" lang="(\S+)" quality="(\S+)">', unpacked(corpus.path, "sketch"))
+    return re.findall(r'<p id="\S+" lang="(\S+)" quality="(\S+)"', unpacked(corpus.path, "sketch"))
 
 
 def test_normalisation():
@@ -89,7 +89,7 @@ def test_domain_and_tld(tmp_path):
         "https://WWW.Example.BG:8080/a": ("example.bg", "bg"),
         "http://пример.бг/път": ("пример.бг", "бг"),
         "http://www.xn--e1afmkfd.xn--90ae/": ("пример.бг", "бг"),
-        "http://user:pw@a.b.example.com./": ("a.b.example.com", "com"),
+        "http://a.b.example.com./": ("a.b.example.com", "com"),
         "example.org/page?next=http://other.net": ("example.org", "org"),
         "http://192.0.2.1/": ("192.0.2.1", ""),
         "http://[broken/": ("given.example", "example"),

@@ -75,9 +75,7 @@ def test_a_folder_is_read_in_order_without_its_notes_and_hidden_files(tmp_path, 
     assert "README.txt" in caplog.text
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"<corpus>\n</corpus>\n", b"\x00\x01\x02", b"hello", CRAWL.decode().encode("utf-16")], ids=range(5)
-)
+@pytest.mark.parametrize("content", [b"", b"<corpus>\n</corpus>\n", b"\x00\x01\x02", b"hello"], ids=range(4))
 def test_an_input_without_documents_fails_and_leaves_nothing(tmp_path, content):
     result = run("build", EXAMPLE, saved(tmp_path / "none.xml", content), "--lang", "bg", "-o", tmp_path / "c")
     assert result.exit_code == 1
@@ -90,7 +88,7 @@ def test_a_file_in_another_encoding_fails_with_the_remedy(tmp_path):
         "build", saved(tmp_path / "old.xml", CRAWL.decode().encode("cp1251")), "--lang", "bg", "-o", tmp_path / "c"
     )
     assert result.exit_code == 1
-    assert "old.xml:1: line 3 is not UTF-8; convert the file" in result.stderr
+    assert "old.xml:1: line 3 is not UTF-8; name the encoding, as in --encoding" in result.stderr
     assert not (tmp_path / "c").exists()
 
 

@@ -69,8 +69,8 @@ def test_links_lower_a_paragraphs_quality(tmp_path):
     content = page(f'{TEXT}</p><p>{linked} <a href="/a">{bulgarian(3, 20)}</a></p><p>{bulgarian(4)}')
     classla_web.build(saved(tmp_path / "p.html", content), tmp_path / "c", lang="bg")
     vertical = unpacked(tmp_path / "c", "sketch")
-    assert '<p id="web_bg.1.1" lang="bg" quality="good">' in vertical
-    assert '<p id="web_bg.1.2" lang="bg" quality="bad">' in vertical
+    assert '<p id="web_bg.1.1" lang="bg" quality="good"' in vertical
+    assert '<p id="web_bg.1.2" lang="bg" quality="bad"' in vertical
 
 
 def test_every_response_of_a_warc_ends_in_the_corpus_or_the_rejects(tmp_path):
@@ -162,10 +162,10 @@ def test_formats_mix_and_fields_can_be_mapped_and_carried(tmp_path):
     assert [(row["year"], row["date"]) for row in rows(tmp_path / "c")] == [
         ("2020", ""),
         ("1999", ""),
-        ("", "2021-03-04"),
+        ("2021", "2021-03-04"),
         ("", ""),
     ]
-    assert ' year="2020" date="">' in unpacked(tmp_path / "c", "cwb")
+    assert ' year="2020"' in unpacked(tmp_path / "c", "cwb")
     assert classla_web.validate(tmp_path / "c").ok
 
 

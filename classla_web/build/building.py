@@ -79,7 +79,9 @@ def build(
     settings = load_settings(None if config is None else Path(config), chosen)
     schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
-    crawl = Crawl(inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit)
+    crawl = Crawl(
+        inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit, encoding=settings.encoding
+    )
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     outcome = Outcome()
     with open_models(settings, stages, run.device, run.executor) as models, drafting(folder, resumes=True) as draft:

@@ -26,6 +26,7 @@ from classla_web.settings import FORMAT_NAMES, Settings
 @click.option(
     "--field", "fields", multiple=True, callback=options.pairs, metavar="OURS=THEIRS", help="As in text=body."
 )
+@options.encoding
 @options.model_set
 @options.annotator
 @options.classifiers
@@ -34,7 +35,7 @@ def build(attributes: tuple[str, ...], **given: Any) -> None:
     """Build a corpus from a crawl.
 
     INPUT is a file, compressed or not, an archive, a folder, or - for stdin. It holds MaCoCu XML, prevert,
-    WARC, WET, HTML, JSONL, Parquet or plain text. After an interruption, the same command goes on.
+    TEI, WARC, WET, HTML, JSONL, Parquet, CSV, TSV, Markdown or plain text. After an interruption, the same command goes on.
     """
     given["attributes"] = attributes or None
     click.echo(build_summary(classla_web.build(**given, progress=True)), err=True)

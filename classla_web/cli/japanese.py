@@ -50,6 +50,7 @@ _page_options = options.together(
     click.option(
         "--field", "fields", multiple=True, callback=options.pairs, metavar="OURS=THEIRS", help="As in html=body."
     ),
+    options.encoding,
     shared.run,
 )
 

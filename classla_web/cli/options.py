@@ -26,6 +26,7 @@ def lang(required: bool = True) -> Decorator:
 
 
 jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
+encoding = click.option("--encoding", metavar="NAME", help="Of text files, such as cp1250.  [default: UTF-8]")
 model_set = together(
     click.option("--models", metavar="compact|official|DIR", help="The model set.  [default: compact]"),
     click.option("--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."),

@@ -1,5 +1,9 @@
-"""Opens what the user names: files, folders and stdin, compressed or archived or not."""
+"""Opens what the user names: files, folders and stdin, compressed or archived or not.
 
+This is the one place that deals with byte-order marks and a given encoding.
+"""
+
+import codecs
 import io
 import lzma
 import shutil
@@ -16,7 +20,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from isal import isal_zlib
 from xopen import xopen
 
-from classla_web.errors import ClasslaWebError
+from classla_web.errors import ClasslaWebError, SettingsError
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -28,23 +32,31 @@ HEAD_BYTES = 1 << 16
 MAX_ARCHIVE_DEPTH = 3
 # Text shrinks some tenfold. A file that grows past both of these is a decompression bomb.
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 1000, 1 << 28
+UTF8 = "utf-8"
 
+# Longer marks first, as UTF-32's begins like UTF-16's.
+_MARKED = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", UTF8, "utf-16-le", "utf-16-be")}
 _UNREADABLE: tuple[Any, ...] = (
     EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, ZstdError, zipfile.BadZipFile, tarfile.TarError
 )  # fmt: skip
 
 
 class Member(NamedTuple):
-    """One decompressed file."""
+    """One decompressed file, without its byte-order mark. UTF-16 and UTF-32 have been made UTF-8."""
 
     name: str
     head: bytes  # its first bytes, to recognise the format by; `stream` still starts with them
     stream: BinaryIO
     on_disk: BinaryIO | None  # the same bytes, if they lie uncompressed in a file of their own
+    encoding: str = UTF8  # of `stream`, if it is a text file that does not name its own
+    bom: bytes = b""  # to put back before a page, whose own declaration a mark overrules
+
+    def utf8(self) -> BinaryIO:
+        return self.stream if self.encoding == UTF8 else _in_utf8(self.stream, self.encoding)
 
     def text(self) -> io.TextIOWrapper:
         """Bytes that are not UTF-8 become surrogates, so that they cost one document and not the file."""
-        return io.TextIOWrapper(self.stream, encoding="utf-8-sig", errors="surrogateescape")
+        return io.TextIOWrapper(self.utf8(), encoding=UTF8, errors="surrogateescape")
 
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -95,9 +107,49 @@ def open_raw(path: Path) -> Iterator[BinaryIO]:
         yield raw
 
 
-def members(raw: BinaryIO, name: str) -> Iterator[Member]:
+def members(raw: BinaryIO, name: str, encoding: str = UTF8) -> Iterator[Member]:
     """The file itself, or the files in it if it is an archive. Each is open until the next is asked for."""
-    return _members(raw, name, 0, _Growth(name))
+    return (_unmarked(member, encoding) for member in _members(raw, name, 0, _Growth(name)))
+
+
+def known_encoding(name: str) -> str:
+    """Python's name for it."""
+    try:
+        "a".encode(name).decode(name, "replace")
+    except (LookupError, ValueError):
+        raise SettingsError(f"Unknown encoding {name!r}. Give one such as cp1250, cp1251 or iso-8859-2.") from None
+    usual = codecs.lookup(name).name
+    return {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(usual, usual)
+
+
+def _unmarked(member: Member, encoding: str) -> Member:
+    mark = next((mark for mark in _MARKED if member.head.startswith(mark)), b"")
+    encoding = _MARKED.get(mark, encoding)
+    member.stream.read(len(mark))
+    if encoding.startswith(("utf-16", "utf-32")):
+        stream = _in_utf8(member.stream, encoding)
+        return Member(member.name, stream.peek(HEAD_BYTES), stream, None, bom=codecs.BOM_UTF8)
+    if mark:
+        return member._replace(head=member.head[len(mark) :], on_disk=None, bom=mark)
+    return member._replace(encoding=encoding)
+
+
+def _in_utf8(stream: BinaryIO, encoding: str) -> io.BufferedReader:
+    return io.BufferedReader(_Recoded(io.TextIOWrapper(stream, encoding, "replace", newline="")), HEAD_BYTES)
+
+
+class _Recoded(io.RawIOBase):
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self._text, self._rest = text, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or self._text.read(len(buffer)).encode(errors="replace")
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size
 
 
 class _Growth:

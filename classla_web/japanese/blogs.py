@@ -39,7 +39,7 @@ def blog_posts(page: str, address: str) -> list[Post | LeftOut]:
     if start := _FEED_START.match(page):
         return list(_units(_parsed(page[start.end() :], page.count("\n", 0, start.end()))))
     if (entry := _HATENA_ENTRY.search(address)) and (body := _hatena_body(page)):
-        return [_post(entry[1], lines_of(body))]
+        return [post_of(entry[1], lines_of(body))]
     posts: list[Post | LeftOut] = []
     for block in _EMBEDDED_RDF.finditer(page):
         # The page's own root may be what declares these prefixes.
@@ -63,7 +63,7 @@ def _units(root: Any) -> Iterator[Post | LeftOut]:
         own = unit.tag[: unit.tag.rfind("}") + 1]
         children = {child.tag.lower(): child for child in reversed(unit)}
         if own == f"{{{_RDF}}}":
-            yield _post(unit.get(f"{{{_DC}}}date", ""), lines_of(unit.get(f"{{{_DC}}}description", "")))
+            yield post_of(unit.get(f"{{{_DC}}}date", ""), lines_of(unit.get(f"{{{_DC}}}description", "")))
             continue
         if kind == "feed":
             bodies, times = [own + "summary", own + "content"], [own + name for name in _ATOM_TIMES]
@@ -71,7 +71,7 @@ def _units(root: Any) -> Iterator[Post | LeftOut]:
             bodies, times = [own + "description", _FULL_BODY], [own + "pubDate", f"{{{_DC}}}date"]
         dates = (children[name].text or "" for name in map(str.lower, times) if name in children)
         texts = (_body_lines(children[name]) for name in map(str.lower, bodies) if name in children)
-        yield _post(next(filter(str.strip, dates), ""), next(filter(None, texts), []))
+        yield post_of(next(filter(str.strip, dates), ""), next(filter(None, texts), []))
 
 
 def _body_lines(body: Any) -> list[str]:
@@ -80,7 +80,7 @@ def _body_lines(body: Any) -> list[str]:
     return lines_of(body.text or "", is_markup=body.get("type") not in ("text", "text/plain"))
 
 
-def _post(date: str, lines: list[str]) -> Post | LeftOut:
+def post_of(date: str, lines: list[str]) -> Post | LeftOut:
     if not date.strip():
         return UNDATED
     if (month := month_of(date)) is None:

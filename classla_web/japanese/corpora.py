@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from classla_web.io.files import UTF8
 from classla_web.japanese import published
 from classla_web.japanese.segmenter import mecab
 from classla_web.japanese.sentences import FilterOptions, SentenceFilter
@@ -13,7 +14,7 @@ from classla_web.japanese.sources import MobileSource, TimedSource, report_perio
 from classla_web.japanese.thresholds import carrier_counts, month_counts, months_between
 from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
 from classla_web.ngrams.plan import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
-from classla_web.read import Crawl, Inputs, fetched
+from classla_web.read import Crawl, Inputs
 from classla_web.settings import Run, RunOptions
 
 _TOOLS = ["fugashi", "ipadic", "lxml"]
@@ -21,6 +22,7 @@ _TOOLS = ["fugashi", "ipadic", "lxml"]
 
 class JapaneseOptions(RunOptions, FilterOptions, total=False):
     fields: Mapping[str, str] | None  # our name for a JSONL field -> the crawl's
+    encoding: str | None  # of files other than pages and feeds
 
 
 def ja_mobile(
@@ -36,7 +38,7 @@ def ja_mobile(
     **options: Unpack[JapaneseOptions],
 ) -> NgramResult:
     """Count the n-grams of pages with emoji, by carrier. `min_count` is for all carriers or for those it names."""
-    sentence_filter, fields, run = _parted(options)
+    sentence_filter, fields, encoding, run = _parted(options)
     counts, orders = carrier_counts(min_count, unicode_emoji), _orders(n)
     plan = Plan(
         n, published.mobile_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count)
@@ -54,7 +56,7 @@ def ja_mobile(
         _TOOLS,
         files if archives else {},
     )
-    return _run(counting, inputs, Path(output), run)
+    return _run(counting, inputs, Path(output), encoding, run)
 
 
 def ja_timed(
@@ -72,7 +74,7 @@ def ja_timed(
     **options: Unpack[JapaneseOptions],
 ) -> NgramResult:
     """Count the n-grams of blog and forum posts, by month. Each `min_count` in a mapping holds from its month on."""
-    sentence_filter, fields, run = _parted(options)
+    sentence_filter, fields, encoding, run = _parted(options)
     months, orders = months_between(first_month, last_month), _orders(n)
     counts = month_counts(min_count, months)
     plan = Plan(
@@ -90,13 +92,13 @@ def ja_timed(
         _TOOLS,
         review=report_period,
     )
-    return _run(counting, inputs, Path(output), run)
+    return _run(counting, inputs, Path(output), encoding, run)
 
 
-def _parted(options: JapaneseOptions) -> tuple[SentenceFilter, dict[str, str], Run]:
+def _parted(options: JapaneseOptions) -> tuple[SentenceFilter, dict[str, str], str, Run]:
     rest: Any = dict(options)
     sentence_filter = SentenceFilter(**{name: rest.pop(name) for name in FilterOptions.__annotations__ if name in rest})
-    return sentence_filter, dict(rest.pop("fields", None) or {}), counting_run(rest)
+    return sentence_filter, dict(rest.pop("fields", None) or {}), rest.pop("encoding", None) or UTF8, counting_run(rest)
 
 
 def _orders(n: int) -> range:
@@ -107,7 +109,7 @@ def _settings(source: MobileSource | TimedSource, plan: Plan) -> dict[str, Any]:
     return {**asdict(source), "n": plan.order, "min_vocabulary_count": plan.min_vocabulary_count}
 
 
-def _run(counting: Counting, inputs: Inputs, folder: Path, run: Run) -> NgramResult:
+def _run(counting: Counting, inputs: Inputs, folder: Path, encoding: str, run: Run) -> NgramResult:
     mecab()  # a missing extra is named before any work
-    crawl = Crawl(inputs, own_files(folder, counting.command), formats=fetched.FORMATS)
+    crawl = Crawl(inputs, own_files(folder, counting.command), encoding=encoding)
     return run_counting(counting, crawl, folder, run)

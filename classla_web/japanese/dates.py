@@ -32,6 +32,8 @@ def _moment(text: str) -> datetime:
         year, month, day, hour, minute, universal, offset = match.groups()
         zone = offset or ("Z" if universal else "")
         return datetime.fromisoformat(f"{year}-{month:0>2}-{day or 1:0>2}T{hour or 0:0>2}:{minute or 0:0>2}{zone}")
+    if re.fullmatch(r"\d{9,10}(\.\d+)?|1\d{12}", text):  # a Unix time, in seconds or milliseconds
+        return datetime.fromtimestamp(int(text.partition(".")[0][:10]), JAPAN)
     if re.match(r"\d{8}(T|$)", text):
         return datetime.fromisoformat(text)
     # The mail parser knows no colon in a zone, and takes -0000 for no zone.

@@ -1,18 +1,22 @@
 """The steps from a fetched page to its segmented sentences, in their order."""
 
 import logging
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from classla_web.document import Rejection
+from classla_web.document import Document, Rejection
 from classla_web.japanese import Unusable, mobile, timed
+from classla_web.japanese.blogs import post_of
 from classla_web.japanese.decoding import decoded
-from classla_web.japanese.posts import Post
+from classla_web.japanese.posts import Post, lines_of
 from classla_web.japanese.segmenter import mecab, morphemes
 from classla_web.japanese.sentences import SentenceFilter
 from classla_web.ngrams.blocks import Passage
-from classla_web.read.fetched import Fetched, fetched
+from classla_web.read import feeds, pages, rows, warc
+from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Record
 from classla_web.run.job import Entry
 from classla_web.run.tally import Tally
 
@@ -21,6 +25,32 @@ log = logging.getLogger(__name__)
 _LEFT_OUT, _OUTSIDE = "left_out", "posts_outside_the_period"
 # A page's unfiltered sentences, in runs that share a slice, and the token for each emoji in them.
 _Sentences = tuple[list[tuple[str, list[str]]], Mapping[str, str]]
+_TEXTUAL = re.compile(r"(?i)\s*(?:$|text/(?!css|javascript)|application/(?:xml|[\w.-]+\+xml|octet-stream))")
+_MARKUP = re.compile(r"[\s\ufeff]*<[?!a-zA-Z]")
+
+
+class Fetched(NamedTuple):
+    """A record as it came, as both methods decode pages and find their text by rules of their own."""
+
+    content: str | bytes
+    content_type: str = ""  # as in HTTP
+    is_markup: bool = True
+    date: str = ""  # as a row spells it, with its time and zone
+
+
+def fetched(record: Record, fields: Fields) -> tuple[Document, Fetched | Rejection]:
+    """The document has attributes, but no paragraphs."""
+    is_sound = record.fault is None and len(record.content) <= MAX_DOCUMENT_CHARS
+    if is_sound and record.parser is rows.parse:
+        (document, fault), text, page = rows.unextracted(record, fields)
+        date = str(document.attributes.get("date", ""))
+        return document, fault or Fetched(page or text, "", bool(page or _MARKUP.match(text)), date)
+    if is_sound and record.parser in (pages.parse, feeds.parse, warc.parse) and _TEXTUAL.match(record.content_type):
+        is_markup = not record.content_type.lower().startswith("text/plain")
+        return record.blank_document(), Fetched(record.content, record.content_type, is_markup)
+    document, fault = record.parse(fields)
+    date = str(document.attributes.get("date", ""))
+    return Document([], document.attributes), fault or Fetched(document.text, "", False, date)
 
 
 @dataclass(frozen=True)
@@ -68,7 +98,9 @@ class MobileSource(_Source):
     unicode_emoji: bool
 
     def _sentences(self, page: Fetched, url: str, file: str, tally: Tally) -> _Sentences:
-        carrier, sentences, emoji_tokens = mobile.read_page(*page, self.unicode_emoji)
+        carrier, sentences, emoji_tokens = mobile.read_page(
+            page.content, page.content_type, page.is_markup, self.unicode_emoji
+        )
         tally.tables["pages_by_carrier"][carrier] += 1
         return [(carrier, sentences)], emoji_tokens
 
@@ -81,7 +113,10 @@ class TimedSource(_Source):
     any_url: bool
 
     def _sentences(self, page: Fetched, url: str, file: str, tally: Tally) -> _Sentences:
-        found = timed.posts_of(decoded(page.content, page.content_type), page.is_markup, url, file, self.any_url)
+        text = decoded(page.content, page.content_type)
+        found = timed.posts_of(text, page.is_markup, url, file, self.any_url)
+        if page.date and not found:  # a dated row that holds no feed or thread is itself a post
+            found = [post_of(page.date, lines_of(text, page.is_markup))]
         left_out = tally.tables[_LEFT_OUT]
         left_out.update(each for each in found if not isinstance(each, Post))
         if not (posts := [each for each in found if isinstance(each, Post)]):

@@ -1,5 +1,6 @@
 """Input files -> records -> documents. A format is a module with `NAME`, `recognises` and `records`."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
@@ -7,8 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from classla_web.errors import ClasslaWebError, SettingsError
-from classla_web.io.files import STDIN, Member, files_under, members, name_of, open_raw
-from classla_web.read import json_array, jsonl, pages, parquet, plain, prevert, warc
+from classla_web.io.files import STDIN, UTF8, Member, files_under, known_encoding, members, name_of, open_raw
+from classla_web.read import feeds, markdown, pages, plain, prevert, rows, tables, warc
 from classla_web.read.record import Parsed, Record
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,8 @@ class InputFormat(Protocol):
     def records(self, member: Member) -> Iterator[Record]: ...
 
 
-FORMATS: Sequence[InputFormat] = (warc, parquet, json_array, jsonl, prevert, pages, plain)
+# The first that recognises a file reads it. A table or Markdown may hold markup, so they come before that.
+FORMATS: Sequence[InputFormat] = (warc, rows, tables, markdown, feeds, prevert, pages, plain)
 
 _SKIPPED_FILES_NAMED = 5
 _CHARS_TO_GAUGE_BY = 1 << 24  # so much more than any read-ahead that the position in the file is a fair measure
@@ -39,6 +41,7 @@ class Crawl:
         outside: Iterable[Path] = (),
         limit: int | None = None,
         formats: Sequence[InputFormat] = FORMATS,
+        encoding: str = UTF8,
     ) -> None:
         """The paths in `outside` are passed over in folders, so that a corpus is not read as its own input."""
         paths = as_paths(inputs)
@@ -47,10 +50,11 @@ class Crawl:
         if limit is not None and limit < 1:
             raise SettingsError(f"limit cannot be {limit}. Give 1 or more.")
         self.paths, self.limit, self._formats = paths, limit, formats
+        self._encoding = known_encoding(encoding)
         self._files: dict[Path, list[Path]] = {}
         named: set[Path] = set()
         for path in paths:
-            files = files_under(path, outside)
+            files = _without_outputs(path, files_under(path, outside))
             new = [file for file in files if file.resolve() not in named]
             named.update(file.resolve() for file in new)
             if new or not files:  # a file that is named twice is read once
@@ -81,37 +85,56 @@ class Crawl:
             self.summary.append({"path": name_of(path), "bytes": self.sizes[name_of(path)], "documents": 0})
             skipped: list[str] = []
             for file in files:
-                for record in self._records(file, skipped):
+                for record in self._records(path, file, skipped):
                     documents += 1
                     yield record
             if documents == self._documents_before:
                 expected = "; ".join(each.NAME for each in self._formats)
-                raise ClasslaWebError(f"{name_of(path)}: no documents found. Give one of these, in UTF-8: {expected}.")
+                raise ClasslaWebError(
+                    f"{name_of(path)}: no documents found. Give one of these, in UTF-8 or with --encoding: {expected}."
+                )
             if skipped:
                 named = ", ".join(skipped[:_SKIPPED_FILES_NAMED]) + ", ..." * (len(skipped) > _SKIPPED_FILES_NAMED)
                 log.warning("Skipped %d file(s) with no documents in a known format: %s", len(skipped), named)
 
-    def _records(self, file: Path, skipped: list[str]) -> Iterator[Record]:
+    def _records(self, given: Path, file: Path, skipped: list[str]) -> Iterator[Record]:
         size, start = _size(file), self.bytes_read
         with open_raw(file) as raw:
-            for member in members(raw, name_of(file)):
+            for member in members(raw, name_of(file), self._encoding):
                 reader = next((reader for reader in self._formats if reader.recognises(member)), None)
                 if reader is None:
                     skipped.append(member.name)
                     continue
+                inside = member.name.removeprefix(name_of(given)).lstrip("/\\") if given != Path() else member.name
+                path = Path(inside or Path(member.name).name).as_posix()
                 for record in reader.records(member):
                     self.bytes_read = start + raw.tell() if size else start
-                    yield record
+                    yield record._replace(path=path)
         self.bytes_read = start + (size or 0)
+
+
+def _without_outputs(path: Path, files: list[Path]) -> list[Path]:
+    """A corpus or n-gram folder that lies inside an input folder is no part of the crawl."""
+    outputs = [file.parent for file in files if file.name == "manifest.json" and file.parent != path and _is_ours(file)]
+    for folder in outputs:
+        log.warning("Skipped %s, which classla-web wrote. To read it, name it as an input.", name_of(folder))
+    return [file for file in files if not any(map(file.is_relative_to, outputs))] if outputs else files
+
+
+def _is_ours(manifest: Path) -> bool:
+    try:
+        return "classla-web" in json.loads(manifest.read_bytes())["tools"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
 
 
 def as_paths(given: Inputs) -> list[Path]:
     return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
-def read_documents(inputs: Inputs) -> Iterator[Parsed]:
+def read_documents(inputs: Inputs, *, encoding: str = UTF8) -> Iterator[Parsed]:
     """Each document as the crawl has it, uncleaned, with its fault if it is unusable and otherwise None."""
-    return (record.parse() for record in Crawl(inputs))
+    return (record.parse() for record in Crawl(inputs, encoding=encoding))
 
 
 def _size(*files: Path) -> int | None:

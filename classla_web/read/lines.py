@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from classla_web.errors import ClasslaWebError
-from classla_web.io.files import Member, members, name_of, open_raw
+from classla_web.io.files import UTF8, Member, members, name_of, open_raw
 from classla_web.read.record import MAX_DOCUMENT_CHARS, first_undecoded
 
 
@@ -21,17 +21,24 @@ class Line(NamedTuple):
         return ClasslaWebError(f"{self.file}:{self.number}: {problem_and_remedy}")
 
 
-def lines_of(path: Path) -> Iterator[Line]:
+def cut_lines(member: Member) -> Iterator[tuple[int, str]]:
+    """Numbered, with their line ends. Of a line past the limit on a document, only enough to tell that."""
+    text, number = member.text(), 0
+    while line := text.readline(MAX_DOCUMENT_CHARS + 1):
+        number += 1
+        yield number, line
+        while len(line) > MAX_DOCUMENT_CHARS and not line.endswith("\n"):
+            line = text.readline(MAX_DOCUMENT_CHARS + 1)
+
+
+def lines_of(path: Path, encoding: str = UTF8) -> Iterator[Line]:
     with open_raw(path) as raw:
-        for member in members(raw, name_of(path)):
+        for member in members(raw, name_of(path), encoding):
             yield from lines_in(member)
 
 
 def lines_in(member: Member) -> Iterator[Line]:
-    text = member.text()
-    number = 0
-    while content := text.readline(MAX_DOCUMENT_CHARS + 1):
-        number += 1
+    for number, content in cut_lines(member):
         line = Line(member.name, number, content.rstrip("\n"))
         if len(line.text) > MAX_DOCUMENT_CHARS:
             raise line.error(f"the line has over {MAX_DOCUMENT_CHARS:,} characters. Split it.")

@@ -14,12 +14,12 @@ _PAGE_NAME = re.compile(r"\.[sx]?html?(\.\w+)?$", re.I)
 
 
 def recognises(member: Member) -> bool:
-    starts_with_markup = member.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    starts_with_markup = member.head.lstrip().startswith(b"<")
     return bool(_PAGE_NAME.search(member.name) or (starts_with_markup and _MARKUP.search(member.head)))
 
 
 def records(member: Member) -> Iterator[Record]:
-    yield Record(member.name, 1, member.stream.read(MAX_DOCUMENT_CHARS + 1), parse, source_id=member.name)
+    yield Record(member.name, 1, member.bom + member.stream.read(MAX_DOCUMENT_CHARS + 1), parse, source_id=member.name)
 
 
 def decoded(record: Record) -> str:

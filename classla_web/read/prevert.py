@@ -1,4 +1,4 @@
-"""MaCoCu XML and prevert: `<doc>` or `<text>` elements that hold `<p>` elements.
+"""MaCoCu XML, prevert and TEI: `<doc>` or `<text>` elements that hold `<p>` elements.
 
 Real files are seldom well-formed, and an XML parser would stop at the first fault or drop text to get past it.
 Here one document's fault costs that document alone. No DTD is read, so no entity is expanded or fetched.
@@ -14,20 +14,18 @@ from itertools import pairwise
 
 from classla_web.document import Document, Paragraph, Rejection
 from classla_web.io.files import Member
-from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
+from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record, chosen_fields, set_dates
 
 log = logging.getLogger(__name__)
 
-NAME = "MaCoCu XML or prevert"
+NAME = "MaCoCu XML, prevert or TEI"
 
-_USUAL_NAMES = {"source_id": "id", "title": "title", "url": "url", "domain": "domain", "date": "date"}
 _BLOCK_CHARS = 1 << 18
 # A quoted value may hold ">".
 _INSIDE_TAG = r"""(?:[^<>"=]++|"[^"\n]*"|='[^'\n]*'|["=])*+"""
 _DOCUMENT_TAG = re.compile(r"<(?:(doc|text)[\s>]|/(doc|text)\s*>)", re.I)
 _OPENING_TAG = re.compile(rf"<(doc|text)\b({_INSIDE_TAG})>", re.I)
 _PARAGRAPH_TAG = re.compile(rf"<(?:p(\s{_INSIDE_TAG}|/?)|/p\s*)>", re.I)
-_TAG_LINE = re.compile(rf"^[ \t]*+<[/!?a-z]{_INSIDE_TAG}>[ \t]*$", re.I | re.M)
 _ANY_TAG = re.compile(r"<[^<>]*>")
 _AFTER_CLOSING = re.compile(r"[ \t\ufeff]*(?:[\n<]|\Z)")
 # A quote ends a value only before another attribute or the tag's end: crawlers leave quotes in titles.
@@ -37,28 +35,68 @@ _ATTRIBUTE = re.compile(
 # Nearly all documents are laid out as MaCoCu writes them, and these read those several times faster.
 _USUAL_OPENING = re.compile(r'<(doc|text)((?: [a-z_]++="[^"]*+")*+)>')
 _USUAL_PARAGRAPH = re.compile(
-    r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+")*>\n([^<]*+)(?<=\n)</p>'
+    r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| sensitive="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+")*>'
+    r"\n([^<]*+)(?<=\n)</p>"
 )
 _REFERENCE = re.compile(r"&(#?\w{1,32};)")
+_YES_OR_NO = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "0": "no"}
+
+# Other markup. What is not well-formed, such as <To be continued>, is text.
+_MARKUP = re.compile(
+    rf"<(?:!--[^>]*+(?<=--)>|\?[a-z][^<>]*+>|(?P<end>/?)(?P<name>[a-z][\w:.-]*+)"
+    rf"""(?P<rest>(?<=[</]p)\s{_INSIDE_TAG}|(?:\s++[\w:.-]++\s*=\s*(?:"[^"<]*"|'[^'<]*'|[\w#%.-]++))*+\s*/?)>)""",
+    re.I,
+)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_HEADER_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)")
+_JOINED_RIGHT = re.compile(r"""(\bjoin=["']right["'][^<>]*>[^<]*</\w+>)((?:\s*+</?(?:name|seg)\b[^<>]*>)*)\s*""")
+_BLOCKS = {
+    "ab",
+    "cell",
+    "dd",
+    "dt",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "head",
+    "item",
+    "l",
+    "li",
+    "p",
+    "speaker",
+    "td",
+}
+_BLOCKS |= {"argument", "byline", "dateline", "label", "salute", "signed", "th", "trailer"}
+_CONTAINERS = {"blockquote", "div", "lg", "list", "ol", "row", "sp", "table", "tr", "u", "ul"}
+_BLOCKS_IF_ALONE = {"note", "quote", "seg", "stage", "title"}  # and else a part of their paragraph
+_SPACES = {"br", "cb", "gap", "hr", "img", "lb", "pb", "s"}
+# Running heads, deletions and descriptions; and the editor's side of a <choice>.
+_NOT_THE_TEXT, _EDITED = {"del", "desc", "figdesc", "fw", "script", "style"}, {"corr", "expan", "reg"}
 
 
 def recognises(member: Member) -> bool:
     """A page's inline drawing can hold `<text>` too, so a page's own tags must not come first."""
-    first = re.search(
-        rb"(?:^|>|\r|\xef\xbb\xbf)[ \t]*<(doc|text|html|head|body|svg|!doctype html)[\s>]", member.head, re.I | re.M
-    )
-    return first is not None and first[1].lower() in (b"doc", b"text")
+    names = rb"doc|text|tei|teicorpus|html|head|body|svg|!doctype html"
+    first = re.search(rb"(?:^|>|\r)[ \t]*<(%s)[\s>]" % names, member.head, re.I | re.M)
+    return first is not None and first[1].lower().startswith((b"doc", b"te"))
 
 
 def records(member: Member) -> Iterator[Record]:
-    file = member.name
+    file, title = member.name, ""
     for line, stretch in _stretches(member.text()):
         if not (content := stretch.lstrip()):
             continue
         line += stretch.count("\n", 0, len(stretch) - len(content))
+        if not _DOCUMENT_TAG.match(content) and (header := content.rfind("<teiHeader")) >= 0:
+            found = _HEADER_TITLE.search(content, header)
+            title = found[1].replace('"', "&quot;").replace("\n", " ") if found else ""
         # Paragraphs between documents are the remains of one whose opening tag is damaged.
-        if _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
-            yield Record(file, line, content, parse)
+        elif _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
+            yield Record(file, line, content.replace("<text", f'<text title="{title}"', 1) if title else content, parse)
+            title = ""
         elif stray := _ANY_TAG.sub("", content).strip("]> \t\n\ufeff"):
             log.warning("%s:%d: skipped text outside any document: %r", file, line, stray[:60])
 
@@ -110,11 +148,10 @@ def parse(record: Record, fields: Fields) -> Parsed:
         given = _attributes(opening[2])
     else:
         return record.blank_document(), Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
-    names = _USUAL_NAMES
-    for name, source in fields.items():
-        # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
-        names = names | {name: source.lower() if source.lower() in given else _USUAL_NAMES.get(name, name)}
-    document = Document([], {name: given.get(source, "") for name, source in names.items()})
+    chosen = chosen_fields(tuple(given), tuple(fields.items()))
+    document = Document([], {name: given.get(sources[0], "") if sources else "" for name, sources in chosen.items()})
+    del document.attributes["text"], document.attributes["html"]
+    set_dates(document, record)
     if "&" in opening[2]:
         attributes = {name: _unescape(str(value)) for name, value in document.attributes.items()}
         document.attributes.update(attributes, url=re.sub("&(?:amp;)+", "&", attributes["url"]))  # some escape twice
@@ -125,13 +162,16 @@ def parse(record: Record, fields: Fields) -> Parsed:
         return document, fault
     body = content[opening.end() : body_end]
     found = _USUAL_PARAGRAPH.split(body)
-    if "".join(found[::4]) == "\n":
+    if "".join(found[::5]) == "\n":
         document.paragraphs = [
-            Paragraph(text.strip(), lang or "", quality or "")
-            for lang, quality, text in zip(found[1::4], found[2::4], found[3::4], strict=True)
+            Paragraph(
+                text.strip(), lang or "", quality or "", 0, _YES_OR_NO.get(sensitive.lower(), "") if sensitive else ""
+            )
+            for lang, quality, sensitive, text in zip(found[1::5], found[2::5], found[3::5], found[4::5], strict=True)
         ]
     else:
-        document.paragraphs = list(_paragraphs(body))
+        body = _CDATA.sub(_unwrapped_cdata, body)
+        document.paragraphs = list(_paragraphs(_JOINED_RIGHT.sub(r"\1", body) if " join=" in body else body))
     for paragraph in document.paragraphs if "&" in body else ():
         paragraph.text, paragraph.lang, paragraph.quality = map(
             _unescape, (paragraph.text, paragraph.lang, paragraph.quality)
@@ -139,19 +179,66 @@ def parse(record: Record, fields: Fields) -> Parsed:
     return document, None
 
 
+def _unwrapped_cdata(section: re.Match[str]) -> str:
+    """Databases export HTML this way, which is markup all the same."""
+    return section[1] if "</" in section[1] else html.escape(section[1], quote=False)
+
+
 def _paragraphs(body: str) -> Iterator[Paragraph]:
-    start, inside = 0, None
-    for tag in [*filter(_is_markup, _PARAGRAPH_TAG.finditer(body)), None]:
-        text = body[start : tag.start() if tag else None].strip()
-        if "<" in text:
-            text = _TAG_LINE.sub("", text)  # structures that the corpus does not keep
-        if inside is not None:
-            quality = inside.get("quality") or inside.get("cfclass", "")
-            yield Paragraph(text, inside.get("lang", ""), quality)
-        elif text:
-            yield from map(Paragraph, text.split("\n"))
-        if tag:
-            start, inside = tag.end(), None if tag[1] is None else _attributes(tag[1])
+    """Outside any block, each line is a paragraph. A note comes after its paragraph, whose sentence it would cut."""
+    text: list[str] = []
+    notes: list[str] = []
+    block: dict[str, str] | None = None  # the attributes of the open one
+    block_name = ""
+    start, aside, in_choice = 0, "", False
+    for tag in [*_tags(body), None]:
+        if aside in ("", "note"):
+            (notes if aside else text).append(body[start : tag.start() if tag else None])
+        start = tag.end() if tag else 0
+        name, closes = ((tag["name"] or "").lower(), bool(tag["end"])) if tag else ("p", True)
+        opens = tag is not None and not closes and not tag[0].endswith("/>")
+        if aside and tag:
+            notes.append(" " * (name in _BLOCKS or name == aside))
+            aside = "" if closes and name == aside else aside
+        elif opens and (
+            name in _NOT_THE_TEXT or (in_choice and name in _EDITED) or (name == "note" and block is not None)
+        ):
+            aside = name
+        elif (
+            name in _BLOCKS or name in _CONTAINERS or name == block_name or (block is None and name in _BLOCKS_IF_ALONE)
+        ):
+            joined = "".join(text).strip()
+            if block is not None:
+                lang, quality = block.get("lang") or block.get("xml:lang"), block.get("quality") or block.get("cfclass")
+                sensitive = _YES_OR_NO.get(block.get("sensitive", "").lower(), "")
+                yield Paragraph(joined, lang or "", quality or "", 0, sensitive)
+            elif joined:
+                yield from map(Paragraph, filter(str.strip, joined.split("\n")))
+            if noted := "".join(notes).strip():
+                yield Paragraph(noted)
+            text, notes = [], []
+            is_block = opens and name not in _CONTAINERS
+            block, block_name = (_attributes(tag["rest"]), name) if tag and is_block else (None, "")
+        elif name == "choice":
+            in_choice = opens
+        elif tag and name in _SPACES:
+            if 'break="no"' in tag["rest"]:
+                text[-1] = text[-1].rstrip()
+            else:
+                text.append(" " if block is not None else "\n")
+
+
+def _tags(body: str) -> Iterator[re.Match[str]]:
+    """Crawlers leave < unescaped, so a tag counts only if it is empty, has a partner, or stands as markup does."""
+    tags = list(_MARKUP.finditer(body))
+    seen = {(tag["end"], tag["name"].lower()) for tag in tags if tag["name"]}
+    for tag in tags:
+        name = (tag["name"] or "").lower()
+        is_paired = ("", name) in seen and ("/", name) in seen
+        is_empty = not name or tag[0].endswith("/>") or name in ("br", "g", "hr", "img")
+        may_be_lone = name == "p" or (name not in _NOT_THE_TEXT and ("=" in tag[0] or tag["end"]))
+        if (name != "p" and (is_paired or is_empty)) or (may_be_lone and _is_markup(tag)):
+            yield tag
 
 
 def _attributes(tag: str) -> dict[str, str]:

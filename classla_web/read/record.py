@@ -1,13 +1,47 @@
 """A record is one document cut from its file but not parsed yet: cutting is serial, parsing is not."""
 
+import logging
+import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import PurePosixPath
 from types import MappingProxyType
 from typing import NamedTuple, Self
 
 from classla_web.document import Document, Rejection
+from classla_web.io.files import Member
+from classla_web.text.dates import iso_date
+
+log = logging.getLogger(__name__)
 
 MAX_DOCUMENT_CHARS = 10_000_000
 TOO_LARGE = Rejection("too_large", f"it has over {MAX_DOCUMENT_CHARS:,} characters; split it")
+
+# Our name for a field, and what crawls and people call it. `ts` is HPLT's, and `timestamp` mC4's.
+USUAL_NAMES = {
+    "source_id": ("id",),
+    "title": ("title", "naslov", "наслов", "заглавие"),
+    "url": ("url", "u", "metadata.url"),
+    "domain": ("domain",),
+    "date": (
+        "date",
+        "published",
+        "date_published",
+        "publication_date",
+        "pub_date",
+        "created_at",
+        "datum",
+        "датум",
+        "дата",
+    ),
+    "crawl_date": ("crawl_date", "crawled", "crawl_year", "ts", "timestamp", "date_download", "metadata.date"),
+    "text": ("text", "tekst", "besedilo", "текст"),
+    "html": ("html",),
+}
+_COMPRESSED = re.compile(r"(?i)\.(gz|xz|bz2|zst)$")
+_YEAR_OR_MONTH = re.compile(r"((?:1\d|20)\d\d)(?:\.|-\d\d)?")
+
+_warned_of_dates: set[str] = set()
 
 Fields = Mapping[str, str]  # our name for a field -> the crawl's
 # What could be read of a document, and why it is unusable if it is.
@@ -24,6 +58,7 @@ class Record(NamedTuple):
     source_id: str = ""
     fault: Rejection | None = None  # found while cutting
     crawl_date: str = ""
+    path: str = ""  # of its file, inside the folder or archive that was named
 
     def size(self) -> int:
         # Markup is most of a page, and each record costs some memory and time however small it is.
@@ -31,7 +66,11 @@ class Record(NamedTuple):
 
     def parse(self, fields: Fields = MappingProxyType({})) -> Parsed:
         fault = self.fault or (TOO_LARGE if len(self.content) > MAX_DOCUMENT_CHARS else None)
-        return (self.blank_document(), fault) if fault else self.parser(self, fields)
+        document, fault = (self.blank_document(), fault) if fault else self.parser(self, fields)
+        for name, source in fields.items():
+            if source in ("path", "folder") and not document.attributes.get(name):
+                document.attributes[name] = self.path if source == "path" else self.path.rpartition("/")[0]
+        return document, fault
 
     def blank_document(self) -> Document:
         dated = {"crawl_date": self.crawl_date} if self.crawl_date else {}
@@ -46,7 +85,55 @@ class Record(NamedTuple):
         if (undecoded := first_undecoded(self.content)) is None:
             return None
         line = self.line + self.content.count("\n", 0, undecoded)
-        return Rejection("broken", f"line {line} is not UTF-8; convert the file, for example with iconv")
+        return Rejection("broken", f"line {line} is not UTF-8; name the encoding, as in --encoding cp1250")
+
+
+def suffix_of(member: Member) -> str:
+    """In lower case, and without that of its compression."""
+    return PurePosixPath(_COMPRESSED.sub("", member.name)).suffix.lower()
+
+
+def plain_name(name: str) -> str:
+    """A field's name, however it is capitalised and spaced."""
+    return re.sub("[ -]", "_", name.strip().lower())
+
+
+@lru_cache(maxsize=256)
+def chosen_fields(keys: tuple[str, ...], fields: tuple[tuple[str, str], ...]) -> dict[str, tuple[str, ...]]:
+    """For each of our names: those of `keys` that may hold it, best first. One may be a path such as `metadata.url`."""
+    usual = dict(USUAL_NAMES)
+    if "dump" in keys:  # FineWeb, whose date is the crawl's
+        usual["date"], usual["crawl_date"] = (), ("date", *usual["crawl_date"])
+    # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
+    wanted = usual | {name: (source, *usual.get(name, [name])) for name, source in fields}
+    spelt = {plain_name(key): key for key in reversed(keys)} | {key: key for key in keys}
+    return {
+        name: tuple(
+            key
+            for source in sources
+            if (key := spelt.get(source) or spelt.get(plain_name(source)))
+            or ("." in source and plain_name(source.partition(".")[0]) in spelt and (key := source))
+        )
+        for name, sources in wanted.items()
+    }
+
+
+def set_dates(document: Document, record: Record) -> None:
+    """Makes its dates ISO dates, or empty. A year or month without a day still gives the `year`."""
+    attributes, is_dated = document.attributes, False
+    for name in ("date", "crawl_date"):
+        if spelling := str(attributes.get(name, "")).strip():
+            attributes[name] = date = iso_date(spelling)
+            partial = None if date else _YEAR_OR_MONTH.fullmatch(spelling)
+            if partial and not is_dated and not attributes.get("year"):
+                attributes["year"] = partial[1]
+            if not (date or partial) and record.file not in _warned_of_dates:
+                _warned_of_dates.add(record.file)
+                log.warning(
+                    "%s:%d: left out the %s %r, and any more that are ambiguous or no dates. Write them as 2020-03-04.",
+                    *(record.file, record.line, name, spelling[:40]),
+                )
+            is_dated = bool(date or partial)
 
 
 def first_undecoded(text: str) -> int | None:

@@ -36,7 +36,7 @@ class Tokenised:
 
 def _parse(text_number: int, record: Record, fields: Fields) -> Parsed:
     assert isinstance(record.content, bytes)
-    text = record.content.decode("utf-8-sig", errors="surrogateescape")
+    text = record.content.decode("utf-8", errors="surrogateescape")
     lines = text.replace(" ", "\t").replace("\r", "\n").split("\n")
     document = Document(list(map(Paragraph, lines)), {"source_id": record.source_id, TEXT_NUMBER: text_number})
     return document, record._replace(content=text).not_utf8()
