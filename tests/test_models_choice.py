@@ -24,6 +24,7 @@ def refusal(tmp_path, *options, exit_code=1):
     [
         ("--lang bg --models official", "bg/pos/standard.pt", "--lang bg"),
         ("--lang bs --models official", "hr/pos/nonstandard.pt", "--lang bs"),
+        ("--lang hr --models official --layers entities", "hr/ner/nonstandard.pt", "--lang hr --layers entities"),
         ("--lang tr --models official", "stanza/tr", "--lang tr"),
         ("--lang bg --genre-model official", "genre", "--lang bg --models compact --genre-model official"),
         (
@@ -60,6 +61,8 @@ def test_what_a_folder_of_models_lacks_is_named(tmp_path):
         ("--lang bg --models official --annotator-type web", "no web type for Bulgarian. Use standard"),
         ("--lang hr --annotator-type web", "add --annotator classla"),
         ("--lang bg --device cuda", "The compact models run on the CPU alone"),
+        ("--lang mk --models official --layers syntax", "no syntax model for Macedonian. Use the compact model"),
+        ("--lang hr --annotator stanza --layers entities", "Add --annotator compact or classla"),
         ("--lang tr", "Add --annotator stanza, or --annotator none"),
     ],
 )

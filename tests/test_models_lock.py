@@ -12,8 +12,9 @@ from classla_web.settings import load_settings
 
 @pytest.mark.parametrize("lang", [*LANGUAGES, "uk"])
 def test_every_official_model_is_pinned_and_every_pickle_has_a_checksum(lang):
-    models = choose(load_settings(None, {"lang": lang, "models": "official"}), STAGES).models
-    assert len(models) == (5 if lang in LANGUAGES else 3)
+    layers = () if lang in ("mk", "uk") else ("syntax", "entities")
+    models = choose(load_settings(None, {"lang": lang, "models": "official", "layers": layers}), STAGES).models
+    assert len(models) == (5 if lang in LANGUAGES else 3) + len(layers)
     for model in models:
         pin = pin_of(model)
         assert all(pin[key] for key in ("source", "revision", "licence"))

@@ -48,8 +48,9 @@ def annotate_file(
 
     The last three keep their tokens. `-` is stdin.
     """
-    workers, source, lost = worker_count(jobs), Path(path), set[str]()
+    source, lost = Path(path), set[str]()
     with open_annotator(lang, device, options) as models:
+        workers = worker_count(models.jobs(jobs))
         for piece, not_held in in_order(partial(_as_conllu, models), _work_in(source), workers):
             lost |= not_held
             yield piece

@@ -38,11 +38,10 @@ def classify_file(
     **options: Unpack[ModelOptions],
 ) -> Iterator[bytes]:
     """JSONL rows with labels, in pieces, for JSONL, a vertical, CoNLL-U or a corpus folder. `-` is stdin."""
-    workers = worker_count(jobs)
     with _open(lang, mix, device, options) as models:
         # The compact model is done with less before a worker has started.
         runs = texts_in(Path(path), BATCH_CHARS * (15 if models.are_compact else 2))
-        yield from in_order(partial(_label_rows, models), runs, workers)
+        yield from in_order(partial(_label_rows, models), runs, worker_count(models.jobs(jobs)))
 
 
 def texts_in(path: Path, run_bytes: int | None = None) -> Iterator[StoredTexts]:

@@ -160,6 +160,17 @@ def test_trees_and_entities_are_those_of_classla(models, tmp_path, lang, model_t
         assert agreements[what].same == agreements[what].total > 800
 
 
+def test_a_build_with_layers_is_valid_and_holds_them(models, tmp_path):
+    corpus, options = tmp_path / "corpus", ["--layers", "syntax,entities", "--to", "sketch,cwb,conllu", "-j", 1]
+    result = run("build", crawl(tmp_path / "c.xml"), "-o", corpus, "--lang", "hr", "--models", models, *options)
+    assert result.exit_code == 0
+    assert run("validate", corpus).exit_code == 0
+    words = [line.split("\t") for line in unpacked(corpus, "conllu").split("\n") if "\t" in line]
+    assert all(word[6].isdigit() for word in words)
+    assert any("NER=B-" in word[9] for word in words)
+    assert "hr/depparse/standard.pt" in json.loads((corpus / "manifest.json").read_text())["models"]
+
+
 def with_layers(models, paragraphs):
     settings = load_settings(None, {"lang": "hr", "models": models, "layers": "syntax,entities"})
     with open_models(settings, ["annotate"], "cpu") as loaded:

@@ -17,9 +17,13 @@ without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine
 
 def test_two_servers_give_the_bytes_that_one_worker_gives(models, tmp_path, monkeypatch):
     source = crawl(tmp_path / "crawl.xml", texts=30)
-    classla_web.build(source, tmp_path / "alone", lang="hr", models=models, device="cpu", jobs=1)
+    classla_web.build(
+        source, tmp_path / "alone", lang="hr", models=models, layers="syntax,entities", device="cpu", jobs=1
+    )
     monkeypatch.setenv("CLASSLA_WEB_DEVICES", "cpu,cpu")
-    classla_web.build(source, tmp_path / "served", lang="hr", models=models, device="cuda", jobs=2)
+    classla_web.build(
+        source, tmp_path / "served", lang="hr", models=models, layers="syntax,entities", device="cuda", jobs=2
+    )
     alone, served = (files_of(tmp_path / name) for name in ("alone", "served"))
     assert alone["sketch/00000.vert.gz"]
     assert served == alone
