@@ -67,8 +67,9 @@ def words_of(names: str) -> str:
 
 def parse_page(markup: str) -> Page:
     parser = etree.HTMLParser(target=_Cutter(), encoding="utf-8", huge_tree=True)
-    # The parser refuses an empty page, and would turn NUL into a visible character.
-    page: Page = etree.fromstring(markup.replace("\0", "").encode(errors="replace") or b" ", parser)
+    # The parser would make NUL visible. Another control tells the cleaner of the damage, and is then removed.
+    content = markup.strip("\0").replace("\0", "\x7f").encode(errors="replace")
+    page: Page = etree.fromstring(content or b" ", parser)
     return page
 
 
