@@ -26,11 +26,18 @@ def _names(option: str, help: str) -> options.Decorator:
 @_names("--domain", "Each with its subdomains.")
 @_names("--tld", "Such as bg,com.")
 @_names("--script", "Latin or Cyrillic, in bs, cnr, hr and sr.")
+@click.option("--where", multiple=True, metavar="NAME=VALUE", help="By any attribute, such as variety=sr; != excludes.")
+@click.option("--since", metavar="DATE", help="From this day, month or year, such as 2020-03.")
+@click.option("--until", metavar="DATE", help="Up to and including this one.")
+@click.option("--dated-by", type=options.choice("date", "crawl_date"), help="[default: date, or else crawl_date]")
 @click.option("--min-words", type=int, metavar="N", help="Leave out shorter texts.")
 @click.option("--max-words", type=int, metavar="N", help="Leave out longer texts.")
 @click.option("--min-confidence", type=float, metavar="P", help="In the genre, from 0 to 1.")
 @click.option("--min-topic-confidence", type=float, metavar="P", help="In the topic.")
 @click.option("--max-generated", type=float, metavar="P", help="Leave out texts likelier to be machine-made.")
+@_names("--quality", "Keep only such paragraphs: good, neargood, short, bad.")
+@click.option("--drop-sensitive", is_flag=True, help="Leave out paragraphs that the crawl marks as sensitive.")
+@click.option("--mask-contacts", is_flag=True, help="Hide e-mail addresses and phone numbers.")
 @click.option("--sample-texts", "--sample", type=int, metavar="N", help="Draw N texts at random.")
 @click.option("--sample-words", type=int, metavar="N", help="Draw texts until they hold N words.")
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives another sample.")
@@ -48,7 +55,9 @@ def export(**given: Any) -> None:
     The output's suffix gives its format: .jsonl, .anno.jsonl (with CoNLL-U), .conllu, .parquet, .txt,
     .vert (Sketch Engine) or .vrt (CWB). A vertical file gets a folder beside it with its registry.
     """
-    result = classla_web.export(**given, progress=True)
+    result = classla_web.export(**{name: value for name, value in given.items() if value != ()}, progress=True)
     genres = ", ".join(f"{genre} {count:,}" for genre, count in result.genres.most_common())
     files = f" to {', '.join(map(str, result.files))}" if result.files else ""
     click.echo(f"Wrote {result.texts:,} text(s){f' ({genres})' if genres else ''}{files}.", err=True)
+    if given["quality"] or given["drop_sensitive"]:
+        click.echo(f"Left out {result.dropped_paragraphs:,} paragraph(s) of these texts.", err=True)

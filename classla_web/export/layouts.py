@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from classla_web.export.parts import Part
+from classla_web.export.editing import Edited
 from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of
 from classla_web.formats.schema import CONLLU_FIELD, MACOCU_GENRE_FIELDS, TEXT, Schema
 from classla_web.formats.stored import as_text_attributes
@@ -18,24 +18,25 @@ class Layout:
     schema: Schema
     fields: tuple[str, ...]  # of a row, if not all
 
-    def render(self, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+    def render(self, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
         """The texts by their places. A format with tokens passes over a text that has none."""
-        if not self.fields and (stored := part.verbatim("jsonl" if self.format == "parquet" else self.format)):
-            return {place: stored[place] for place in places}
-        return _RENDERERS[self.format](self, part, places)
+        texts = {} if self.fields else part.verbatim("jsonl" if self.format == "parquet" else self.format, places)
+        if rest := [place for place in places if place not in texts]:
+            texts = dict(sorted((texts | _RENDERERS[self.format](self, part, rest)).items()))
+        return texts
 
-    def row(self, part: Part, place: int) -> dict[str, Any]:
-        row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.rows[place]
+    def row(self, part: Edited, place: int) -> dict[str, Any]:
+        row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.row(place)
         if not self.fields or TEXT in self.fields:
             row[TEXT] = part.text(place)
         return {name: row.get(name) for name in self.fields} or row
 
 
-def _jsonl(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+def _jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     return {place: _line(layout.row(part, place)) for place in places}
 
 
-def _annotated_jsonl(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+def _annotated_jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     conllu = Layout("conllu", layout.schema, ()).render(part, places)
     return {place: _line(layout.row(part, place) | {CONLLU_FIELD: conllu.get(place, b"").decode()}) for place in places}
 
@@ -44,24 +45,26 @@ def _line(row: dict[str, Any]) -> bytes:
     return msgspec.json.encode(row) + b"\n"
 
 
-def _plain(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+def _plain(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     # A blank line ends a text, so none may stand inside one.
     paragraphs = {place: filter(str.strip, part.text(place).splitlines()) for place in places}
     return {place: ("\n".join(text) + "\n\n").encode() for place, text in paragraphs.items()}
 
 
-def _tokens(layout: Layout, part: Part, places: Sequence[int]) -> dict[int, bytes]:
+def _tokens(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     documents, annotation = part.annotated(places)
     filled = {place: document for place, document in zip(places, documents, strict=True) if document.paragraphs}
     for place, document in filled.items():
-        document.attributes = as_text_attributes(part.rows[place])
+        document.attributes = as_text_attributes(part.row(place))
     part.left_out |= left_out(layout.format, documents, annotation, layout.schema)
+    if not filled:
+        return {}
     rendered = OUTPUT_FORMATS[layout.format].render(list(filled.values()), annotation, layout.schema)
     return dict(zip(filled, reader_of(layout.format, layout.schema).split(rendered), strict=True))
 
 
 # Parquet travels as JSONL, and becomes columns where it is written.
-_RENDERERS: dict[str, Callable[[Layout, Part, Sequence[int]], dict[int, bytes]]] = {
+_RENDERERS: dict[str, Callable[[Layout, Edited, Sequence[int]], dict[int, bytes]]] = {
     "jsonl": _jsonl,
     "anno": _annotated_jsonl,
     "parquet": _jsonl,

@@ -1,26 +1,32 @@
-"""The files of a subset. They are written aside and get their names only when all are whole."""
+"""The files of a subset. They have no names until all are whole, so a killed export leaves no text behind."""
 
 import re
 import shlex
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
+import msgspec
 from xopen import xopen
 
+from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, TAKEDOWNS
 from classla_web.errors import ClasslaWebError, SettingsError, needing_extra, writing
 from classla_web.export.formats import UNPACKERS, FileName
 from classla_web.export.layouts import Layout
 from classla_web.formats import registry
 from classla_web.formats.dialects import CWB, SKETCH
+from classla_web.formats.schema import NUMERIC_FIELDS
+from classla_web.formats.stored import as_string
+from classla_web.io.drafts import Draft, drafting
 from classla_web.languages import Language
 
 STDOUT = Path("-")
 _SUPPORT_FILES = {SKETCH.name: registry.sketch_files, CWB.name: registry.cwb_files}
+_OWN = (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)
+_ROW_GROUP_BYTES = 1 << 25
 
 
 class _Sink(Protocol):
@@ -29,6 +35,7 @@ class _Sink(Protocol):
 
 @dataclass(frozen=True)
 class Target:
+    source: Path
     path: Path
     name: FileName
     layout: Layout
@@ -52,8 +59,8 @@ class Target:
 
 
 class Outputs:
-    def __init__(self, target: Target, drafts: Path, stack: ExitStack) -> None:
-        self._target, self._drafts, self._stack = target, drafts, stack
+    def __init__(self, target: Target, draft: Draft | None, stack: ExitStack) -> None:
+        self._target, self._draft, self._stack = target, draft, stack
         self._sinks: dict[str, _Sink] = {}  # by stem
         self.files: list[Path] = []  # the data, and the folders of registries
 
@@ -62,49 +69,82 @@ class Outputs:
         if self._target.per_genre:
             stem += ("." if stem else "") + (registry.subcorpus_name(genre)[:60] or "none")
         if stem not in self._sinks:
-            self._sinks[stem] = sys.stdout.buffer if self._target.path == STDOUT else self._open(stem)
+            self._sinks[stem] = self._open(stem, self._draft) if self._draft else sys.stdout.buffer
         self._sinks[stem].write(data)
 
-    def _open(self, stem: str) -> _Sink:
+    def _open(self, stem: str, draft: Draft) -> _Sink:
         name, layout, language = self._target.name, self._target.layout, self._target.language
-        draft = self._claim(stem + name.suffix, Path.is_file)
+        file = draft.nameless(self._claim(stem + name.suffix, Path.is_file))
+        self._stack.enter_context(file)
         if self._target.has_registry and language:
             corpus = re.sub("[^a-z0-9]+", "_", stem.lower()).strip("_")
             corpus = (corpus if corpus[:1].isalpha() else f"subset_{corpus}").rstrip("_")[:64]
-            unpack = f"{UNPACKERS[name.compression]} {shlex.quote(f'../{draft.name}')}"
+            unpack = f"{UNPACKERS[name.compression]} {shlex.quote(f'../{stem}{name.suffix}')}"
             files = _SUPPORT_FILES[layout.format](corpus, language, layout.schema, unpack)
-            registry.write_files(self._claim(f"{stem}.{layout.format}", Path.is_dir), files)
+            registry.write_files(draft.path / self._claim(f"{stem}.{layout.format}", Path.is_dir), files)
         if layout.format == "parquet":
-            with needing_extra("parquet", "Writing Parquet"):
-                from classla_web.export.parquet import ParquetFile
-            return self._stack.enter_context(closing(ParquetFile(draft, layout.fields or layout.schema.json_fields)))
-        compression = name.compression.lstrip(".") or None
-        return self._stack.enter_context(xopen(draft, "wb", threads=0, format=compression))
+            return self._stack.enter_context(closing(_ParquetFile(file, layout.fields or layout.schema.json_fields)))
+        if compression := name.compression.lstrip("."):
+            return self._stack.enter_context(xopen(file, "wb", threads=0, format=compression))
+        return file
 
-    def _claim(self, name: str, is_replaceable: Callable[[Path], bool]) -> Path:
-        path = self._target.path.with_name(name)
+    def _claim(self, name: str, is_replaceable: Callable[[Path], bool]) -> str:
+        path, source = self._target.path.with_name(name), self._target.source
+        if any(path.resolve().is_relative_to(own.resolve()) for own in (source / part for part in _OWN)) or (
+            source != STDOUT and path.exists() and path.samefile(source)
+        ):
+            raise ClasslaWebError(f"{path}: it belongs to the input. Choose another name.")
         if path.exists() and not is_replaceable(path):
             raise ClasslaWebError(f"{path}: something else of this name is in the way. Choose another name.")
         if path.exists() and not self._target.overwrite:
             raise ClasslaWebError(f"{path}: it exists already. Choose another name, or add --overwrite.")
         self.files.append(path)
-        return self._drafts / name
+        return name
 
 
 @contextmanager
 def open_outputs(target: Target) -> Iterator[Outputs]:
-    folder = target.path.parent
-    with writing(target.path):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=None if target.path == STDOUT else folder) as name:
-            drafts = Path(name)
-            with ExitStack() as stack:
-                outputs = Outputs(target, drafts, stack)
-                if not target.per_genre:
-                    outputs.write("", b"")  # refuses a taken name before any work
-                yield outputs
-            sys.stdout.flush()
-            for draft in sorted(path for path in drafts.rglob("*") if path.is_file()):
-                final = folder / draft.relative_to(drafts)
-                final.parent.mkdir(parents=True, exist_ok=True)
-                draft.replace(final)
+    with writing(target.path), ExitStack() as lock:
+        draft = (
+            None if target.path == STDOUT else lock.enter_context(drafting(target.path.parent, only=target.path.name))
+        )
+        with ExitStack() as stack:
+            outputs = Outputs(target, draft, stack)
+            if not target.per_genre:
+                outputs.write("", b"")  # refuses a taken name before any work
+            yield outputs
+        sys.stdout.flush()
+        if draft:
+            draft.commit()
+
+
+class _ParquetFile:
+    """Takes JSONL rows."""
+
+    def __init__(self, file: BinaryIO, fields: tuple[str, ...]) -> None:
+        with needing_extra("parquet", "Writing Parquet"):
+            import pyarrow.parquet
+        self._table = pyarrow.table
+        self._schema = pyarrow.schema(
+            (name, pyarrow.float64() if name in NUMERIC_FIELDS else pyarrow.string()) for name in fields
+        )
+        self._writer = pyarrow.parquet.ParquetWriter(file, self._schema, compression="zstd")
+        self._lines = bytearray()
+
+    def write(self, lines: bytes, /) -> None:
+        self._lines += lines
+        if len(self._lines) >= _ROW_GROUP_BYTES:
+            self._write_row_group()
+
+    def close(self) -> None:
+        if self._lines:
+            self._write_row_group()
+        self._writer.close()
+
+    def _write_row_group(self) -> None:
+        rows = msgspec.json.Decoder().decode_lines(self._lines)
+        self._lines.clear()
+        columns = {name: [row.get(name) for row in rows] for name in self._schema.names}
+        for name in columns.keys() - NUMERIC_FIELDS:
+            columns[name] = [None if value is None else as_string(value) for value in columns[name]]
+        self._writer.write_table(self._table(columns, self._schema))

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.errors import SettingsError
-from classla_web.export.parts import Part
+from classla_web.export.editing import Edited
 from classla_web.export.selection import Selection, domain_in, label_in
+from classla_web.export.sources import Part
 from classla_web.formats.schema import ID
 
 log = logging.getLogger(__name__)
@@ -50,8 +51,8 @@ class Candidates(NamedTuple):
     domains: list[str]
 
 
-def candidates_in(selection: Selection, sample: Sample, part: Part) -> Candidates:
-    found = Candidates([], [], [])
+def candidates_in(selection: Selection, sample: Sample, stored: Part) -> Candidates:
+    found, part = Candidates([], [], []), Edited(stored, selection.edits)
     for place in selection.places(part):
         row = part.rows[place]
         turn = int.from_bytes(blake2b(f"{sample.seed}:{row[ID]}".encode(), digest_size=8).digest())

@@ -2,18 +2,22 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from classla_web.clean.blocklist import Blocklist, Entry, entry_of
 from classla_web.errors import SettingsError
-from classla_web.export.parts import Part
+from classla_web.export.editing import Edited, Edits
 from classla_web.export.sources import Source
-from classla_web.formats.stored import Attributes
+from classla_web.formats.schema import CRAWL_DATE, DATE, TEXT
+from classla_web.formats.stored import Attributes, as_string
 from classla_web.labels import GENRES, MIX, TOPICS
 from classla_web.text.address import domain_of, tld_of
+from classla_web.text.dates import iso_date
+from classla_web.text.normalize import normalize
 
 Names = str | Sequence[str] | None  # each string may hold several, with commas between them
 
@@ -24,6 +28,8 @@ _BOUNDS = (
     ("min_topic_confidence", "topic_confidence", 1),
     ("max_generated", "generated", -1),
 )
+QUALITIES = ("good", "neargood", "short", "bad")
+_iso_date = lru_cache(1 << 16)(iso_date)
 _domain_of = lru_cache(1 << 16)(domain_of)
 
 
@@ -40,6 +46,18 @@ class Filters(TypedDict, total=False):
     min_confidence: float | None  # of the genre
     min_topic_confidence: float | None
     max_generated: float | None
+    where: Mapping[str, str | int | Sequence[str | int]] | str | Sequence[str] | None  # or NAME=VALUE, NAME!=VALUE
+    since: str | int | date | None  # a day, a month or a year
+    until: str | int | date | None
+    dated_by: Literal["date", "crawl_date"] | None  # by default its own date, or else that of its crawl
+    quality: Names  # of the paragraphs to keep
+    drop_sensitive: bool
+
+
+class _Condition(NamedTuple):
+    name: str
+    values: frozenset[str]  # in lower case
+    is_wanted: bool  # whether the attribute must have one of them, or none
 
 
 @dataclass(frozen=True)
@@ -49,8 +67,11 @@ class Selection:
     tlds: set[str]
     bounds: list[tuple[str, int, float]]
     lengths: range | None
+    conditions: list[_Condition]
+    period: tuple[str, str, list[str]] | None  # its first and last day, and the attributes to date a text by
+    edits: Edits
 
-    def places(self, part: Part) -> list[int]:
+    def places(self, part: Edited) -> list[int]:
         rows = part.rows
         places: Iterable[int] = range(len(rows))
         for name, labels in self.labels.items():
@@ -65,6 +86,13 @@ class Selection:
                 for place in places
                 if (value := rows[place].get(name)) is not None and sign * value >= sign * bound
             ]
+        for name, values, is_wanted in self.conditions:
+            places = [place for place in places if (_value(rows[place].get(name)) in values) == is_wanted]
+        if self.period:
+            first, last, names = self.period
+            places = [place for place in places if first <= _day_in(rows[place], names) <= last]
+        if self.edits.drops_paragraphs:
+            places = [place for place in places if not part.is_emptied(place)]
         return [place for place in places if self.lengths is None or part.words(place) in self.lengths]
 
 
@@ -76,10 +104,16 @@ def domain_in(row: Attributes) -> str:
     return _domain_of(label_in(row, "domain")) or domain_of(label_in(row, "url"))
 
 
-def selection_of(filters: Filters, source: Source) -> Selection:
+def _value(given: object) -> str:
+    return normalize(as_string(given)).lower()
+
+
+def _day_in(row: Attributes, names: list[str]) -> str:
+    return next(filter(None, (_iso_date(label_in(row, name)) for name in names)), "")
+
+
+def selection_of(filters: Filters, masks: bool, source: Source) -> Selection:
     given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
-    if unknown := given.keys() - Filters.__annotations__:
-        raise SettingsError(f"Unknown filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}.")
     labels, bounds = {}, []
     for name, usual in _KNOWN.items():
         if pieces := split_names(given.get(name)):
@@ -106,7 +140,73 @@ def selection_of(filters: Filters, source: Source) -> Selection:
         {tld.value for tld in tlds},
         bounds,
         lengths if given.keys() & {"min_words", "max_words"} else None,
+        _conditions(given["where"], source) if "where" in given else [],
+        _period(given, source),
+        _edits(given, masks, source),
     )
+
+
+def _conditions(where: Mapping[str, Any] | str | Sequence[str], source: Source) -> list[_Condition]:
+    if isinstance(where, Mapping):
+        lists = {
+            name: [given] if isinstance(given, str | int) else list(given) or [""] for name, given in where.items()
+        }
+        where = [f"{name}={value}" for name, values in lists.items() for value in values]
+    values: dict[tuple[str, bool], set[str]] = {}
+    fields = {field.lower(): field for field in source.fields if field != TEXT}
+    for condition in [where] if isinstance(where, str) else where or [""]:
+        if not (parts := re.fullmatch(r"\s*([^=!\s][^=!]*?)\s*(!?)==?\s*(\S.*)", condition)):
+            raise SettingsError(f"{condition!r} is no condition. Write it like variety=sr, or variety!=sr.")
+        if (name := fields.get(parts[1].lower())) is None:
+            raise SettingsError(
+                f"{source.name}: its texts have no {parts[1]!r}. They have {', '.join(fields.values())}."
+            )
+        # A value may have commas of its own, as topics do.
+        values.setdefault((name, not parts[2]), set()).update(map(_value, [parts[3], *split_names(parts[3])]))
+    return [_Condition(name, frozenset(each), is_wanted) for (name, is_wanted), each in values.items()]
+
+
+def _period(given: dict[str, Any], source: Source) -> tuple[str, str, list[str]] | None:
+    if not given.keys() & {"since", "until"}:
+        if "dated_by" in given:
+            raise SettingsError("dated_by chooses the date for since and until. Give one of those too.")
+        return None
+    names = [given["dated_by"].lower()] if "dated_by" in given else [DATE, CRAWL_DATE]
+    if not set(names) <= {DATE, CRAWL_DATE}:
+        raise SettingsError(f"dated_by cannot be {given['dated_by']!r}. Give {DATE} or {CRAWL_DATE}.")
+    if set(names).isdisjoint(source.fields):
+        require(source, names[0])
+    first, last = _day(given.get("since", 1000), "01-01"), _day(given.get("until", 9999), "12-31")
+    if first > last:
+        raise SettingsError("since is after until, so no text can pass. Swap or change them.")
+    return first, last, names
+
+
+def _day(given: object, default: str) -> str:
+    """`default` completes a year or a month. Days are compared as strings, so any month may end on the 31st."""
+    if partial := re.fullmatch(r"(\d{4})(?:[-/.](0?[1-9]|1[0-2]))?\.?", str(given).strip()):
+        return f"{partial[1]}-{(partial[2] or default[:2]).zfill(2)}-{default[3:]}"
+    if day := iso_date(given):
+        return day
+    raise SettingsError(f"{given!r} is no date, or can be read in two ways. Write it like 2020-03-04, 2020-03 or 2020.")
+
+
+def _edits(given: dict[str, Any], masks: bool, source: Source) -> Edits:
+    qualities = split_names(given.get("quality"))
+    known = [*QUALITIES, *source.labels.get("quality", ())]
+    edits = Edits(
+        frozenset(_label(quality, "quality", known).lower() for quality in qualities),
+        given.get("drop_sensitive", False),
+        masks,
+    )
+    if edits.drops_paragraphs:
+        has = source.schema_with_layers().paragraph_attributes if source.knows_paragraphs else ()
+        for name in ["quality"] * bool(qualities) + ["sensitive"] * edits.drops_sensitive:
+            if name not in has:
+                raise SettingsError(
+                    f"{source.name}: its paragraphs have no {name!r}. Build a corpus from the crawl, and export that."
+                )
+    return edits
 
 
 def require(source: Source, name: str) -> None:
@@ -118,7 +218,7 @@ def split_names(given: Names) -> list[str]:
     pieces = [
         piece.strip() for each in ([given] if isinstance(given, str) else given or ()) for piece in each.split(",")
     ]
-    if pieces and not any(pieces):  # such as an unset shell variable, which must not select everything
+    if given is not None and not any(pieces):  # such as an unset shell variable, which must not select everything
         raise SettingsError("A filter is empty. Give it a value, or leave it out.")
     return list(filter(None, pieces))
 

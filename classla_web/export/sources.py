@@ -1,26 +1,170 @@
-"""What a subset is cut from: a built corpus, or a file such as a published CLASSLA-web release."""
+"""What a subset is cut from: a built corpus, or a file such as a published CLASSLA-web release.
+
+It comes in parts. Each is a run of texts that one worker handles, and its methods take their places within it.
+"""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, count, dropwhile
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
 from classla_web.corpus.corpus import Corpus, stored_in
+from classla_web.document import Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
-from classla_web.export.parts import FilePart, Part, Shard
+from classla_web.formats.catalogue import Listing
 from classla_web.formats.jsonl import JsonlReader
-from classla_web.formats.schema import CONLLU_FIELD, DEFAULT_SCHEMA, ID, MACOCU_GENRE_FIELDS, TEXT, Schema
+from classla_web.formats.schema import (
+    CONLLU_FIELD,
+    DEFAULT_SCHEMA,
+    ID,
+    MACOCU_GENRE_FIELDS,
+    NUMERIC_FIELDS,
+    TEXT,
+    Schema,
+)
 from classla_web.formats.stored import Attributes, StoredTexts
 from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
 from classla_web.settings import NAME_PATTERN
+from classla_web.text.address import may_hold_secrets, public_attributes, without_secrets
 
 log = logging.getLogger(__name__)
 
 _LANGUAGE_IN_ID = re.compile(rf"[._]({'|'.join(LANGUAGES)})\.\d")  # as in CLASSLA-web.2.0.sr.11
 _FEW_SHARDS, _FEW_BYTES = 32, 1 << 22
+_REST_OF_URL = re.compile(rb'://[^\s"\\]+')
+
+
+@dataclass
+class FilePart:
+    """Others escape and order things in their own ways, so their texts are always written anew."""
+
+    stored: StoredTexts
+    number: int
+
+    @cached_property
+    def rows(self) -> list[Attributes]:
+        """Each text's attributes. They include an id."""
+        rows = self.stored.attributes()
+        for place, row in enumerate(rows, 1):
+            if row.get(ID) in (None, ""):
+                row[ID] = f"text.{self.number + 1}.{place}"
+            for name in row.keys() & NUMERIC_FIELDS:
+                row[name] = _number(row[name])
+        return rows
+
+    def public_row(self, place: int) -> Attributes:
+        return public_attributes(self.rows[place])
+
+    def words(self, place: int) -> int:
+        return len(self.text(place).split())
+
+    def text(self, place: int) -> str:
+        return self.stored.plain(place)
+
+    def paragraphs(self, place: int) -> list[Paragraph]:
+        return self._documents[place].paragraphs
+
+    @cached_property
+    def _documents(self) -> list[Document]:
+        return self.stored.annotated()[0]
+
+    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
+        return self.stored.annotated(places)
+
+    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+        return {}
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+@dataclass
+class Shard:
+    corpus: Corpus
+    number: int
+
+    def __post_init__(self) -> None:
+        self._opened: dict[str, StoredTexts] = {}
+
+    @cached_property
+    def _listings(self) -> list[Listing]:
+        return self.corpus.listings(self.number)
+
+    @cached_property
+    def rows(self) -> list[Attributes]:
+        return [listing.attributes for listing in self._listings]
+
+    def public_row(self, place: int) -> Attributes:
+        """Release 0.1.0 stored URLs as they came, and the whole path of a file as its id in the crawl."""
+        row = public_attributes(self.rows[place])
+        for folder in self._input_folders:
+            row["source_id"] = (row["source_id"] or "").removeprefix(folder)
+        return row
+
+    @cached_property
+    def _input_folders(self) -> list[str]:
+        paths = (PurePath(each["path"]) for each in self.corpus.manifest["inputs"])
+        return sorted({f"{path.parent}/" for path in paths if path.is_absolute()}, reverse=True)
+
+    def words(self, place: int) -> int:
+        return self._listings[place].words
+
+    def text(self, place: int) -> str:
+        return self._stored(self.corpus.formats[0]).plain(place)
+
+    def paragraphs(self, place: int) -> list[Paragraph]:
+        listing = self._listings[place]
+        if not listing.paragraphs and self.corpus.formats == ["jsonl"]:
+            raise ClasslaWebError(
+                f"{self.corpus.path}: release 0.1.0 stored nothing about paragraphs in JSONL. Build the corpus again."
+            )
+        if not listing.paragraphs or "jsonl" not in self.corpus.formats:
+            return self._documents[place].paragraphs
+        qualities, lines = list(listing.qualities), self.text(place).split("\n")
+        paragraphs = [Paragraph(line, "", qualities[at]) for line, at in zip(lines, listing.paragraphs, strict=True)]
+        for at in listing.sensitive:
+            paragraphs[at].sensitive = "yes"
+        return paragraphs
+
+    @cached_property
+    def _documents(self) -> list[Document]:
+        return self.annotated(range(len(self.rows)))[0]
+
+    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
+        return self._stored(self.corpus.fullest_format).annotated(places)
+
+    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+        """The texts that are stored just as we would write them in this format."""
+        if not places or format_name not in self.corpus.formats:
+            return {}
+        texts = self._stored(format_name).texts
+        return {place: texts[place] for place in places if self._is_public(place, texts[place])}
+
+    def _is_public(self, place: int, stored: bytes) -> bool:
+        row = self.rows[place]
+        if self.corpus.manifest["format_version"] == 1:
+            urls = b" ".join(_REST_OF_URL.findall(stored)).decode().replace("://", "http://")
+            return self.public_row(place) == row and without_secrets(urls) == urls
+        return not may_hold_secrets(row.get("url") or "") or self.public_row(place) == row
+
+    def _stored(self, format_name: str) -> StoredTexts:
+        if format_name not in self._opened:
+            self._opened[format_name] = self.corpus.stored(format_name, self.number, len(self._listings))
+        return self._opened[format_name]
+
+
+Part = FilePart | Shard
 
 
 @dataclass(frozen=True)
@@ -29,11 +173,12 @@ class Source:
     schema: Schema
     fields: tuple[str, ...]  # the attributes that its texts have
     language: Language | None
-    labels: dict[str, list[str]]  # the genres and topics that it is known to hold
+    labels: dict[str, list[str]]  # the genres, topics and qualities that it is known to hold
     has_tokens: bool
     part_count: int | None
     is_small: bool  # workers would take longer to start than to help
     parts: Callable[[], Iterator[Part]]
+    knows_paragraphs: bool  # their quality, and whether they are sensitive
     schema_with_layers: Callable[[], Schema]  # that of a file takes reading its first tokens
 
 
@@ -47,11 +192,16 @@ def _corpus_source(corpus: Corpus) -> Source:
         corpus.schema,
         corpus.schema.json_fields,
         corpus.language,
-        {"genre": list(corpus.counts.genres), "topic": list(corpus.counts.topics)},
+        {
+            "genre": list(corpus.counts.genres),
+            "topic": list(corpus.counts.topics),
+            "quality": list(corpus.counts.qualities),
+        },
         has_tokens=corpus.formats != ["jsonl"],
         part_count=len(corpus.shards),
         is_small=len(corpus.shards) <= _FEW_SHARDS,
         parts=lambda: (Shard(corpus, number) for number in corpus.shards),
+        knows_paragraphs=True,
         schema_with_layers=lambda: corpus.schema,
     )
 
@@ -68,19 +218,21 @@ def _file_source(path: Path) -> Source:
     rows = first.rows
     fields = tuple(dict.fromkeys(name for row in rows for name in row))
     attributes = tuple(name for name in fields if name != ID and NAME_PATTERN.fullmatch(name))
-    # The first reading goes on from where it is, as standard input cannot begin again.
+    # The first reading continues from where it is, as standard input cannot begin again.
     begun: list[Iterator[Part]] = [chain([first], parts)]
+    is_jsonl = isinstance(first.stored.reader, JsonlReader)
+    has_tokens = not is_jsonl or b'"%b"' % CONLLU_FIELD.encode() in first.stored.data
     return Source(
         name_of(path),
         replace(DEFAULT_SCHEMA, text_attributes=attributes, leading_json_fields=(*MACOCU_GENRE_FIELDS, *fields)),
         (TEXT, *fields),
         _language_of(rows[0]),
         {name: _values(rows, name) for name in ("genre", "topic")},
-        has_tokens=not isinstance(first.stored.reader, JsonlReader)
-        or b'"%b"' % CONLLU_FIELD.encode() in first.stored.data,
+        has_tokens=has_tokens,
         part_count=None,
         is_small=path.is_file() and path.stat().st_size <= _FEW_BYTES,
         parts=lambda: begun.pop() if begun else _file_parts(path),
+        knows_paragraphs=has_tokens,
         schema_with_layers=lambda: replace(first.stored.schema(), leading_json_fields=(*MACOCU_GENRE_FIELDS, *fields)),
     )
 

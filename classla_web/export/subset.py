@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar, Unpack
 
 from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.export.editing import Edited
 from classla_web.export.formats import SUFFIXES, WITH_ROWS, WITH_TOKENS, parse_name
 from classla_web.export.layouts import Layout
 from classla_web.export.outputs import STDOUT, Target, open_outputs
-from classla_web.export.parts import Part
 from classla_web.export.sampling import Sample, candidates_in, draw
 from classla_web.export.selection import Filters, Names, Selection, label_in, require, selection_of, split_names
-from classla_web.export.sources import Source, open_source
+from classla_web.export.sources import Part, Source, open_source
 from classla_web.formats.schema import MACOCU_GENRE_FIELDS
+from classla_web.io.drafts import unchanged
 from classla_web.languages import find_language
 from classla_web.run.executor import in_order, worker_count
 from classla_web.run.progress import steps
@@ -34,11 +35,13 @@ class ExportResult:
     files: list[Path] = field(default_factory=list)
     texts: int = 0
     genres: Counter[str] = field(default_factory=Counter)
+    dropped_paragraphs: int = 0  # from the texts that were written
 
 
 class _Cut(NamedTuple):
     data: dict[str, bytes]  # by genre, if each has a file
     genres: Counter[str]
+    dropped_paragraphs: int
     without_tokens: int
     attributes: set[str]
     left_out: set[str]
@@ -50,6 +53,7 @@ def export(
     *,
     format: str | None = None,
     fields: Names = None,
+    mask_contacts: bool = False,
     per_genre: bool = False,
     sample_texts: int | None = None,
     sample_words: int | None = None,
@@ -73,34 +77,39 @@ def export(
     sample = Sample(sample_texts, sample_words, seed, balanced, max_per_domain)
     if sample.is_wanted and (str(path) == "-" or path.is_fifo()):
         raise SettingsError("A sample takes two readings, which a pipe does not allow. Name the file.")
-    opened = open_source(path)
-    if per_genre or balanced:
-        require(opened, "genre")
-    selection, layout = selection_of(filters, opened), _layout(opened, name.format, split_names(fields))
-    target = Target(output, name, layout, find_language(lang) if lang else opened.language, per_genre, overwrite)
-    workers = 1 if jobs is None and opened.is_small else worker_count(jobs)
+    # The files are committed last, once it is certain that no take-down changed the corpus while it was read.
+    with ExitStack() as committing, unchanged(path) if path.is_dir() else nullcontext():
+        opened = open_source(path)
+        if per_genre or balanced:
+            require(opened, "genre")
+        selection = selection_of(filters, mask_contacts, opened)
+        layout = _layout(opened, name.format, split_names(fields))
+        language = opened.language if lang is None else find_language(lang)
+        outputs = committing.enter_context(
+            open_outputs(Target(path, output, name, layout, language, per_genre, overwrite))
+        )
+        workers = 1 if jobs is None and opened.is_small else worker_count(jobs)
 
-    def each(doing: str, task: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
-        with closing(in_order(task, items, workers)) as results:
-            yield from steps(results, opened.part_count, doing, progress)
+        def each(doing: str, task: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+            with closing(in_order(task, items, workers)) as results:
+                yield from steps(results, opened.part_count, doing, progress)
 
-    result, without_tokens, attributes, left_out = ExportResult(), 0, set(), set()
-    with open_outputs(target) as outputs:
         work: Iterable[tuple[Part, Sequence[int] | None]] = zip(opened.parts(), repeat(None))
         if sample.is_wanted:
-            drawn = draw(
-                sample, each("Sampling", partial(candidates_in, selection, sample), (part for part, _ in work))
-            )
+            parts = (part for part, _ in work)
+            drawn = draw(sample, each("Sampling", partial(candidates_in, selection, sample), parts))
             work = ((part, places.tolist()) for part, places in zip(opened.parts(), drawn, strict=False))
+        result, without_tokens, attributes, left_out = ExportResult(outputs.files), 0, set(), set()
         with closing(each("Exporting", partial(_cut, selection, layout, per_genre), work)) as cuts:
             for cut in cuts:
                 for genre, data in cut.data.items():
                     outputs.write(genre, data)
                 result.genres.update(cut.genres)
+                result.dropped_paragraphs += cut.dropped_paragraphs
                 without_tokens += cut.without_tokens
                 attributes |= cut.attributes
                 left_out |= cut.left_out
-    result.files, result.texts = outputs.files, result.genres.total()
+    result.texts = result.genres.total()
     del result.genres[""]
     _warn(result, layout, without_tokens, attributes)
     if left_out:
@@ -130,7 +139,7 @@ def _layout(source: Source, format_name: str, fields: list[str]) -> Layout:
 
 
 def _cut(selection: Selection, layout: Layout, per_genre: bool, work: tuple[Part, Sequence[int] | None]) -> _Cut:
-    part, drawn = work
+    part, drawn = Edited(work[0], selection.edits), work[1]
     places = selection.places(part) if drawn is None else drawn
     pieces = layout.render(part, places) if places else {}
     data, genres = defaultdict(list), Counter[str]()
@@ -142,6 +151,7 @@ def _cut(selection: Selection, layout: Layout, per_genre: bool, work: tuple[Part
     return _Cut(
         {genre: b"".join(texts) for genre, texts in data.items()},
         genres,
+        sum(map(part.dropped_paragraphs, pieces)),
         len(places) - len(pieces),
         attributes,
         part.left_out,

@@ -12,12 +12,15 @@ from classla_web.formats.jsonl import row_of
 from classla_web.formats.schema import ID, TEXT, Schema
 
 
-class Listing(msgspec.Struct, gc=False):
+class Listing(msgspec.Struct, gc=False, omit_defaults=True):
     attributes: dict[str, Any]  # the JSONL row without its text
     words: int  # between spaces
     sentences: int
     tokens: int
     qualities: dict[str, int]  # its paragraphs
+    # JSONL says nothing of paragraphs. Format 1 lacks these two.
+    paragraphs: tuple[int, ...] = ()  # the place of each one's quality in `qualities`
+    sensitive: tuple[int, ...] = ()  # their places
 
     @property
     def number(self) -> int:
@@ -42,10 +45,18 @@ def listings_of(documents: Sequence[Document], annotation: Annotation, schema: S
             sum([paragraph.text.count(" ") + 1 for paragraph in document.paragraphs]),
             sentence_count,
             token_count,
-            dict(Counter([paragraph.quality for paragraph in document.paragraphs])),
+            *_paragraphs_of(document),
         )
         for document, sentence_count, token_count in zip(documents, sentences, tokens, strict=True)
     ]
+
+
+def _paragraphs_of(document: Document) -> tuple[dict[str, int], tuple[int, ...], tuple[int, ...]]:
+    qualities = [paragraph.quality for paragraph in document.paragraphs]
+    counts = dict(Counter(qualities))
+    places = {quality: place for place, quality in enumerate(counts)}
+    sensitive = [place for place, paragraph in enumerate(document.paragraphs) if paragraph.sensitive == "yes"]
+    return counts, tuple(map(places.__getitem__, qualities)), tuple(sensitive)
 
 
 def render(listings: Sequence[Listing]) -> bytes:

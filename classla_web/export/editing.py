@@ -1,0 +1,206 @@
+"""Changes within the chosen texts: paragraphs that are left out, and secrets and contacts that are hidden."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+from classla_web.document import DEPREL, DEPS, NO_VALUE, Annotation, Document, Labels, Paragraph, Spans
+from classla_web.export.sources import Part
+from classla_web.formats.schema import DATES, ID
+from classla_web.formats.stored import Attributes
+from classla_web.text.address import EMAIL, URL_IN_TEXT, may_hold_secrets, public_url, without_secrets
+
+Change = tuple[int, int, str]  # a start and an end in a text, and what stands there instead
+
+EMAIL_MASK, DIGIT_MASK = "[e-mail]", "X"
+_SPELT_EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]++ ?(?:@|[(\[{](?:at|et|afna|@)[)\]}]) ?"
+    r"(?:[\w-]++(?:\.| ?[(\[{](?:dot|\.)[)\]}] ?))+[a-z]{2,}+\b",
+    re.IGNORECASE,
+)
+_SPELT_AT = re.compile(r"[(\[{](?:at|et|afna)[)\]}]", re.IGNORECASE)
+_NEXT_DIGIT = r"(?:(?:[ ()/–-]{1,4}|\.)?\d)"
+# After a country's code, from an area code, or after a word that announces it. The digit at the start is for speed.
+_PHONE = re.compile(
+    r"(?=\d)(?<![^\W_])(?<!\d[.,/:-])(?:"
+    rf"(?:(?<=\+)|(?<=\+ )|00 ?|(?=(?:38[125679]|359)[ /-]?[1-9]))[1-9]{_NEXT_DIGIT}{{8,13}}"
+    rf"|0[1-9]{_NEXT_DIGIT}{{6,9}}"
+    r")(?!\d)"
+)
+_ANNOUNCED = re.compile(
+    r"\b(?:tel|telefon\w{0,3}|mob|mobitel|mobiln\w{1,2}|gsm|fa(?:ks|x)|viber|тел|телефон\w{0,3}|моб|мобил\w{1,3}|факс)"
+    rf"[ .:(+]{{0,4}}(\d{_NEXT_DIGIT}{{5,13}})(?!\d)",
+    re.IGNORECASE,
+)
+_DATE_OR_TIME = re.compile(
+    r"\d\d?([./-])\d\d?\1(?:(?:19|20)\d\d|\d\d )|0\d\.[0-5]\d\b(?!\.)|0\d[./](?:19|20)\d\d\b(?![ -]\d{3})"
+)
+_SIX_DIGITS = re.compile(rf"\d{_NEXT_DIGIT}{{5}}")
+_NO_PHONES = ("url", "domain", "source_id", *DATES)
+
+
+@dataclass(frozen=True)
+class Edits:
+    qualities: frozenset[str]  # of the paragraphs to keep, in lower case; all if empty
+    drops_sensitive: bool
+    masks: bool
+
+    @property
+    def drops_paragraphs(self) -> bool:
+        return bool(self.qualities) or self.drops_sensitive
+
+    def keeps(self, paragraph: Paragraph) -> bool:
+        is_sensitive = self.drops_sensitive and paragraph.sensitive.lower() in ("yes", "true", "1")
+        return not is_sensitive and (not self.qualities or paragraph.quality.lower() in self.qualities)
+
+    def changes(self, text: str) -> list[Change]:
+        """In order, and without overlaps."""
+        found = [*_secrets(text), *_emails(text), *_phones(text)] if self.masks else list(_secrets(text))
+        kept: list[Change] = []
+        for change in sorted(found, key=lambda change: (change[0], -change[1])):
+            if not kept or change[0] >= kept[-1][1]:
+                kept.append(change)
+        return kept
+
+    def applied(self, text: str) -> str:
+        return _changed(text, self.changes(text)) if self.masks else without_secrets(text)
+
+
+def _secrets(text: str) -> Iterator[Change]:
+    if "/" in text and may_hold_secrets(text):
+        for url in URL_IN_TEXT.finditer(text):
+            if (public := public_url(url[0])) != url[0]:
+                yield *url.span(), public
+
+
+def _emails(text: str) -> Iterator[Change]:
+    if "@" in text or "%40" in text or _SPELT_AT.search(text):
+        for email in (*EMAIL.finditer(text), *_SPELT_EMAIL.finditer(text)):
+            if " @" not in email[0] or " @ " in email[0]:  # as in "follow @name.surname"
+                yield *email.span(), EMAIL_MASK
+
+
+def _phones(text: str) -> Iterator[Change]:
+    """Only the digits are masked, so that a number keeps its tokens."""
+    if _SIX_DIGITS.search(text):
+        numbers = [found.span() for found in _PHONE.finditer(text) if re.search(r"\d{3}", found[0])]
+        for start, end in numbers + [found.span(1) for found in _ANNOUNCED.finditer(text)]:
+            if not _DATE_OR_TIME.match(text, start):
+                yield from ((place, place + 1, DIGIT_MASK) for place in range(start, end) if text[place].isdigit())
+
+
+def _changed(text: str, changes: Sequence[Change], start: int = 0, end: int | None = None) -> str:
+    """The text from `start` to `end`. A replacement belongs to the piece in which it begins."""
+    pieces, end = [], len(text) if end is None else end
+    for first, last, replacement in changes:
+        if first < end and last > start:
+            pieces += [text[start:first], replacement] if first >= start else []
+            start = last
+    return "".join(pieces) + text[start:end]
+
+
+@dataclass
+class Edited:
+    """A part as it is exported."""
+
+    part: Part
+    edits: Edits
+    left_out: set[str] = field(default_factory=set)  # what its texts had, and their new format cannot hold
+    _kept: dict[int, tuple[list[str], int]] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> list[Attributes]:
+        """As they are stored, to choose by."""
+        return self.part.rows
+
+    def row(self, place: int) -> Attributes:
+        row = self.part.public_row(place)
+        if self.edits.masks:
+            for name, value in row.items():
+                if isinstance(value, str) and name != ID:
+                    row[name] = EMAIL.sub(EMAIL_MASK, value) if name in _NO_PHONES else self.edits.applied(value)
+        return row
+
+    def _paragraphs(self, place: int) -> tuple[list[str], int]:
+        """Those that stay, and how many go."""
+        if place not in self._kept:
+            paragraphs = self.part.paragraphs(place)
+            kept = [paragraph.text for paragraph in paragraphs if self.edits.keeps(paragraph)]
+            self._kept[place] = kept, len(paragraphs) - len(kept)
+        return self._kept[place]
+
+    def is_emptied(self, place: int) -> bool:
+        return self.edits.drops_paragraphs and not self._paragraphs(place)[0]
+
+    def words(self, place: int) -> int:
+        if self.edits.drops_paragraphs:
+            return sum(len(paragraph.split()) for paragraph in self._paragraphs(place)[0])
+        return self.part.words(place)
+
+    def dropped_paragraphs(self, place: int) -> int:
+        return self._paragraphs(place)[1] if self.edits.drops_paragraphs else 0
+
+    def text(self, place: int) -> str:
+        text = "\n".join(self._paragraphs(place)[0]) if self.edits.drops_paragraphs else self.part.text(place)
+        return self.edits.applied(text)
+
+    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+        """Those texts that are stored in this format and need no change."""
+        if self.edits.masks:
+            return {}
+        return self.part.verbatim(format_name, [place for place in places if not self.dropped_paragraphs(place)])
+
+    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
+        documents, annotation = self.part.annotated(places)
+        if self.edits.drops_paragraphs:
+            paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
+            annotation = annotation.of_paragraphs([at for at, each in enumerate(paragraphs) if self.edits.keeps(each)])
+            for document in documents:
+                document.paragraphs = list(filter(self.edits.keeps, document.paragraphs))
+        paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
+        self._change_tokens(paragraphs, annotation)
+        if self.edits.masks:
+            _change_values(paragraphs, annotation, self.edits.applied)
+        return documents, annotation
+
+    def _change_tokens(self, paragraphs: Sequence[Paragraph], annotation: Annotation) -> None:
+        """No token goes, so trees and names stay whole."""
+        tokens, changed = annotation.tokens, []
+        edges = pairwise([0, *tokens.sentence_ends[tokens.paragraph_ends - 1].tolist()])
+        for paragraph, (first, last) in zip(paragraphs, edges, strict=True):
+            if not self.edits.changes(paragraph.text):
+                continue
+            forms = tokens.forms[first:last]
+            spaced = [form + " " * (not glued) for form, glued in zip(forms, tokens.glued[first:last], strict=True)]
+            text, starts = "".join(spaced), list(accumulate(map(len, spaced), initial=0))
+            by_token: dict[int, list[Change]] = {}
+            for change in self.edits.changes(text):
+                for place in range(bisect_right(starts, change[0]) - 1, bisect_right(starts, change[1] - 1)):
+                    by_token.setdefault(place, []).append(change)
+            for place, changes in by_token.items():
+                form = _changed(text, changes, starts[place], starts[place] + len(forms[place])) or DIGIT_MASK
+                old = annotation.analyses[annotation.analysis_ids[first + place]]
+                tokens.forms[first + place], annotation.analysis_ids[first + place] = form, len(annotation.analyses)
+                annotation.analyses.append(old._replace(form=form, lemma=form))
+                changed.append(first + place)
+        for name, (values, ids) in annotation.columns.items():
+            if changed and name not in (DEPREL, DEPS):  # any other may spell the word again
+                ids = ids.copy()
+                ids[changed] = len(values)
+                annotation.columns[name] = Labels([*values, NO_VALUE], ids)
+
+
+def _change_values(paragraphs: Sequence[Paragraph], annotation: Annotation, change: Callable[[str], str]) -> None:
+    """Attributes can repeat the text, as a treebank's translations do."""
+
+    def each(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+        return {name: values if name == ID else list(map(change, values)) for name, values in columns.items()}
+
+    annotation.sentences = each(annotation.sentences)
+    annotation.spans = {name: Spans(*spans[:2], each(spans.attributes)) for name, spans in annotation.spans.items()}
+    for paragraph in paragraphs:
+        paragraph.given = {
+            name: value if name == ID else change(value) for name, value in (paragraph.given or {}).items()
+        }
