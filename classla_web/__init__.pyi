@@ -1,6 +1,7 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from .annotate.texts import annotate_file as annotate_file
 from .annotate.texts import annotate_text as annotate_text
+from .build.adding import add as add
 from .build.building import BuildResult as BuildResult
 from .build.building import build as build
 from .classify.texts import classify_file as classify_file

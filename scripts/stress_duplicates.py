@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from classla_web.clean.duplicates import SeenTexts
 from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
+from classla_web.clean.duplicates.seen import SeenTexts
+from classla_web.clean.duplicates.stored import id_columns, rows_of
 
 TEXTS_PER_SHARD, COPIES_PER_SHARD = 3000, 30
 PAIRS_PER_TEXT = 20  # real texts have more, but those are only appended to a file
@@ -37,9 +38,11 @@ def main() -> None:
             prints[name][:COPIES_PER_SHARD] = first[name][:COPIES_PER_SHARD]
         prints["pairs"] = prints["pairs"].ravel()
         prints["pair_counts"] = np.full(TEXTS_PER_SHARD, PAIRS_PER_TEXT, np.uint32)
-        prints["numbers"] = np.arange(TEXTS_PER_SHARD, dtype=np.uint32) + shard * TEXTS_PER_SHARD
+        prints |= id_columns(f"web.{shard * TEXTS_PER_SHARD + place}" for place in range(TEXTS_PER_SHARD))
         start = time.process_time()
-        found += len(seen.duplicates(prints))
+        copies = list(seen.duplicates(prints))
+        seen.remember(rows_of(prints, ~np.isin(np.arange(TEXTS_PER_SHARD), copies)))
+        found += len(copies)
         seconds += time.process_time() - start
     texts, disk = shards * TEXTS_PER_SHARD, sum(path.stat().st_size for path in folder.iterdir())
     print(

@@ -29,7 +29,9 @@ def annotated(*texts):
     tokens = [item for sentence in sentences for item in sentence]
     ids = {analysis: index for index, analysis in enumerate(dict.fromkeys(item[0] for item in tokens))}
     documents = [
-        Document([Paragraph(plain_text(paragraph), "bg", "good", sensitive="no") for paragraph in text], dict(attributes))
+        Document(
+            [Paragraph(plain_text(paragraph), "bg", "good", sensitive="no") for paragraph in text], dict(attributes)
+        )
         for attributes, text in texts
     ]
     columns = Tokens(

@@ -75,7 +75,9 @@ def promised(dialect, texts):
                 content.add_region("s", start, {"id": f"{paragraph_id}.{sentence_number}"})
             if content.glue[-1:] == [len(content.tokens)]:
                 content.glue.pop()
-            content.add_region("p", paragraph_start, {"id": paragraph_id, "lang": "bg", "quality": "good", "sensitive": "no"})
+            content.add_region(
+                "p", paragraph_start, {"id": paragraph_id, "lang": "bg", "quality": "good", "sensitive": "no"}
+            )
         content.add_region("text", text_start, promised_attributes(dialect, attributes))
     return content
 

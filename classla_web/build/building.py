@@ -2,19 +2,20 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from classla_web.build.estimate import Estimate, estimate
 from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import CorpusJob
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
+from classla_web.clean.duplicates.stored import FINGERPRINTS, fingerprint_file
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import (
@@ -31,7 +32,7 @@ from classla_web.corpus.manifest import (
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
-from classla_web.formats.schema import Schema, schema_for
+from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
 from classla_web.io.drafts import drafting
 from classla_web.languages import described
 from classla_web.models.lock import pinned_models
@@ -40,25 +41,41 @@ from classla_web.read import Crawl, Inputs, as_paths
 from classla_web.read.blocklists import read_entries
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
+from classla_web.run.executor import worker_count
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.tally import Tally
-from classla_web.run.workspace import check_replaceable, is_done, open_workspace
-from classla_web.settings import Settings, load_settings, take_run
+from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
+from classla_web.settings import Run, Settings, load_settings, take_run
 
 log = logging.getLogger(__name__)
 
 _TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "trafilatura"]
 _OFFICIAL_TOOLS = ["classla", "stanza", "torch", "transformers"]
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
+_SERIAL_STAGES = ("read", "screen")
+
+
+class Estimate(NamedTuple):
+    documents: int
+    tokens: int
+    disk_bytes: int
+    seconds: float
+    workers: int
 
 
 @dataclass(frozen=True)
 class BuildResult:
     corpus: Corpus
+    counts: Counts  # of this crawl: after `add`, not those of the whole corpus
     seconds: float  # by the clock
     stage_seconds: dict[str, float]  # of CPU, summed over the processes
     resumed_tokens: int  # in the shards that an earlier run had finished
-    whole: Estimate | None  # after a trial run: what all of the input would take
+    whole: Estimate | None = None  # after a trial run: what all of the input would take
+
+    @classmethod
+    def of(cls, folder: Path, outcome: Outcome, start: float) -> Self:
+        counts, seconds = Counts.from_tally(outcome.tally), dict(outcome.tally.seconds)
+        return cls(Corpus(folder), counts, time.monotonic() - start, seconds, outcome.resumed_tokens)
 
 
 def build(
@@ -66,7 +83,7 @@ def build(
     output: str | PathLike[str],
     *,
     config: str | PathLike[str] | None = None,
-    blocklist: str | PathLike[str] | Sequence[str | PathLike[str]] = (),
+    blocklist: Inputs = (),
     limit: int | None = None,
     **options: Any,
 ) -> BuildResult:
@@ -79,56 +96,118 @@ def build(
     settings = load_settings(None if config is None else Path(config), chosen)
     schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
-    crawl = Crawl(
-        inputs, [folder / part for part in (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)], limit, encoding=settings.encoding
-    )
+    with (
+        open_making(folder, inputs, settings, schema, run, FIRST_BATCH, limit) as making,
+        drafting(folder, resumes=True) as draft,
+    ):
+        identity = making.block(blocklist)
+        if is_done(draft, identity):
+            return replace(BuildResult.of(folder, Outcome(), start), counts=Corpus(folder).counts)
+        earlier = _earlier_files(folder)
+        parts = (REJECTED, CATALOGUE, FINGERPRINTS, *settings.to, REPORT, REPORT_DATA)
+        check_replaceable(folder, earlier, parts, making.crawl.paths, run.overwrite)
+        with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
+            outcome = making.run_shards(workspace, DuplicateScreen(settings, workspace))
+            making.refuse_if_empty(outcome, workspace)
+            making.publish(workspace, making.manifest(outcome), outcome.tally, remove=earlier)
+    result = BuildResult.of(folder, outcome, start)
+    return replace(result, whole=_estimate(result, making))
+
+
+@contextmanager
+def open_making(
+    folder: Path, inputs: Inputs, settings: Settings, schema: Schema, run: Run, batch: str, limit: int | None = None
+) -> Iterator["Making"]:
+    """Fails before any work if an input or a model is missing."""
+    outside = [folder / part for part in (*CORPUS_PARTS, FINGERPRINTS, MANIFEST, TAKEDOWNS)]
+    crawl = Crawl(inputs, outside, limit, encoding=settings.encoding)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
-    outcome = Outcome()
-    with open_models(settings, stages, run.device, run.executor) as models, drafting(folder, resumes=True) as draft:
-        # What was taken down from this folder stays out when it is built again.
-        blocked = Blocklist.of(read_entries([*as_paths(blocklist), *folder.glob(TAKEDOWNS)]))
-        pins = {name: pinned_models()[name] for name in model_files(settings.language)} | models.pins
-        identity = {"format_version": FORMAT_VERSION, **identity_of(crawl, asdict(settings), pins, _tools(models))}
-        identity["blocklist"] = blocked.digest
-        if not is_done(draft, identity):
-            earlier = _files_of_corpus(folder)
-            parts = (REJECTED, CATALOGUE, *settings.to, REPORT, REPORT_DATA)
-            check_replaceable(folder, earlier, parts, as_paths(inputs), run.overwrite)
-            with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
-                alarm = _LanguageAlarm()
-                screen = DuplicateScreen(settings, workspace.scratch)
-                job = CorpusJob(models, schema, blocked)
-                outcome = run_shards(job, crawl, workspace, run, screen, partial(_watch, alarm))
-                alarm.check(outcome.tally)
-                counts = Counts.from_tally(outcome.tally)
-                if not counts.texts:
-                    raise nothing_kept(outcome.tally, workspace, "Check --lang, and for short texts --min-words.")
-                _write_support_files(workspace.staging, settings, schema)
-                manifest = {"name": settings.name, **manifest_of(identity, crawl, outcome, counts.to_json())}
-                manifest["schema"] = schema.to_json()
-                add_report(workspace.staging, manifest, outcome.tally, blocked)
-                workspace.publish(manifest, remove=earlier)
-    corpus, stage_seconds = Corpus(folder), dict(outcome.tally.seconds)
-    whole = estimate(corpus, crawl, stage_seconds, run)
-    return BuildResult(corpus, time.monotonic() - start, stage_seconds, outcome.resumed_tokens, whole)
+    with open_models(settings, stages, run.device, run.executor) as models:
+        yield Making(folder, crawl, models, schema, run, batch)
 
 
-def _files_of_corpus(folder: Path) -> list[Path]:
-    """All that a build, an addition or the index scripts wrote here, but the list of take-downs."""
-    if not (folder / MANIFEST).exists():
-        return []
-    try:
-        corpus = Corpus(folder)
-    except ClasslaWebError as error:
-        raise ClasslaWebError(
-            f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."
-        ) from error
+class Making:
+    """What building and adding share: one crawl on its way into a folder."""
+
+    def __init__(self, folder: Path, crawl: Crawl, models: Models, schema: Schema, run: Run, batch: str) -> None:
+        self.crawl, self.settings, self.run, self.batch = crawl, models.settings, run, batch
+        self._folder, self._models, self._schema = folder, models, schema
+        self.pins = {name: pinned_models()[name] for name in model_files(self.settings.language)} | models.pins
+
+    def block(self, lists: Inputs) -> dict[str, Any]:
+        """Reads the block lists, once the folder is locked. Gives the run's identity, which they complete."""
+        given = read_entries(as_paths(lists))
+        # What was taken down from this folder stays out of it.
+        self._blocklist = Blocklist.of(given + read_entries(list(self._folder.glob(TAKEDOWNS))))
+        self._identity = {
+            "format_version": FORMAT_VERSION,
+            **identity_of(self.crawl, asdict(self.settings), self.pins, _tools(self._models)),
+            "blocklist": self._blocklist.digest,
+            "own_blocklist": bool(given),
+        }
+        return self._identity
+
+    def run_shards(self, workspace: Workspace, screen: DuplicateScreen, first: tuple[int, int] = (0, 1)) -> Outcome:
+        job, alarm = CorpusJob(self._models, self._schema, self._blocklist, self.batch), _LanguageAlarm()
+        outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), first)
+        alarm.check(outcome.tally)
+        return outcome
+
+    def refuse_if_empty(self, outcome: Outcome, workspace: Workspace) -> None:
+        if not outcome.tally.totals["texts"]:
+            hint = "Check --lang, and for short texts --min-words." if self.batch == FIRST_BATCH else "Check the input."
+            raise nothing_kept(outcome.tally, workspace, hint)
+
+    def manifest(self, outcome: Outcome) -> dict[str, Any]:
+        described = manifest_of(self._identity, self.crawl, outcome, Counts.from_tally(outcome.tally).to_json())
+        return {"name": self.settings.name, **described, "schema": self._schema.to_json()}
+
+    def publish(self, workspace: Workspace, manifest: dict[str, Any], total: Tally, remove: list[Path]) -> None:
+        for name in self.settings.to:
+            files = OUTPUT_FORMATS[name].support_files(self.settings.name, self.settings.language, self._schema)
+            write_files(workspace.staging / name, files)
+        add_report(workspace.staging, manifest, total, self._blocklist)
+        workspace.publish(manifest, remove)
+
+
+def corpus_files(corpus: Corpus) -> list[Path]:
+    """All that a build, an addition or the index scripts wrote, but the list of take-downs."""
+    folder = corpus.path
     files = [folder / name for name in (MANIFEST, REPORT, REPORT_DATA)] + indexes_in(folder)
     for name in corpus.formats:
         support_files = OUTPUT_FORMATS[name].support_files(corpus.name, corpus.language, corpus.schema)
         files += [folder / name / file for file in support_files]
-    parts = (*corpus.formats, REJECTED, CATALOGUE)
-    return files + [corpus.shard_file(part, number) for part in parts for number in corpus.shards]
+    for number in corpus.shards:
+        files += [corpus.shard_file(part, number) for part in (*corpus.formats, REJECTED, CATALOGUE)]
+        files.append(fingerprint_file(folder, number))
+    return files
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    try:
+        return corpus_files(Corpus(folder)) if (folder / MANIFEST).exists() else []
+    except ClasslaWebError as error:
+        raise ClasslaWebError(
+            f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."
+        ) from error
+
+
+def _estimate(trial: BuildResult, making: Making) -> Estimate | None:
+    """From a trial run on the start of a crawl to the cost of the whole."""
+    seconds = trial.stage_seconds
+    if not making.crawl.share_read or "parse" not in seconds:
+        return None
+    factor, workers = 1 / making.crawl.share_read, worker_count(making.run.jobs)
+    serial = sum(seconds.get(stage, 0) for stage in _SERIAL_STAGES)
+    parallel = sum(seconds.values()) - serial - seconds["load"]
+    disk_bytes = sum(path.stat().st_size for path in trial.corpus.path.glob("*/[0-9]*"))
+    return Estimate(
+        round(trial.counts.documents * factor),
+        round(trial.counts.tokens * factor),
+        round(disk_bytes * factor),
+        max(serial, (serial + parallel) / workers) * factor,
+        workers,
+    )
 
 
 def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
@@ -138,11 +217,6 @@ def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
 
 def _tools(models: Models) -> list[str]:
     return _TOOLS + [tool for tool in _OFFICIAL_TOOLS if not models.are_compact and find_spec(tool)]
-
-
-def _write_support_files(staging: Path, settings: Settings, schema: Schema) -> None:
-    for name in settings.to:
-        write_files(staging / name, OUTPUT_FORMATS[name].support_files(settings.name, settings.language, schema))
 
 
 class _LanguageAlarm:

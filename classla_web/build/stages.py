@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 
+from classla_web.build.screening import fingerprints_of
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner, length_fault
 from classla_web.clean.blocklist import BLOCKED, Blocklist
-from classla_web.clean.duplicates import fingerprints
 from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue
-from classla_web.formats.schema import ID, Schema, add_year
+from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
 from classla_web.models.serving import Models
 from classla_web.report import examples, gathering
 from classla_web.run.job import Entry, Fingerprints
@@ -32,6 +32,7 @@ class CorpusJob:
     models: Models
     schema: Schema
     blocklist: Blocklist
+    batch: str
 
     @property
     def suffixes(self) -> dict[str, str]:
@@ -71,13 +72,16 @@ class CorpusJob:
                     document.paragraphs = paragraphs  # the report shows a reject as it came
         with tally.timing("fingerprint"):
             kept, documents = _alive(entries)
-            return fingerprints([entry.number for entry in kept], documents, settings)
+            numbers = [entry.number for entry in kept]
+            return fingerprints_of(numbers, [text_id(settings, number) for number in numbers], documents, settings)
 
     def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
         settings = self.models.settings
         for entry, document in zip(*_alive(entries), strict=True):
             document.attributes[ID] = text_id(settings, entry.number)
             add_year(document)
+            if self.batch != FIRST_BATCH or not document.attributes.get(BATCH):
+                document.attributes[BATCH] = self.batch
             if entry.repeated_paragraphs:
                 paragraphs = document.paragraphs
                 entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), settings)

@@ -11,6 +11,7 @@ from classla_web.errors import ClasslaWebError, SettingsError
 # Each command, and the module of this package that holds it.
 _MODULES = {
     "build": "build",
+    "add": "add",
     "annotate": "texts",
     "classify": "texts",
     "export": "export",

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 _LANGUAGES_NAMED = 5
 
 
-def build_summary(result: "BuildResult") -> str:
-    corpus, counts = result.corpus, result.corpus.counts
+def build_summary(result: "BuildResult", done: str = "Built") -> str:
+    corpus, counts = result.corpus, result.counts
     foreign = counts.foreign_paragraphs
     languages = ", ".join(f"{code} {count:,}" for code, count in foreign.most_common(_LANGUAGES_NAMED))
     annotated = [count_line(counts.sentences, "sentences"), count_line(counts.tokens, "tokens")] * bool(counts.tokens)
@@ -30,7 +30,7 @@ def build_summary(result: "BuildResult") -> str:
         ],
         [count_line(counts.texts, "texts kept"), count_line(counts.paragraphs, "paragraphs"), *annotated],
         _shares(counts.genres),
-        [f"Built {corpus.path} in {result.seconds:,.1f} s{speed}. Open {corpus.path / REPORT} to see it."],
+        [f"{done} {corpus.path} in {result.seconds:,.1f} s{speed}. Open {corpus.path / REPORT} to see it."],
         _remarks(result),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -14,6 +14,7 @@ from classla_web.settings import NAME_PATTERN
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID = "id"
 DATE, CRAWL_DATE, YEAR = DATES = ("date", "crawl_date", "year")
+BATCH, FIRST_BATCH = "batch", "1"  # which crawl a text came with
 MACOCU_GENRE_FIELDS = (ID, "title", TEXT, "url", "domain", "tld", "genre")
 NUMERIC_FIELDS = ("genre_confidence", "topic_confidence", "generated")
 CONLLU_FIELD = "conll"  # as in CLASSLA-web's annotated JSONL
@@ -135,7 +136,9 @@ def schema_for(language: Language, extra_attributes: Sequence[str] = (), layers:
     """The schema of a new corpus. `extra_attributes` are carried over from the crawl."""
     latin = (LATIN,) if language.code in _WRITTEN_IN_TWO_SCRIPTS else ()
     return replace(
-        _adapted(DEFAULT_SCHEMA, language, [name for name in extra_attributes if name not in DATES]),
+        _adapted(
+            DEFAULT_SCHEMA, language, [BATCH, *(name for name in extra_attributes if name not in (*DATES, BATCH))]
+        ),
         columns=DEFAULT_SCHEMA.columns + SYNTAX_COLUMNS * (SYNTAX in layers) + latin,
         spans=DEFAULT_SCHEMA.spans + (ENTITY_SPAN,) * (ENTITIES in layers),
     )

@@ -32,8 +32,8 @@ class Verdict(NamedTuple):
 
 
 Fingerprints = dict[str, NDArray[Any]]
-# Runs in the main process, on each shard in order. Its verdicts are by entry number.
-Screen = Callable[[Fingerprints], dict[int, Verdict]]
+# Runs in the main process, on each shard in order, with the shard's number. Its verdicts are by entry number.
+Screen = Callable[[int, Fingerprints], dict[int, Verdict]]
 
 
 class Job(Protocol):

@@ -1,5 +1,6 @@
 """Feeds a crawl's shards through a job's two tasks, with the screen between them, and retries what a worker loses."""
 
+import hashlib
 import logging
 import shutil
 import tempfile
@@ -43,7 +44,8 @@ ELIDED = ".../"  # stands in a manifest for the folders of an absolute path
 @dataclass
 class Outcome:
     tally: Tally = field(default_factory=Tally)
-    shards: int = 0
+    shards: int = 0  # with those that came before this run
+    digest: str = ""  # of the input
     resumed_tokens: int = 0
 
 
@@ -90,23 +92,29 @@ def run_shards(
     run: Run,
     screen: Screen | None = None,
     watch: Callable[[Tally], None] | None = None,
+    first: tuple[int, int] = (0, 1),
 ) -> Outcome:
-    """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard."""
-    outcome = Outcome()
+    """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard.
+
+    `first` gives the numbers of the first shard and of the first document.
+    """
+    outcome, digest = Outcome(shards=first[0]), hashlib.sha256()
     with (
         open_pool(run, workspace.scratch) as pool,
         closing(Progress(crawl.total_bytes, "tokens", run.progress)) as progress,
     ):
-        for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen):
+        for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen, first):
             assert done.tally is not None
             outcome.tally.add(done.tally)
             outcome.shards += 1
+            digest.update(done.shard.digest.encode())
             if done.resumed:
                 outcome.resumed_tokens += done.tally.totals["tokens"]
             totals = outcome.tally.totals
             progress.show(done.bytes_read, totals["tokens"], f"{totals['documents']:,} documents", done.resumed)
             if watch is not None:
                 watch(outcome.tally)
+    outcome.digest = digest.hexdigest()
     workspace.forget_from(outcome.shards)  # left by an earlier run on a longer stream
     _report_unreadable(outcome.tally, workspace)
     return outcome
@@ -119,12 +127,12 @@ class _Flow:
         for part in self._suffixes:
             (workspace.staging / part).mkdir(exist_ok=True)
 
-    def finished(self, crawl: "Crawl", screen: Screen | None) -> Iterator[_InFlight]:
-        prepared = self._pool.in_order(self._prepare, self._cut(crawl))
+    def finished(self, crawl: "Crawl", screen: Screen | None, first: tuple[int, int]) -> Iterator[_InFlight]:
+        prepared = self._pool.in_order(self._prepare, self._cut(crawl, first))
         return self._pool.in_order(self._write, prepared if screen is None else self._screened(prepared, screen))
 
-    def _cut(self, crawl: "Crawl") -> Iterator[_InFlight]:
-        remaining = shards(crawl)
+    def _cut(self, crawl: "Crawl", first: tuple[int, int]) -> Iterator[_InFlight]:
+        remaining = shards(crawl, *first)
         while True:
             with self._serial.timing("read"):
                 if (following := next(remaining, None)) is None:
@@ -148,7 +156,7 @@ class _Flow:
     def _screened(self, items: Iterator[_InFlight], screen: Screen) -> Iterator[_InFlight]:
         for item in items:
             with self._serial.timing("screen"):
-                item.verdicts = screen(item.fingerprints) if item.fingerprints else {}
+                item.verdicts = screen(item.shard.number, item.fingerprints) if item.fingerprints else {}
             yield item
 
     def _write(self, item: _InFlight) -> _InFlight:

@@ -46,7 +46,7 @@ class Shard:
     crashed: dict[int, str] = field(default_factory=dict)  # the entries that kill a worker, and how
 
 
-def shards(records: Iterable["Record"], first_shard: int = 0, first_entry: int = 1) -> Iterator[tuple[Shard, bytes]]:
+def shards(records: Iterable["Record"], first_shard: int, first_entry: int) -> Iterator[tuple[Shard, bytes]]:
     """Each shard with its pickled records."""
     sizes = (FIRST_SHARD_CHARS << min(number // SHARDS_PER_DOUBLING, DOUBLINGS) for number in count())
     for number, batch in enumerate(batches(records, lambda record: record.size(), sizes), first_shard):

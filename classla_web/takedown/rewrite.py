@@ -12,6 +12,7 @@ from pathlib import Path
 from isal import igzip
 
 from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
+from classla_web.clean.duplicates.stored import keep_only
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS
@@ -93,9 +94,10 @@ def _rewrite_shard(
     rows = [_BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
     write(REJECTED, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
     entries, quoted = [], set[Phrase]()
+    listings = corpus.listings(number)
+    kept = [place for place in range(len(listings)) if place not in texts]
+    keep_only(corpus.path, number, {listings[place].attributes[ID] for place in kept}, draft)
     if texts:
-        listings = corpus.listings(number)
-        kept = [place for place in range(len(listings)) if place not in texts]
         write(CATALOGUE, catalogue.render([listings[place] for place in kept]))
         for name in corpus.formats:
             stored = corpus.stored(name, number, len(listings))

@@ -40,17 +40,22 @@ class KeyStore:
         self._runs.append((path, np.asarray(np.memmap(path, np.uint64, "r"))))
 
     def starting_with(self, queries: Keys, bits: int, most: int) -> tuple[NDArray[np.intp], Keys]:
-        """The stored keys whose top `bits` are a query's, up to `most` per file; each with the query's place."""
+        """The stored keys whose top `bits` are a query's, each with the query's place.
+
+        A query gets at most `most`: the lowest, if keys that begin alike are added in rising order.
+        """
         shift = np.uint64(64 - bits)
         order = np.argsort(queries)  # sorted look-ups touch fewer pages
         floors = queries[order] >> shift << shift
         places, found = [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
+        room = np.full(len(floors), most)
         for _, run in self._runs:
             asking, at = np.arange(len(floors)), run.searchsorted(floors)
-            for _ in range(most):
+            while len(asking):
                 keys = run.take(at, mode="clip")
-                matching = (at < len(run)) & (keys >> shift == floors[asking] >> shift)
+                matching = (at < len(run)) & (keys >> shift == floors[asking] >> shift) & (room[asking] > 0)
                 asking, at = asking[matching], at[matching] + 1
+                room[asking] -= 1
                 places.append(order[asking])
                 found.append(keys[matching])
         return np.concatenate(places), np.concatenate(found)

@@ -1,4 +1,7 @@
-"""Remembers the texts and paragraphs kept so far, and says which new ones repeat them."""
+"""Remembers the texts and paragraphs kept so far, and says which new ones repeat them.
+
+No verdict depends on where shards end, so adding a crawl to a corpus keeps the same texts as building both together.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,105 +12,121 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
-from classla_web.clean.duplicates.key_store import KeyStore
-from classla_web.clean.duplicates.passages import adds_to
+from classla_web.clean.duplicates.key_store import Keys, KeyStore
+from classla_web.clean.duplicates.stored import Table, ids_in
 
 REPEATED_SHARE = 0.9  # of a paragraph's 5-grams, as MaCoCu runs Onion
-_CANDIDATES_PER_BAND = 8  # a site's template puts thousands of distinct texts in one band
-_ROW = np.dtype(
-    [("number", np.uint32), ("signature", np.uint8, HASHES), ("first_pair", np.uint64), ("pair_count", np.uint32)]
-)
+# A passage is a stretch of word pairs of which most are new. Scattered changes make none.
+PASSAGE_PAIRS, NEW_PAIRS_IN_PASSAGE = 16, 13
+MOST_OWN_SHARE = 0.07  # a copy may still differ by a byline or a footer
+
+_CANDIDATES_PER_BAND = 16  # the earliest; a site's template puts thousands of distinct texts in one band
+_SPAN = [("start", np.uint64), ("count", np.uint32)]
+_ROW = np.dtype([("signature", np.uint8, HASHES), ("pairs", _SPAN), ("ids", _SPAN)])
 _HALF = np.uint64(32)
-
-Matches = dict[int, tuple[int, int]]  # a text's place in its shard -> its original's number, and the agreeing hashes
-
-
-class _Texts:
-    """The fingerprints of one shard."""
-
-    def __init__(self, fingerprints: Mapping[str, NDArray[Any]]) -> None:
-        self.numbers, self.bands, self.signatures, self.pair_counts, self.pairs = (
-            fingerprints[name] for name in ("numbers", "bands", "signatures", "pair_counts", "pairs")
-        )
-        self._edges = [0, *np.cumsum(self.pair_counts).tolist()]
-
-    def pairs_of(self, place: int) -> NDArray[np.uint16]:
-        return self.pairs[self._edges[place] : self._edges[place + 1]]
 
 
 class SeenTexts:
     def __init__(self, folder: Path, similarity: float) -> None:
         self._least_agreement = similarity * HASHES
-        self._bands = KeyStore(folder)  # a key is a band's hash, then its text's row in `_rows`
-        self._rows, self._pairs = folder / "texts", folder / "pairs"
-        self._row_count = self._pair_count = 0
+        self._bands = KeyStore(folder)  # a key is a band's hash, then its text's row in the file `rows`
+        self._folder = folder
+        self._lengths = dict.fromkeys(("rows", "pairs", "ids"), 0)
 
-    def duplicates(self, fingerprints: Mapping[str, NDArray[Any]]) -> dict[int, tuple[int, float]]:
-        """By text number: the kept text that it is most like, and how alike they are. The rest are remembered."""
-        texts = _Texts(fingerprints)
-        found = self._among_earlier(texts) if self._row_count else {}
-        self._among_these(texts, found)
-        kept = np.ones(len(texts.numbers), np.bool_)
-        kept[list(found)] = False
-        self._remember(texts, kept)
-        return {
-            int(texts.numbers[place]): (original, agreement / HASHES) for place, (original, agreement) in found.items()
-        }
-
-    def _remember(self, texts: _Texts, kept: NDArray[np.bool_]) -> None:
-        counts = texts.pair_counts[kept]
-        rows = np.empty(len(counts), _ROW)
-        rows["number"], rows["signature"], rows["pair_count"] = texts.numbers[kept], texts.signatures[kept], counts
-        rows["first_pair"] = self._pair_count + np.cumsum(counts, dtype=np.int64) - counts
-        for path, content in ((self._rows, rows), (self._pairs, texts.pairs[np.repeat(kept, texts.pair_counts)])):
-            with path.open("ab") as file:
+    def remember(self, texts: Table) -> None:
+        rows = np.empty(len(texts["bands"]), _ROW)
+        rows["signature"] = texts["signatures"]
+        for name, counts in (("pairs", texts["pair_counts"]), ("ids", texts["id_lengths"])):
+            rows[name]["start"] = self._lengths[name] + np.cumsum(counts, dtype=np.int64) - counts
+            rows[name]["count"] = counts
+        places = np.arange(self._lengths["rows"], self._lengths["rows"] + len(rows), dtype=np.uint64)
+        self._bands.add((texts["bands"].astype(np.uint64) << _HALF | places[:, None]).ravel())
+        for name, content in (("rows", rows), ("pairs", texts["pairs"]), ("ids", texts["ids"])):
+            with (self._folder / name).open("ab") as file:
                 file.write(content.tobytes())
-        row_numbers = np.arange(self._row_count, self._row_count + len(rows), dtype=np.uint64)
-        self._bands.add((texts.bands[kept].astype(np.uint64) << _HALF | row_numbers[:, None]).ravel())
-        self._row_count += len(rows)
-        self._pair_count += int(counts.sum())
+            self._lengths[name] += len(content)
 
-    def _among_earlier(self, texts: _Texts) -> Matches:
-        queries = texts.bands.ravel().astype(np.uint64) << _HALF
-        asked, keys = self._bands.starting_with(queries, 32, _CANDIDATES_PER_BAND)
-        candidates = np.unique(keys << _HALF | (asked // BANDS).astype(np.uint64))
-        places = candidates.astype(np.uint32)
-        rows = np.memmap(self._rows, _ROW, "r")[candidates >> _HALF]
-        agreements = (rows["signature"] == texts.signatures[places]).sum(axis=1)
-        close = np.flatnonzero(agreements >= self._least_agreement)[::-1]
-        best_last = close[np.argsort(agreements[close], kind="stable")]
-        stored_pairs = np.asarray(np.memmap(self._pairs, np.uint16, "r"))
+    def duplicates(self, texts: Table) -> dict[int, tuple[str, float]]:
+        """By place: the id of the kept text that it copies, and how alike they are. That one may be among these."""
+        bands, signatures, ids = texts["bands"], texts["signatures"], ids_in(texts)
+        edges = [0, *np.cumsum(texts["pair_counts"]).tolist()]
+        closest, taken = self._closest_remembered(bands, signatures)
+        old_pairs, old_ids = self._mapped("pairs", np.uint16), self._mapped("ids", np.uint8)
+        values, counts = np.unique(bands, return_counts=True)
+        sharing = set(np.flatnonzero(np.isin(bands, values[counts > 1]).any(axis=1)).tolist())
+        kept_by_band: dict[int, list[int]] = defaultdict(list)
         found = {}
-        for place, best in dict(zip(places[best_last].tolist(), best_last.tolist(), strict=True)).items():
-            number, _, first, count = rows[best].item()
-            if not adds_to(texts.pairs_of(place), stored_pairs[first : first + count]):
-                found[place] = number, int(agreements[best])
+        for place in sorted(sharing | closest.keys()):
+            agreement, original_id, original = -1, "", old_pairs[:0]
+            if place in closest:
+                agreement, (start, count), (id_start, id_length) = closest[place]
+                original = old_pairs[start : start + count]
+                original_id = old_ids[id_start : id_start + id_length].tobytes().decode()
+            buckets = [kept_by_band[band] for band in bands[place].tolist()] if place in sharing else []
+            if others := sorted({other for bucket in buckets for other in bucket}):
+                agreements = (signatures[others] == signatures[place]).sum(axis=1)
+                if agreements.max() > agreement:
+                    agreement, best = int(agreements.max()), others[agreements.argmax()]
+                    original_id, original = ids[best], texts["pairs"][edges[best] : edges[best + 1]]
+            pairs = texts["pairs"][edges[place] : edges[place + 1]]
+            if agreement >= self._least_agreement and not _adds_to(pairs, original):
+                found[place] = original_id, agreement / HASHES
+                continue
+            for bucket, earlier in zip(buckets, taken[place].tolist(), strict=False):
+                if earlier + len(bucket) < _CANDIDATES_PER_BAND:
+                    bucket.append(place)
         return found
 
-    def _among_these(self, texts: _Texts, found: Matches) -> None:
-        values, counts = np.unique(texts.bands, return_counts=True)
-        kept_by_band: dict[int, list[int]] = defaultdict(list)
-        for place in np.flatnonzero(np.isin(texts.bands, values[counts > 1]).any(axis=1)).tolist():
-            if place in found:
-                continue
-            buckets = [kept_by_band[band] for band in texts.bands[place].tolist()]
-            earlier = sorted({other for bucket in buckets for other in bucket[:_CANDIDATES_PER_BAND]})
-            agreements = (texts.signatures[earlier] == texts.signatures[place]).sum(axis=1)
-            if earlier and agreements.max() >= self._least_agreement:
-                best = earlier[agreements.argmax()]
-                if not adds_to(texts.pairs_of(place), texts.pairs_of(best)):
-                    found[place] = int(texts.numbers[best]), int(agreements.max())
-                    continue
-            for bucket in buckets:
-                bucket.append(place)
+    def _closest_remembered(
+        self, bands: NDArray[np.uint32], signatures: NDArray[np.uint8]
+    ) -> tuple[dict[int, tuple[Any, ...]], NDArray[np.intp]]:
+        """By place: the agreeing hashes, and the spans of that text's pairs and id. Also each band's candidates."""
+        asked, keys = self._bands.starting_with(bands.ravel().astype(np.uint64) << _HALF, 32, _CANDIDATES_PER_BAND)
+        candidates = np.unique(keys << _HALF | (asked // BANDS).astype(np.uint64))
+        places = candidates.astype(np.uint32)
+        rows = self._mapped("rows", _ROW)[candidates >> _HALF]
+        agreements = (rows["signature"] == signatures[places]).sum(axis=1)
+        close = np.flatnonzero(agreements >= self._least_agreement)[::-1]
+        best_last = close[np.argsort(agreements[close], kind="stable")]
+        closest = {
+            place: (int(agreements[best]), *rows[best].item()[1:])
+            for place, best in dict(zip(places[best_last].tolist(), best_last.tolist(), strict=True)).items()
+        }
+        return closest, np.bincount(asked, minlength=bands.size).reshape(bands.shape)
+
+    def _mapped(self, name: str, kind: Any) -> NDArray[Any]:
+        return np.asarray(np.memmap(self._folder / name, kind, "r")) if self._lengths[name] else np.empty(0, kind)
+
+
+def _adds_to(pairs: NDArray[np.uint16], original: NDArray[np.uint16]) -> bool:
+    """Tells a text that shares a site's boilerplate but has a passage of its own from a copy with small changes.
+
+    Each text is given as the hashes of its word pairs, in order.
+    """
+    unseen = np.ones(1 << 16, np.bool_)
+    unseen[original] = False
+    new = unseen[pairs]
+    if np.count_nonzero(new) <= max(MOST_OWN_SHARE * len(pairs), NEW_PAIRS_IN_PASSAGE):
+        return False
+    window = np.ones(PASSAGE_PAIRS)
+    in_passage = np.convolve(np.convolve(new, window) >= NEW_PAIRS_IN_PASSAGE, window, "valid") > 0
+    return bool(np.count_nonzero(new & in_passage) > MOST_OWN_SHARE * len(pairs))
 
 
 class SeenParagraphs:
     def __init__(self, folder: Path) -> None:
         self._grams = KeyStore(folder)
 
-    def repeated(self, fingerprints: Mapping[str, NDArray[Any]], gone: Sequence[int]) -> dict[int, list[int]]:
-        """By text number: the places of its repeated paragraphs. The texts in `gone` do not count."""
+    def remember(self, grams: Keys) -> None:
+        self._grams.add(grams)
+
+    def repeated(
+        self, fingerprints: Mapping[str, NDArray[Any]], gone: Sequence[int]
+    ) -> tuple[dict[int, list[int]], Keys, NDArray[np.uint32]]:
+        """By text number: the places of its repeated paragraphs. The texts in `gone` do not count.
+
+        Also the grams that are new, each with the number of the first text that has it, in the order of the texts.
+        """
         paragraphs, counts = fingerprints["paragraphs"], fingerprints["gram_counts"]
         owners = np.repeat(np.arange(len(paragraphs)), counts)
         counted = ~np.isin(paragraphs[:, 0], gone)[owners]
@@ -115,9 +134,9 @@ class SeenParagraphs:
         grams, first_places, kinds = np.unique(fingerprints["grams"][counted], return_index=True, return_inverse=True)
         stored = np.zeros(len(grams), np.bool_)
         stored[self._grams.starting_with(grams, 64, 1)[0]] = True
-        self._grams.add(grams[~stored])
         seen = stored[kinds] | (owners[first_places][kinds] < owners)
         repeated: dict[int, list[int]] = defaultdict(list)
         for number, place in paragraphs[np.bincount(owners, seen, len(paragraphs)) > REPEATED_SHARE * counts].tolist():
             repeated[number].append(place)
-        return repeated
+        new = np.sort(first_places[~stored])
+        return repeated, fingerprints["grams"][counted][new], paragraphs[owners[new], 0]

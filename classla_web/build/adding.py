@@ -1,0 +1,167 @@
+"""A later crawl joins a corpus as new shards. The old shards are never rewritten."""
+
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from classla_web.build.building import BuildResult, Making, corpus_files, open_making
+from classla_web.build.screening import DuplicateScreen
+from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.counts import Counts
+from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, TAKEDOWNS, indexes_in, read_manifest
+from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
+from classla_web.io.drafts import drafting
+from classla_web.read import Inputs, as_paths
+from classla_web.report import gathering
+from classla_web.run.executor import worker_count
+from classla_web.run.runner import ELIDED, Outcome
+from classla_web.run.tally import Tally
+from classla_web.run.workspace import open_workspace
+from classla_web.settings import Settings, load_settings, take_run
+
+log = logging.getLogger(__name__)
+
+_OF_THE_CRAWL = ("fields", "encoding")  # how an input is read, which may differ from crawl to crawl
+_MODEL_PLACES = ("models", "genre_model", "topic_model")
+_MOST_NUMBER = 1 << 31
+
+
+def add(
+    corpus: str | PathLike[str],
+    inputs: Inputs,
+    *,
+    batch: str | None = None,
+    blocklist: Inputs = (),
+    mix_models: bool = False,
+    **options: Any,
+) -> BuildResult:
+    """Add crawl files or folders to a corpus, under its own settings. Their texts carry `batch`: 2, 3 and so on.
+
+    `options` are the fields of `Run`, `fields` and `encoding` for this crawl, and where the corpus's models lie.
+    """
+    start = time.monotonic()
+    run, chosen = take_run(options)
+    if batch is not None and not (batch.strip() not in ("", FIRST_BATCH) and batch.isprintable() and len(batch) <= 64):
+        raise SettingsError(f"batch cannot be {batch!r}. Give a short name of its own, such as 2026.")
+    folder = Path(corpus)
+    read_manifest(folder)
+    with drafting(folder, resumes=True) as draft:
+        old = Corpus(folder)
+        additions = old.manifest.get("additions", [])
+        batch = " ".join(batch.split()) if batch else str(len(additions) + 2)
+        _check_blocklist(old, bool(as_paths(blocklist)))
+        schema = old.schema.including(replace(old.schema, text_attributes=(BATCH,)))
+        with open_making(folder, inputs, _settings(old, chosen), schema, run, batch) as making:
+            new_models = _new_models(old, making, mix_models)
+            total, first_number = _recounted(old)
+            identity = making.block(blocklist) | {"batch": batch, "first document": first_number}
+            with open_workspace(draft, identity, corpus_files(old), run.overwrite) as workspace:
+                screen = DuplicateScreen(making.settings, workspace)
+                screen.recall(old, worker_count(run.jobs if run.executor == "local" else None), run.progress)
+                outcome = making.run_shards(workspace, screen, (len(old.shards), first_number))
+                # So that the same command is safe to repeat, whenever it was killed.
+                if same := [each["batch"] for each in additions if each["input"] == outcome.digest]:
+                    workspace.forget_from(0)
+                    log.warning("This input has been added already, as batch %s. Nothing is changed.", same[0])
+                    return BuildResult.of(folder, Outcome(), start)
+                making.refuse_if_empty(outcome, workspace)
+                total.add(outcome.tally)
+                gathering.trim(total)
+                manifest = _grown(old, making, outcome, total, first_number, new_models)
+                making.publish(workspace, manifest, total, remove=indexes_in(folder))
+    return BuildResult.of(folder, outcome, start)
+
+
+def _settings(corpus: Corpus, options: Mapping[str, Any]) -> Settings:
+    given = {key: value for key, value in options.items() if value is not None}
+    if fixed := sorted(given.keys() - {*_OF_THE_CRAWL, *_MODEL_PLACES}):
+        raise SettingsError(f"add takes no {fixed[0]!r}: a crawl joins under the corpus's own settings. Drop it.")
+    own = dict(corpus.manifest["settings"])
+    own["fields"] = dict(own.get("fields", ()))
+    for key in _MODEL_PLACES:
+        if key not in given and str(own.get(key)).startswith(ELIDED):
+            option = "--" + key.replace("_", "-")
+            raise SettingsError(f"{corpus.path}: it was built with {option} {own[key]}. Name that folder again.")
+    return load_settings(None, own | given)
+
+
+def _check_blocklist(corpus: Corpus, is_given: bool) -> None:
+    """A corpus does not keep the block lists of its build, as they name what must not be published."""
+    manifest = corpus.manifest
+    if is_given or not manifest["blocklist"]:
+        return
+    if manifest.get("own_blocklist", not (corpus.path / TAKEDOWNS).exists()):
+        raise SettingsError(
+            f"{corpus.path}: it was built with a block list. Give that --blocklist again, or an empty file for none."
+        )
+    if "own_blocklist" not in manifest:
+        log.warning("If the build had a --blocklist beside %s, it does not hold for this crawl.", TAKEDOWNS)
+
+
+def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
+    """The models of this run that no earlier batch had."""
+
+    def content(pin: Mapping[str, Any]) -> str:
+        return str(pin.get("sha256") or pin.get("md5") or pin)
+
+    known = set(map(content, corpus.manifest["models"].values()))
+    new = [name for name, pin in making.pins.items() if content(pin) not in known]
+    if new and not may_mix:
+        raise ClasslaWebError(
+            f"{corpus.path}: its models have changed since it was built ({', '.join(new)}), so new texts would be "
+            f"annotated differently. Annotate it again with `classla-web build {corpus.path} --lang "
+            f"{corpus.language.code} -o NEW`, which keeps its ids, and add to NEW. Or accept that with --mix-models."
+        )
+    if new:
+        log.warning("Batch %s gets other models than the texts before it: %s.", making.batch, ", ".join(new))
+    return new
+
+
+def _recounted(corpus: Corpus) -> tuple[Tally, int]:
+    """What the build of the corpus had gathered, and the number of the next document."""
+    total, counts = Tally(), corpus.counts
+    last = max([counts.documents, *(each["last_document"] for each in corpus.manifest.get("additions", ()))])
+    for number in corpus.shards:
+        listings = corpus.listings(number)
+        gathering.count_texts(listings, total)
+        gathering.count_rejects(corpus.rows(REJECTED, number), total)
+        # Texts that were annotated again came with their ids, which may go past the count of documents.
+        for listing in listings:
+            name, _, digits = listing.attributes[ID].rpartition(".")
+            if name == corpus.name and digits.isdecimal() and last < int(digits) < _MOST_NUMBER:
+                last = int(digits)
+    total.totals.update(documents=counts.documents, repeated_paragraphs=counts.repeated_paragraphs)
+    total.tables["foreign_paragraphs"].update(counts.foreign_paragraphs)
+    total.samples = gathering.read_data(corpus.path).samples
+    return total, last + 1
+
+
+def _grown(
+    old: Corpus, making: Making, outcome: Outcome, total: Tally, first_number: int, new_models: list[str]
+) -> dict[str, Any]:
+    manifest, new = old.manifest, making.manifest(outcome)
+    addition = {
+        "batch": making.batch,
+        "first_shard": len(old.shards),
+        "first_document": first_number,
+        "last_document": first_number + outcome.tally.totals["documents"] - 1,
+        "input": outcome.digest,
+        "settings": {key: new["settings"][key] for key in _OF_THE_CRAWL if key in new["settings"]},
+        "tools": new["tools"],
+    }
+    return manifest | {
+        "format_version": FORMAT_VERSION,
+        "models": manifest["models"] | {f"{name} in batch {making.batch}": new["models"][name] for name in new_models},
+        "blocklist": new["blocklist"],
+        "own_blocklist": new["own_blocklist"],
+        "inputs": manifest["inputs"] + [each | {"batch": making.batch} for each in new["inputs"]],
+        "shards": outcome.shards,
+        "counts": Counts.from_tally(total).to_json(),
+        "schema": new["schema"],
+        "additions": [*manifest.get("additions", ()), addition],
+    }
