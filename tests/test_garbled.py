@@ -62,6 +62,13 @@ def test_lost_letters_and_binary_are_garbled_but_foreign_names_and_plain_typing_
     assert {row["reason"] for row in corpus.rejected()} == {"garbled"}
 
 
+def test_a_single_garbled_word_is_not_kept(tmp_path):
+    words = ["jo\x9a", "mo\ufffdete", "TÃ¼rkiye", "Â·", "Takoðer", "Andriæ", "Priporoèi", "Bivąi", "Strojni¹tvo"]
+    long = " ".join([LATIN] * 2)
+    corpus = built(tmp_path, {word: f"{long}\nNa kraju je pisalo {word} i ništa više." for word in words}, "hr")
+    assert [row["text"] for row in corpus.texts()] == [long] * len(words)
+
+
 def test_one_garbled_paragraph_of_a_long_text_is_dropped(tmp_path):
     text = bulgarian(1, 300)
     corpus = built(tmp_path, {"a": f"{text}\n{PARAGRAPHS['bg'].encode('cp1251').decode('latin1')}"}, "bg")

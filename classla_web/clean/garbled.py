@@ -22,7 +22,7 @@ LETTERS_FILE = "letters.npz"
 
 # Damage condemns a text if it is frequent, or if it has hit a good part of what is not ASCII.
 LEAST_SIGNS, SIGNS_PER_WORD, SIGNS_PER_INTACT = 3, 0.02, 0.2
-# In a text that is otherwise sound, a paragraph that is thick with damage is dropped.
+# In a text that is otherwise sound, a paragraph with a garbled word, or thick with damage, is dropped.
 SIGNS_PER_WORD_OF_PARAGRAPH, MOST_DROPPED_SHARE = 0.05, 0.25
 # Vowels are 35-45% of Cyrillic letters. Read in another encoding, under 20% of the letters come out as such.
 LEAST_VOWEL_SHARE, LEAST_JUDGED_LETTERS = 0.23, 50
@@ -33,6 +33,11 @@ FEW_PER_WORD, ALIEN_PER_WORD, SURELY_LOST = 0.025, 0.03, 0.99
 _SPACE, _ASCII, _AEO, _QUESTION, _CONTROL, _CARON, _VOWEL, _LETTER, _ODD, _PLAIN, _CLASS_COUNT = range(11)
 _REMEDY = "get it again in its true encoding"
 _CONTROLS = "\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd"
+# Š and ž as controls; a letter lost inside a word; our letters as foreign ones, placed as they never are abroad.
+_GARBLED_WORD = re.compile(
+    "[\x8a\x8e\x9a\x9e\ufffdèæą¹¾ľð](?:(?<=[\x8a-\x9e])|(?<=[^\\W\\d]\ufffd)[^\\W\\d]"
+    "|(?<=[a-zšž][èæą¹¾])[aeiou]|(?<=[a-z][ľð])[ei]|(?<=[a-z][¹¾])[a-z]|(?<=iæ)\\b)"
+)
 _MISREAD_AS = ("cp1250", "cp1251", "cp1252", "latin1", "iso8859_2", "iso8859_5", "koi8_r")
 
 
@@ -60,10 +65,10 @@ class GarbleFinder:
             for place in suspect[start:end].nonzero()[0].tolist():
                 text = document.paragraphs[place].text
                 found = _damage(text, *by_paragraph[start + place, [_CONTROL, _QUESTION]].tolist())
-                signs += found
-                if scrambled[start + place] or (
-                    len(found) >= LEAST_SIGNS and len(found) >= SIGNS_PER_WORD_OF_PARAGRAPH * text.count(" ")
-                ):
+                words = list(filter(_GARBLED_WORD.search, text.split(" "))) if _GARBLED_WORD.search(text) else []
+                signs += words + found
+                is_thick = len(found) >= max(LEAST_SIGNS, SIGNS_PER_WORD_OF_PARAGRAPH * text.count(" "))
+                if scrambled[start + place] or is_thick or words or any(sign[1:] and "?" not in sign for sign in found):
                     dropped.append(place)
             intact = counts[_CARON] + counts[_VOWEL]
             is_frequent = len(signs) >= max(LEAST_SIGNS, SIGNS_PER_WORD * counts[_SPACE])
@@ -148,14 +153,14 @@ def _misread_utf8() -> re.Pattern[str]:
     """Our Latin letters, punctuation and the replacement character, as UTF-8 that was read a byte at a time."""
     images = {
         image
-        for character in "čćđšžČĆĐŠŽ„“”‘’–—…€\ufffd"
+        for character in "čćđšžČĆĐŠŽäöüé„“”‘’–—…€\ufffd"
         for encoding in (*_MISREAD_AS, "cp437", "mac_roman")
         if "\ufffd" not in (image := character.encode().decode(encoding, "replace"))
     }
     # Two characters could be a Cyrillic word's, or a capital's before a quotation mark, but not among Latin letters.
     pairs, triples = ("|".join(sorted(re.escape(each) for each in images if len(each) == size)) for size in (2, 3))
     starts = re.escape("".join(sorted({image[0] for image in images})))
-    return re.compile(f"(?=[{starts}])(?:{triples}|(?:{pairs})(?:(?<=[a-z]..)|(?=[a-z]))|Â[\xa0-\xbf])")
+    return re.compile(f"(?=[Â{starts}])(?:{triples}|(?:{pairs})(?:(?<=[a-z]..)|(?=[a-z]))|Â[\xa0-\xbfˇ])")
 
 
 @cache
