@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
-from isal import igzip
+from zlib_ng import gzip_ng
 
 from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import (
@@ -115,7 +115,7 @@ class Corpus:
 
     def _runs(self, format_name: str, number: int, run_bytes: int | None) -> Iterator[StoredTexts]:
         path = self.shard_file(format_name, number)
-        with readable(str(path)), igzip.open(path) as stream:
+        with readable(str(path)), gzip_ng.open(path) as stream:
             yield from stored_runs(reader_of(format_name, self.schema), str(path), stream, run_bytes=run_bytes)
 
     @property
@@ -154,7 +154,7 @@ class Corpus:
     def _parsed(self, part: str, number: int, parse: Callable[[bytes], Parsed]) -> Parsed:
         path = self.shard_file(part, number)
         with readable(str(path)):
-            data = igzip.decompress(path.read_bytes())
+            data = gzip_ng.decompress(path.read_bytes())
         try:
             return parse(data)
         except ValueError as error:

@@ -1,6 +1,6 @@
 """What the readers share: tab-separated lines as arrays, and putting their tokens into documents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import NamedTuple
 
@@ -25,6 +25,10 @@ from classla_web.text.normalize import normalize
 
 _TAB, _LINE_FEED = b"\t\n"
 _SPARSE = 8  # below one byte in so many, picking bytes by their places is faster than by a mask
+_WORD = 8  # bytes are compared this many at a time
+_FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(_WORD + 1)], np.uint64)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LONGEST_HASHED = 16 * _WORD
 
 
 class Malformed(ValueError):
@@ -37,10 +41,12 @@ class Lines:
     """Where the lines of `data` and their cells lie. `rows` are numbers of lines, in ascending order."""
 
     def __init__(self, data: bytes) -> None:
-        self.bytes = np.frombuffer(data, np.uint8)
+        padded = data + bytes(_WORD)
+        self.bytes = np.frombuffer(padded, np.uint8, len(data))
+        self.words: NDArray[np.uint64] = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))  # one at each byte
         self.separators = np.flatnonzero(self.bytes - np.uint8(_TAB) <= _LINE_FEED - _TAB)
-        self.last_separators = np.flatnonzero(self.bytes[self.separators] == _LINE_FEED)
-        self.ends = self.separators[self.last_separators]
+        self.last_separators = np.flatnonzero(self.bytes.take(self.separators) == _LINE_FEED)
+        self.ends = self.separators.take(self.last_separators)
         self.starts = np.concatenate(([0], self.ends + 1))[:-1]
         self.tabs = np.diff(self.last_separators, prepend=-1) - 1
 
@@ -50,11 +56,57 @@ class Lines:
 
     def cells(self, rows: Places, first: int, last: int | None = None) -> Labels:
         """Of each line one cell, or several with their tabs."""
-        before = self.last_separators[rows] - self.tabs[rows] - 1
-        starts = self.separators[before + first] + 1 if first else self.starts[rows]
-        ends = self.separators[before + 1 + (first if last is None else last)]
-        values, ids = numbered(self._gathered(starts, ends).split(b"\n")[:-1])
-        return Labels(b"\n".join(values).decode().split("\n") if values else [], ids)
+        starts, ends = self.extents(rows, first, last)
+        models, model_ids = self.alike(starts, ends - starts)
+        values, ids = numbered(self._gathered(starts[models], ends[models]).split(b"\n")[:-1])
+        return Labels(b"\n".join(values).decode().split("\n") if values else [], ids.take(model_ids))
+
+    def extents(self, rows: Places, first: int, last: int | None = None) -> tuple[Places, Places]:
+        """Where those cells start and end."""
+        after = (self.last_separators - self.tabs).take(rows)  # the separator after the first cell
+        starts = self.separators.take(after + (first - 1)) + 1 if first else self.starts.take(rows)
+        return starts, self.separators.take(after + (first if last is None else last))
+
+    def spell(self, starts: Places, sizes: Places, value: bytes) -> Places:
+        """The numbers of the stretches that are `value`."""
+        left = np.flatnonzero(sizes == len(value))
+        for offset in range(0, len(value), _WORD):
+            part = value[offset : offset + _WORD]
+            words = self.words[starts.take(left) + offset] & _FIRST_BYTES[len(part)]
+            left = left.compress(words == np.uint64(int.from_bytes(part, "little")))
+        return left
+
+    def alike(self, starts: Places, sizes: Places) -> tuple[Places, Places]:
+        """Stretches that stand for all, and each one's place among them. A few of those are equal too.
+
+        A stretch is stood for by the first in its slot of a hash table, if their bytes are the same.
+        """
+        numbers, parts = np.arange(len(starts)), list(self._parts(starts, sizes))
+        hashes = np.zeros(len(starts), np.uint64)
+        for chosen, words in parts:
+            hashes[chosen] = (hashes[chosen] ^ words) * _MIXER
+        bits = (2 * len(starts) + 1).bit_length()
+        slots = (hashes >> np.uint64(64 - bits)).astype(np.intp)
+        firsts = np.full(1 << bits, len(starts))
+        np.minimum.at(firsts, slots, numbers)
+        models = firsts.take(slots)
+        same = (sizes.take(models) == sizes) & (sizes <= _LONGEST_HASHED)
+        for chosen, words in parts:
+            hashes[chosen] = words
+            same[chosen] &= hashes.take(models[chosen]) == words
+        models = np.where(same, models, numbers)
+        is_model = models == numbers
+        return np.flatnonzero(is_model), is_model.cumsum().take(models) - 1
+
+    def _parts(self, starts: Places, sizes: Places) -> Iterator[tuple[Places | slice, NDArray[np.uint64]]]:
+        """The first word of all stretches, the second of those that have one, and so on."""
+        chosen: Places | slice = slice(None)
+        for offset in range(0, _LONGEST_HASHED, _WORD):
+            left = sizes[chosen] - offset
+            yield chosen, self.words[starts[chosen] + offset] & _FIRST_BYTES.take(left, mode="clip")
+            if not len(longer := np.flatnonzero(left > _WORD)):
+                return
+            chosen = longer if isinstance(chosen, slice) else chosen[longer]
 
     def _gathered(self, starts: Places, ends: Places) -> bytes:
         sizes = ends + 1 - starts

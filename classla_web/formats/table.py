@@ -1,6 +1,7 @@
 """The tokens of a vertical file as columns and regions. NumPy finds them, so no Python runs per token."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from classla_web.document import NO_VALUE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
 from classla_web.formats.dialects import (
     MARKUP,
+    escape,
     unescape,
 )
 from classla_web.formats.lines import (
@@ -23,14 +25,22 @@ from classla_web.formats.lines import (
     heads_of,
     with_line_feeds,
 )
-from classla_web.formats.schema import GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT
+from classla_web.formats.schema import GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Column
 from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
 
 if TYPE_CHECKING:
     from classla_web.formats.vertical import VerticalReader
 
-_TAG_ATTRIBUTES = re.compile(rb' (?<=\w )[^\t\n]*"(?=/?>\n)')
+LOWER_CASE = {"lc": "word", "lemma_lc": "lemma", "latin_lc": "latin"}
+_GLANCE_BYTES = 1 << 15
 _IS_TOKEN, _SKIPPED, _OPENS, _CLOSES, _EMPTY = range(5)
+
+
+def column_names(columns: Sequence[Column]) -> list[str]:
+    """The stored ones, and those that follow from them as in the Sketch Engine registry."""
+    names = [column.name for column in columns]
+    names += ["lemma"] * ("lempos" in names)
+    return list(dict.fromkeys([*names, *(name for name, source in LOWER_CASE.items() if source in names)]))
 
 
 class VerticalTable:
@@ -39,32 +49,48 @@ class VerticalTable:
     def __init__(self, data: bytes, reader: "VerticalReader") -> None:
         self.reader = reader
         self._lines = lines = Lines(with_line_feeds(data))
-        first_bytes = lines.bytes[lines.starts]
-        doubtful = np.flatnonzero((first_bytes == ord("<")) | (first_bytes <= ord(" ")))
+        first_bytes = lines.bytes.take(lines.starts)
+        is_markup = (first_bytes == ord("<")) | (first_bytes <= ord(" "))
+        doubtful = np.flatnonzero(is_markup)
         # Without their attributes, the tags of a file are a handful of different lines.
-        shapes, ids = numbered(_TAG_ATTRIBUTES.sub(b"", lines.joined(doubtful)).split(b"\n")[:-1])
-        meanings = list(map(_meaning, shapes))
+        models, ids = lines.alike(lines.starts[doubtful], _sizes_without_attributes(lines, doubtful))
+        meanings = list(map(_meaning, lines.joined(doubtful[models]).split(b"\n")[:-1]))
         self._names, name_ids = numbered([name for name, _ in meanings])
-        roles = np.array([role for _, role in meanings], np.intp)[ids]
-        is_markup = roles != _IS_TOKEN
-        self._tag_rows, self._tag_names, self._roles = doubtful[is_markup], name_ids[ids][is_markup], roles[is_markup]
+        roles = np.array([role for _, role in meanings], np.intp)
+        is_markup[doubtful] = is_tag = roles.take(ids) != _IS_TOKEN
+        self._tag_rows, ids = doubtful[is_tag], ids[is_tag]
+        self._tag_names, self._roles = name_ids.take(ids), roles.take(ids)
         self._tag_places = self._tag_rows - np.arange(len(self._tag_rows))  # the number of tokens before each
-        self.token_lines = np.delete(np.arange(len(lines.starts)), self._tag_rows)
+        self.token_lines = np.flatnonzero(~is_markup)
         self.size = len(self.token_lines)
 
-    def column(self, name: str | int) -> Labels:
-        """By its name or its place from 0; the same in both dialects. `lemma` is also taken from `lempos`."""
+    def column(self, name: str | int, tokens: Places | slice = slice(None)) -> Labels:
+        """By its name or its place from 0; the same in both dialects. See `column_names`."""
         columns = self.reader.columns
         names = [column.name for column in columns]
         if name == "lemma" and name not in names:
-            values, ids = self.column("lempos")
+            values, ids = self.column("lempos", tokens)
             return Labels([value[:-SUFFIX_BYTES] if value[-SUFFIX_BYTES:-1] == "-" else value for value in values], ids)
+        if isinstance(name, str) and name in LOWER_CASE and name not in names:
+            values, ids = self.column(LOWER_CASE[name], tokens)
+            return Labels([value.lower() for value in values], ids)
         if isinstance(name, str) and name not in names:
             raise KeyError(f"There is no column {name!r}. Choose from {', '.join(names)}.")
         place = names.index(name) if isinstance(name, str) else name
-        values, ids = self._cells(place, place)
+        values, ids = self._cells(place, place, tokens)
         values = [value.strip(" ") or NO_VALUE for value in values]
         return Labels(self._opened(values) if place < len(columns) and columns[place].is_set else values, ids)
+
+    def tokens_with(self, name: str, value: str) -> Places:
+        """The same as looking for `value` in a column that we wrote and that is no set, but faster."""
+        place, suffix, spelling = _stored(self.reader, name, value)
+        self._check_width(place)
+        starts, ends = self._lines.extents(self.token_lines, place)
+        return self._lines.spell(starts, ends - starts - suffix, spelling)
+
+    def tokens_before(self, offsets: Places) -> Places:
+        """For each place in the data, whose lines must end in a line feed alone."""
+        return self.token_lines.searchsorted(self._lines.starts.searchsorted(offsets))
 
     @cached_property
     def glued(self) -> NDArray[np.bool_]:
@@ -88,15 +114,21 @@ class VerticalTable:
         ends = np.where(roles == _EMPTY, places, np.append(places[1:], self.size)[: len(places)])
         return places[roles != _CLOSES], ends[roles != _CLOSES]
 
-    def regions(self, structure: str) -> Spans:
-        tags = self._tags_of(structure)
-        lines = self._lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES]])
-        return Spans(*self.bounds(structure), self._attributes(structure, lines))
+    def regions(self, structure: str, chosen: Places | slice = slice(None)) -> Spans:
+        """With their attributes. `chosen` are the numbers of some, in ascending order."""
+        tags, (starts, ends) = self._tags_of(structure), self.bounds(structure)
+        lines = self._lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES][chosen]])
+        return Spans(starts[chosen], ends[chosen], self._attributes(structure, lines))
+
+    def attribute(self, structure: str, name: str) -> Labels:
+        """Per region; empty where the tag lacks it."""
+        starts, _, attributes = self.regions(structure)
+        return Labels.of(attributes.get(name) or [""] * len(starts))
 
     def annotated(self, text_offsets: Places) -> tuple[list[Document], Annotation]:
         """`text_offsets` are where the texts end in the data."""
         self._check_widths()
-        text_ends = self._lines.starts[self.token_lines].searchsorted(text_offsets)
+        text_ends = self.tokens_before(text_offsets)
         division = Division(text_ends, self.regions(PARAGRAPH), self.regions(SENTENCE))
         annotation = division.annotation(*self._analyses(), self.glued)
         sources = {column.source: place for place, column in enumerate(self.reader.columns)}
@@ -115,11 +147,14 @@ class VerticalTable:
         number = self._names.index(structure) if structure in self._names else -1
         return np.flatnonzero(self._tag_names == number)
 
-    def _cells(self, first: int, last: int) -> Labels:
-        if len(short := np.flatnonzero(self._lines.tabs[self.token_lines] < last)):
-            problem = f"the token has no column {last + 1}. Separate its columns with tabs"
+    def _check_width(self, place: int) -> None:
+        if len(short := np.flatnonzero(self._lines.tabs.take(self.token_lines) < place)):
+            problem = f"the token has no column {place + 1}. Separate its columns with tabs"
             raise Malformed(problem, self.token_lines[short[0]])
-        values, ids = self._lines.cells(self.token_lines, first, last)
+
+    def _cells(self, first: int, last: int, tokens: Places | slice = slice(None)) -> Labels:
+        self._check_width(last)
+        values, ids = self._lines.cells(self.token_lines[tokens], first, last)
         if values and self.reader.dialect.token_escapes:
             values = unescape("\n".join(values), self.reader.dialect.value_escapes).split("\n")
         return Labels(values, ids)
@@ -179,6 +214,46 @@ class VerticalTable:
         if len(places := np.flatnonzero(kept)):
             values = {key: cleaned(Labels(each, places).per_token(), empty="") for key, each in attributes.items()}
             annotation.spans[name] = Spans(starts[kept], ends[kept], values)
+
+
+def may_hold(data: bytes, reader: "VerticalReader", name: str, value: str) -> bool:
+    """False if `tokens_with` is sure to find nothing in a table of `data`, at a fraction of that table's cost."""
+    place, suffix, spelling = _stored(reader, name, value)
+    after = b"-" if suffix else b"\t" if place + 1 < len(reader.columns) else b"\n"
+    needle = (b"\t" if place else b"\n") + spelling + after
+    if len(data) <= _GLANCE_BYTES + len(needle):
+        return needle in data
+    if data.find(needle, 0, _GLANCE_BYTES) >= 0:
+        return True
+    codes, size = np.frombuffer(data, np.uint8), len(data) - len(needle) + 1  # faster than `in`
+    last = len(needle) - 2
+    places = np.flatnonzero((codes[:size] == needle[0]) & (codes[last : last + size] == needle[last]))
+    for offset, code in enumerate(needle):
+        places = places[codes.take(places + offset) == code]
+    return len(places) > 0
+
+
+def keep_freed_memory() -> None:
+    """Once glibc has freed so large a block, it reuses smaller ones, and tables need no fresh pages each."""
+    np.empty(30 << 20, np.uint8)
+
+
+def _stored(reader: "VerticalReader", name: str, value: str) -> tuple[int, int, bytes]:
+    """The place of the column that holds `name`, the bytes that follow the value there, and how it is spelt."""
+    names = [column.name for column in reader.columns]
+    place, suffix = (names.index(name), 0) if name in names else (names.index("lempos"), SUFFIX_BYTES)
+    return place, suffix, escape(value, reader.dialect.token_escapes).encode(errors="surrogateescape")
+
+
+def _sizes_without_attributes(lines: Lines, rows: Places) -> Places:
+    """Up to the space after a short name, for a tag with attributes. Any other line counts whole, with its end."""
+    starts, ends = lines.starts[rows], lines.ends[rows]
+    sizes = ends + 1 - starts
+    tags = np.flatnonzero((lines.bytes.take(ends - 2, mode="clip") == ord('"')) & (lines.bytes[ends - 1] == ord(">")))
+    spaces = (lines.words[starts[tags]].view(np.uint8).reshape(-1, 8) == ord(" ")).argmax(axis=1)
+    is_named = (spaces > 1) & (spaces < sizes[tags]) & (lines.tabs[rows[tags]] == 0)
+    sizes[tags[is_named]] = spaces[is_named] + 1
+    return sizes
 
 
 def _meaning(line: bytes) -> tuple[str, int]:

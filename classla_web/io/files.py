@@ -19,6 +19,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from isal import isal_zlib
 from xopen import xopen
+from zlib_ng import zlib_ng
 
 from classla_web.errors import ClasslaWebError, SettingsError
 
@@ -37,7 +38,8 @@ UTF8 = "utf-8"
 # Longer marks first, as UTF-32's begins like UTF-16's.
 _MARKED = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", UTF8, "utf-16-le", "utf-16-be")}
 _UNREADABLE: tuple[Any, ...] = (
-    EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, ZstdError, zipfile.BadZipFile, tarfile.TarError
+    EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, zlib_ng.error, ZstdError,
+    zipfile.BadZipFile, tarfile.TarError
 )  # fmt: skip
 
 
