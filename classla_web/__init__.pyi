@@ -21,6 +21,10 @@ from .models.verify import verify_models as verify_models
 from .ngrams.frequencies import count_ngrams as count_ngrams
 from .read import read_documents as read_documents
 from .report.page import write_report as write_report
+from .search import Hit as Hit
+from .search import HitCount as HitCount
+from .search import count_hits as count_hits
+from .search import search as search
 from .takedown import Takedown as Takedown
 from .takedown import takedown as takedown
 from .validate import validate as validate

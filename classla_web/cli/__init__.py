@@ -14,6 +14,7 @@ _MODULES = {
     "add": "add",
     "annotate": "texts",
     "classify": "texts",
+    "search": "search",
     "export": "export",
     "validate": "validate",
     "takedown": "takedown",
