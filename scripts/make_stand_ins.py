@@ -10,7 +10,7 @@ import random
 import re
 import tempfile
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -60,6 +60,22 @@ def make_network(model: Model, vectors: Path, conllu: Path, known: list[str], si
         write(model.path, vectors, treebank)
 
 
+def make_annotator(given: argparse.Namespace, texts: list[str], pool: Executor, scratch: Path) -> list[Future[None]]:
+    settings = load_settings(None, {"lang": given.lang, "models": given.folder, "layers": "syntax,entities"})
+    vectors, *networks = choose(settings, ["annotate"]).annotator.models
+    words = Counter(re.findall(r"\w+", "\n".join(texts).lower()))
+    if not vectors.path.exists():
+        pool.submit(make_vectors, vectors.path, words).result()
+    source = given.data / "syntax" / given.lang / f"{TREEBANKS[given.lang]}.conllu.xz"
+    sentences = islice("\n".join(lines_of(source)).split("\n\n"), TREEBANK_SENTENCES)
+    conllu = scratch / "treebank.conllu"
+    conllu.write_text("\n\n".join(sentences) + "\n\n", encoding="utf-8")
+    known = [word for word, count in words.most_common() if count >= KNOWN_FROM_COUNT]
+    size = given.lexicon_rows or LEXICON_ROWS[given.lang]
+    missing = (model for model in networks if not model.path.exists())
+    return [pool.submit(make_network, model, vectors.path, conllu, known, size) for model in missing]
+
+
 def make_trained_genre(data: Path, folder: Path) -> None:
     from stand_ins import classifiers
 
@@ -83,6 +99,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the models go; one that is there already is kept")
     parser.add_argument("--lang", choices=LEXICON_ROWS, default="sl")
     parser.add_argument("--lexicon-rows", type=int, help="in place of the real number")
+    parser.add_argument("--no-annotator", action="store_true")
     parser.add_argument("--classifiers", nargs="*", choices=("genre", "topic"), default=["genre"])
     parser.add_argument(
         "--tokeniser",
@@ -93,8 +110,6 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    settings = load_settings(None, {"lang": given.lang, "models": given.folder, "layers": "syntax,entities"})
-    vectors, *networks = choose(settings, ["annotate"]).annotator.models
     texts = texts_of(given.data, given.lang)
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(given.jobs) as pool:
         seeded = partial(make_seeded_classifier, tokeniser=given.tokeniser, texts=random.Random(0).sample(texts, 32))
@@ -103,17 +118,8 @@ def main() -> None:
             parser.error("a topic model needs --tokeniser")
         make = seeded if given.tokeniser else partial(make_trained_genre, given.data)
         tasks = [pool.submit(make, folder) for folder in folders]
-        words = Counter(re.findall(r"\w+", "\n".join(texts).lower()))
-        if not vectors.path.exists():
-            pool.submit(make_vectors, vectors.path, words).result()
-        source = given.data / "syntax" / given.lang / f"{TREEBANKS[given.lang]}.conllu.xz"
-        sentences = islice("\n".join(lines_of(source)).split("\n\n"), TREEBANK_SENTENCES)
-        conllu = Path(scratch, "treebank.conllu")
-        conllu.write_text("\n\n".join(sentences) + "\n\n", encoding="utf-8")
-        known = [word for word, count in words.most_common() if count >= KNOWN_FROM_COUNT]
-        size = given.lexicon_rows or LEXICON_ROWS[given.lang]
-        missing = (model for model in networks if not model.path.exists())
-        tasks += [pool.submit(make_network, model, vectors.path, conllu, known, size) for model in missing]
+        if not given.no_annotator:
+            tasks += make_annotator(given, texts, pool, Path(scratch))
         for task in tasks:
             task.result()
 

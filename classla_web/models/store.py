@@ -164,7 +164,7 @@ def _prepare(model: Model, folder: Path) -> None:
     draft = folder.with_name(f".{folder.name}")
     with writing(folder.parent):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(".lock")):
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
             if folder.exists():  # another process held the lock to make it
                 return
             shutil.rmtree(draft, ignore_errors=True)

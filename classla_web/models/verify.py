@@ -158,7 +158,7 @@ def _compare_classifier(attribute: str, model: Model, texts: list[str], device: 
 
 def _warm_up(texts: list[str], device: str) -> list[str]:
     """A model's first call sets up its kernels, on a GPU by the size of the work. Backwards, it fills no cache."""
-    return ["1 2 3."] if device == "cpu" else [text[::-1] for text in texts[:100]]
+    return ["1 2 3."] if device == "cpu" else [text[::-1] for text in texts[:40]]
 
 
 def _timed(device: str, function: Callable[[Any], Result], work: object, warm_up: object) -> tuple[Result, float]:
