@@ -1,11 +1,14 @@
 """The official models' code on full-size stand-ins, and the compact `build` beside the whole stock stack.
 
-The official python also needs the bench extra.
+The official python also needs the bench extra and classla. The stand-ins are those for Bulgarian and Slovene.
 """
 
 import json
 import lzma
+import subprocess
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import classla_web
@@ -47,6 +50,7 @@ def run(bench: Bench) -> Iterator[Comparison | str]:
     )
     yield from _whole_commands(bench, crawl)
     yield from _compact_against_stock(bench, crawl)
+    yield from slovene_workers(bench)
 
 
 def _verified(
@@ -74,6 +78,27 @@ def _whole_commands(bench: Bench, crawl: Path) -> Iterator[Comparison | str]:
         timing = timed(cli("build", crawl, "-o", corpus, *options, python=bench.official_python))
         yield Comparison(f"build with {models}", classla_web.Corpus(corpus).counts.tokens, "tokens", timing, None)
         yield f"- A worker with {models} peaks at {timing.peak_mb:,.0f} MB."
+
+
+def slovene_workers(bench: Bench) -> Iterator[str]:
+    """The memory of all processes of a build together. A page that several of them map counts once."""
+    import psutil
+
+    crawl = bench.data / "crawl" / "sl.macocu.xml.xz"
+    for layers in ([], ["--layers=syntax,entities"]):
+        options = ["--lang=sl", "--models", bench.stand_ins, "--genre-model=compact", "--topic-model=compact", *layers]
+        timed(cli("models", "fetch", *options, python=bench.official_python))  # prepares them, once
+        build = cli(
+            "build", crawl, "-o", bench.fresh(), "--jobs=4", "--device=cpu", *options, python=bench.official_python
+        )
+        peak, process = 0, psutil.Popen(build, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(True))))
+            time.sleep(0.5)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, build)
+        yield f"- A Slovene build with four workers{' and layers' * len(layers)} peaks at {peak / 1e9:.1f} GB."
 
 
 def _compact_against_stock(bench: Bench, crawl: Path) -> Iterator[Comparison | str]:

@@ -32,7 +32,7 @@ _SPECIALS = slice(4)  # padding and the like, at the start of each vocabulary
 _LIKELY_TAGS = 8
 _FORMS_PER_LEMMA = 25
 # The shorthand only selects whole XPOS tags as classes, which all of CLASSLA's languages use.
-_FIXED = ["--shorthand=bg_btb", "--lang=bg", "--cpu"]
+_FIXED = {"shorthand": "bg_btb", "lang": "bg", "cuda": False}
 
 
 def read_treebank(path: Path) -> Document:
@@ -42,7 +42,7 @@ def read_treebank(path: Path) -> Document:
 
 def _options(trainer: Any, sizes: Sequence[str], seed: int) -> dict[str, Any]:
     torch.manual_seed(seed)
-    return vars(trainer.parse_args([*_FIXED, *sizes]))
+    return vars(trainer.parse_args(list(sizes))) | _FIXED
 
 
 def _fill_zeros(model: torch.nn.Module, deviation: float = 0.05) -> None:

@@ -12,16 +12,17 @@ from pathlib import Path
 import justext
 import prevert
 
-from classla_web.classify.transformer import TransformerClassifier
-from classla_web.models.choice import choose
+from classla_web.models.choice import STAGES
+from classla_web.models.serving import checked_choice, official_classifier
 from classla_web.models.stock import stock_annotator, stock_network
 from classla_web.settings import load_settings
 
 crawl, models, output = sys.argv[1:]
-settings = load_settings(None, {"lang": "bg", "models": models})
+settings = load_settings(None, {"lang": "bg", "models": models, "topic_model": "none"})
+choice, _ = checked_choice(settings, STAGES, "cpu")
 # These two only set up the libraries' own pipelines.
-annotate = stock_annotator(choose(settings, ["annotate"]).annotator, "cpu")
-classifier = TransformerClassifier("genre", Path(models, "genre"), lambda *_: sys.exit("only its tokeniser is used"))
+annotate = stock_annotator(choice.annotator, "cpu")
+classifier = official_classifier(*choice.transformers[0], lambda *_: sys.exit("only its tokeniser is used"))
 probabilities = stock_network(Path(models, "genre"), classifier, "cpu")
 stoplist = justext.get_stoplist("Bulgarian")
 
@@ -34,7 +35,7 @@ with Path(output).open("w", encoding="utf-8") as vertical:
         qualities = ",".join(paragraph.cf_class for paragraph in text)
         print(f'<text id="{document.meta["id"]}" genre="{genre}" qualities="{qualities}">', file=vertical)
         for sentence in annotate([paragraph.text for paragraph in text]):
-            print("<s>", *map("\t".join, sentence), "</s>", sep="\n", file=vertical)
+            print("<s>", *("\t".join(word.analysis) for word in sentence), "</s>", sep="\n", file=vertical)
             tokens += len(sentence)
         print("</text>", file=vertical)
 print(json.dumps([tokens, time.process_time() - start]))
