@@ -80,7 +80,9 @@ def outcomes(chosen: list[Trial], lang: str) -> Iterator[tuple[Trial, str]]:
             trial = chosen[int(row["url"].rpartition("/")[2])]
             if wrong := set(row["text"].split("\n")) - set(map(normalize, trial.lines)):
                 true_words = set(normalize(" ".join(trial.lines)).split())
-                print(lang, trial.kind, trial.way, sorted(set(" ".join(wrong).split()) - true_words)[:5], file=sys.stderr)
+                print(
+                    lang, trial.kind, trial.way, sorted(set(" ".join(wrong).split()) - true_words)[:5], file=sys.stderr
+                )
             yield trial, "kept garbled" if wrong else "kept true"
         for row in corpus.rejected():
             reason = "rejected as garbled" if row["reason"] == "garbled" else "rejected otherwise"

@@ -20,10 +20,10 @@ def start(folder: Path) -> subprocess.Popen[str]:
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
-def living(session: int, named: str = "") -> list[int]:
+def living(session: int) -> list[int]:
     listed = subprocess.run(["ps", "-s", str(session), "-o", "pid=,stat=,args="], capture_output=True, text=True)
     rows = (line.split(None, 2) for line in listed.stdout.splitlines())
-    return [int(pid) for pid, state, command in rows if state[0] != "Z" and named in command]
+    return [int(pid) for pid, state, command in rows if state[0] != "Z" and "resource_tracker" not in command]
 
 
 def ended(build: subprocess.Popen[str]) -> str:
@@ -58,7 +58,7 @@ def main(work: Path) -> None:
         build, moment = start(work / str(number)), chance.uniform(0.05, 0.9) * seconds
         time.sleep(moment)
         if fault == "worker killed":
-            while not (workers := living(build.pid, "LokyProcess")):
+            while not (workers := [pid for pid in living(build.pid) if pid != build.pid]):
                 assert build.poll() is None, "the build ended before its fault"
             os.kill(chance.choice(workers), signal.SIGKILL)
         elif fault == "parent killed":

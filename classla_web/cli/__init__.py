@@ -1,12 +1,16 @@
 """The `classla-web` command. Each subcommand is one call into the Python API."""
 
 import logging
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
 from classla_web.errors import ClasslaWebError, SettingsError
+
+# Cores are shared out by process. Without threads of its own numpy loads faster, and workers can be forked.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Each command, and the module of this package that holds it.
 _MODULES = {

@@ -23,7 +23,7 @@ _ITEMS_AHEAD_PER_WORKER = 2
 
 
 class Pool:
-    """Each worker is looked after by a thread, so handling its failure is plain code."""
+    """Each task is looked after by a thread, so handling a failure is plain code."""
 
     def __init__(self, new_worker: Callable[[], Worker], size: int) -> None:
         self._workers = [new_worker() for _ in range(size)]
@@ -31,7 +31,7 @@ class Pool:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(size)
+        self._threads = ThreadPoolExecutor(2 * size)  # so that no worker waits while a thread stores its result
         self._closing = threading.Event()
 
     def in_order(self, handle: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -47,6 +47,8 @@ class Pool:
     def run(self, task: Task, is_stuck: Callable[[], bool] = bool) -> Any:
         worker = self._idle.get()
         try:
+            if self._closing.is_set():
+                raise CancelledError
             worker.submit(task)
             while (outcome := worker.poll(_POLL_SECONDS)) is None:
                 if self._closing.is_set():

@@ -24,7 +24,8 @@ class Progress:
             from tqdm import tqdm
 
             layout = "{percentage:3.0f}%|{bar}| {desc}" if total else "{desc}"
-            self._bar = tqdm(total=total, bar_format=layout, leave=False)
+            bar = type("Bar", (tqdm,), {"monitor_interval": 0})  # its thread would keep workers from being forked
+            self._bar = bar(total=total, bar_format=layout, leave=False)
 
     def show(self, done: int, count: int, lead: str, resumed: bool = False) -> None:
         now = time.monotonic()

@@ -1,6 +1,5 @@
 """Feeds a crawl's shards through a job's two tasks, with the screen between them, and retries what a worker loses."""
 
-import hashlib
 import logging
 import shutil
 import tempfile
@@ -98,7 +97,7 @@ def run_shards(
 
     `first` gives the numbers of the first shard and of the first document.
     """
-    outcome, digest = Outcome(shards=first[0]), hashlib.sha256()
+    outcome = Outcome(shards=first[0])
     with (
         open_pool(run, workspace.scratch) as pool,
         closing(Progress(crawl.total_bytes, "tokens", run.progress)) as progress,
@@ -107,14 +106,13 @@ def run_shards(
             assert done.tally is not None
             outcome.tally.add(done.tally)
             outcome.shards += 1
-            digest.update(done.shard.digest.encode())
+            outcome.digest = done.shard.digest
             if done.resumed:
                 outcome.resumed_tokens += done.tally.totals["tokens"]
             totals = outcome.tally.totals
             progress.show(done.bytes_read, totals["tokens"], f"{totals['documents']:,} documents", done.resumed)
             if watch is not None:
                 watch(outcome.tally)
-    outcome.digest = digest.hexdigest()
     workspace.forget_from(outcome.shards)  # left by an earlier run on a longer stream
     _report_unreadable(outcome.tally, workspace)
     return outcome

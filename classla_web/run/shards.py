@@ -3,6 +3,7 @@
 A worker does so in two tasks, whatever the executor. Their data passes through files.
 """
 
+import hashlib
 import io
 import json
 import os
@@ -42,20 +43,22 @@ _GZIP_LEVEL, _GZIP_FRAMING = 2, 31
 class Shard:
     number: int
     first_entry: int
-    digest: str  # of its records, to know it again in a later run
+    digest: str  # of its records and all before them, on which its duplicates rest
     crashed: dict[int, str] = field(default_factory=dict)  # the entries that kill a worker, and how
 
 
 def shards(records: Iterable["Record"], first_shard: int, first_entry: int) -> Iterator[tuple[Shard, bytes]]:
     """Each shard with its pickled records."""
     sizes = (FIRST_SHARD_CHARS << min(number // SHARDS_PER_DOUBLING, DOUBLINGS) for number in count())
+    digest = hashlib.sha256()
     for number, batch in enumerate(batches(records, lambda record: record.size(), sizes), first_shard):
         buffer = io.BytesIO()
         pickler = pickle.Pickler(buffer, protocol=5)
         pickler.fast = True  # no back-references, so equal records give equal bytes
         pickler.dump(batch)
         pickled = buffer.getvalue()
-        yield Shard(number, first_entry, f"{len(pickled)}:{isal_zlib.crc32(pickled):08x}"), pickled
+        digest.update(f"{len(pickled)}:{isal_zlib.crc32(pickled):08x}".encode())
+        yield Shard(number, first_entry, digest.hexdigest()), pickled
         first_entry += len(batch)
 
 

@@ -66,7 +66,7 @@ class Workspace:
             return None
         stored = json.loads(marker.read_bytes())
         if stored["digest"] != shard.digest:
-            self._refuse_unless_overwriting(f"the input has changed since, at or after document {shard.first_entry:,}")
+            self._refuse_unless_overwriting("the input has changed since")
             self.forget_from(shard.number)
             return None
         with np.load(marker.with_suffix(".npz")) as fingerprints:
