@@ -97,9 +97,13 @@ def decoders() -> dict[str, Callable[[Trial], str]]:
     from w3lib.encoding import html_to_unicode
 
     def by(detect: Callable[[bytes], str | None]) -> Callable[[Trial], str]:
-        return lambda trial: trial.content.decode(
-            (detect(trial.content) or "utf-8").replace("ws-874", "ws-1252"), "replace"
-        )
+        def decode(trial: Trial) -> str:
+            try:
+                return trial.content.decode(detect(trial.content) or "utf-8", "replace")
+            except LookupError:
+                return ""
+
+        return decode
 
     return {
         "Resiliparse (ours)": lambda trial: pages.decoded(Record("", 1, trial.content, pages.parse)),

@@ -15,7 +15,7 @@ HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _BLOCK_NAMES = """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset
 figcaption figure footer form header hgroup hr html legend li main menu nav ol p pre section summary table
 tbody td tfoot th thead tr ul"""
-BLOCK_TAGS = HEADINGS.union(_BLOCK_NAMES.split())
+_BLOCKS = HEADINGS.union(_BLOCK_NAMES.split())
 _TEXTLESS_NAMES = """annotation audio canvas datalist iframe noembed noframes rp rt script select style svg template
 textarea title video"""
 _TEXTLESS = frozenset(_TEXTLESS_NAMES.split())
@@ -100,7 +100,7 @@ class _Cutter:
             if self._textless > MAX_DEPTH:
                 raise TooDeep
             return
-        if tag in BLOCK_TAGS:
+        if tag in _BLOCKS:
             self._end_block()
         elif tag == "a":
             self._links += "href" in attributes
@@ -112,7 +112,8 @@ class _Cutter:
                 if value and key in attributes:
                     self._page.meta.setdefault(attributes[key].strip().lower(), value)
         elements, opened = self._page.elements, self._open
-        element = Element(tag, attributes, opened[-1].number, len(elements), len(self._page.blocks))
+        # The parser's own stand-in for no attributes is slow to search.
+        element = Element(tag, attributes or {}, opened[-1].number, len(elements), len(self._page.blocks))
         elements.append(element)
         opened.append(element)
         if len(opened) > MAX_DEPTH:
@@ -125,7 +126,7 @@ class _Cutter:
                 self._end_textless()
         elif len(self._open) > 1:
             element = self._open.pop()
-            if element.tag in BLOCK_TAGS:
+            if element.tag in _BLOCKS:
                 self._end_block()
             elif element.tag == "a":
                 self._links -= "href" in element.attributes

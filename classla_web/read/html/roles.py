@@ -46,6 +46,9 @@ class Naming(NamedTuple):
     doubts: frozenset[str] = frozenset()  # words that mean clutter, unless the page uses them for its text
 
 
+_PLAIN = Naming(Role.NONE)
+
+
 def naming_of(element: Element) -> Naming:
     tag, attributes = element.tag, element.attributes
     if tag in _CLUTTER_TAGS:
@@ -53,8 +56,8 @@ def naming_of(element: Element) -> Naming:
     if tag in ("form", "noscript"):
         return Naming(Role.NONE, frozenset([tag]))
     if not attributes or tag in ("html", "body"):
-        return Naming(Role.NONE)
-    is_hidden = "hidden" in attributes or _UNSHOWN.search(attributes.get("style", ""))
+        return _PLAIN
+    is_hidden = "hidden" in attributes or ("style" in attributes and _UNSHOWN.search(attributes["style"]))
     if is_hidden or attributes.get("role") in _CLUTTER_ARIA:
         return Naming(Role.CLUTTER)
     if attributes.get("itemprop") == "articleBody":
@@ -62,7 +65,7 @@ def naming_of(element: Element) -> Naming:
     return _by_names(attributes.get("id", "")[:100], attributes.get("class", "")[:300])
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 14)
 def _by_names(id_: str, classes: str) -> Naming:
     names = [id_, *_INCIDENTAL.sub("", classes).split()]
     words = words_of(" ".join(names))
