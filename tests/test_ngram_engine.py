@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from naive_ngrams import as_file, counts_in, naive_counts
 
-from classla_web.ngrams.blocks import Passage, pack
+from classla_web.ngrams.blocks import Passage, Stretches, pack
 from classla_web.ngrams.engine import count
 from classla_web.ngrams.plan import Plan
 
@@ -17,7 +17,7 @@ def counted(blocks, order, min_count, marks=True, memory=10**9, cores=2, **optio
     """Each block is a list of passages. Gives the files, by name, and the engine's summary."""
     with tempfile.TemporaryDirectory(prefix="it's [odd] ") as name:
         folder = Path(name)
-        (folder / "blocks").write_bytes(gzip.compress(b"".join(pack(each, marks) for each in blocks), 1))
+        (folder / "blocks").write_bytes(gzip.compress(b"".join(pack(Stretches.of(each), marks) for each in blocks), 1))
         plan = Plan(order, "{}.{}gm".format, min_count, **options)
         written = count([folder / "blocks"], plan, folder, folder, memory, cores)
         return defaultdict(bytes, {path.name: path.read_bytes() for path in folder.glob("*gm")}), written

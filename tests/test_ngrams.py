@@ -117,7 +117,77 @@ def test_a_text_with_a_short_line_is_rejected(tmp_path):
     assert counts_in(files["1gm.txt"].encode()) == {"N": 2, "V": 1, "X": 1}
     (rejected,) = rows(tmp_path / "out", "rejected")
     assert rejected["source_id"] == "2"
-    assert "line 18 has no column 3" in rejected["detail"]
+    assert "line 18: the token has no column 3" in rejected["detail"]
+
+
+@pytest.mark.parametrize("content", ["a b .\n\ta c .\nb .\n", "a\tb\t.\na c .\nb\t.\n"])
+def test_text_with_tabs_is_no_vertical(tmp_path, content):
+    assert ngrams(tmp_path, content=content, name="in.txt") == {"1gm.txt": ".\t3\na\t2\nb\t2\nc\t1\n"}
+
+
+def test_a_vertical_without_tags(tmp_path):
+    assert ngrams(tmp_path, "--attr", 2, content="Cats\tN\nsleep\tV\n\ncats\tN\n", name="in.txt") == {
+        "1gm.txt": "N\t2\nV\t1\n"
+    }
+
+
+def test_text_in_another_encoding(tmp_path):
+    assert ngrams(tmp_path, "--encoding", "cp1250", content="čaj\n".encode("cp1250"), name="in.txt") == {
+        "1gm.txt": "čaj\t1\n"
+    }
+
+
+TREEBANK = """\
+# newdoc id = 1
+# genre = News
+# text = Del mar
+1-2\tDel\t_\t_\t_\t_\t_\t_\t_\t_
+1\tDe\tde\tADP\t_\t_\t3\tcase\t_\t_
+2\tel\tel\tDET\t_\t_\t3\tdet\t_\t_
+3\tmar\tmar\tNOUN\t_\t_\t0\troot\t_\t_
+
+# newdoc id = 2
+1\tMares\tmar\tNOUN\t_\t_\t0\troot\t_\t_
+
+# newdoc id = 3
+1\tbroken\t_
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"),
+    [
+        ([], {"De": 1, "el": 1, "mar": 1, "Mares": 1}),
+        (["--attr", 3], {"de": 1, "el": 1, "mar": 2}),
+        (["--attr", "head_lemma"], {"_": 2, "mar": 2}),
+        (["--attr", "lc", "--by", "genre"], {"News\tde": 1, "News\tel": 1, "News\tmar": 1, "\tmares": 1}),
+    ],
+)
+def test_conllu_is_counted_by_its_words(tmp_path, options, counts):
+    lines = ngrams(tmp_path, *options, content=TREEBANK, name="in.txt")["1gm.txt"].splitlines()
+    assert sorted(lines) == sorted(f"{item}\t{count}" for item, count in counts.items())
+    assert [row["source_id"] for row in rows(tmp_path / "out", "rejected")] == ["3"]
+
+
+def test_any_column_of_a_corpus_in_any_format(tmp_path):
+    serbian = "Године су пролазиле, а godine nisu чекале никога у нашем малом граду поред велике реке. " * 2
+    source = saved(tmp_path / "crawl.txt", serbian)
+    files = set()
+    for name in ("sketch", "cwb", "conllu"):
+        classla_web.build(source, tmp_path / name, lang="sr", to=name, min_words=5, jobs=1)
+        assert classla_web.count_hits(tmp_path / name, '[latin_lc="godine"]').hits == 4
+        for attr in ("lemma", "feats", "latin_lc"):
+            classla_web.count_ngrams(tmp_path / name, tmp_path / "out", attr=attr, by="batch", jobs=1, overwrite=True)
+            files.add((tmp_path / "out/1gm.txt").read_text("utf-8"))
+    assert len(files) == 3
+    assert any("1\tgodine\t4\n" in file for file in files)
+
+
+def test_overwriting_removes_only_what_it_wrote(tmp_path):
+    ngrams(tmp_path, "-n", 2)
+    others = [saved(tmp_path / "out" / name, "mine") for name in ("3gm.txt", "rejected/notes.txt", "blocks/00000.gz")]
+    assert ngrams(tmp_path).keys() == {"1gm.txt", "3gm.txt"}
+    assert [path.read_text() for path in others] == ["mine"] * 3
 
 
 def test_overwriting_leaves_no_old_counts(tmp_path):

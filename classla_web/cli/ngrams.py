@@ -14,16 +14,10 @@ if TYPE_CHECKING:
     from classla_web.ngrams.counting import NgramResult
 
 output = click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
-run = options.together(
-    click.option(
-        "--memory",
-        default=DEFAULT_MEMORY,
-        show_default=True,
-        metavar="SIZE",
-        help="Past this, counting spills to disk.",
-    ),
-    options.run,
+memory = click.option(
+    "--memory", default=DEFAULT_MEMORY, show_default=True, metavar="SIZE", help="Past this, counting spills to disk."
 )
+run = options.together(memory, options.run)
 
 
 def order(default: int) -> options.Decorator:
@@ -69,10 +63,11 @@ def echo_summary(result: "NgramResult") -> None:
 @click.option("--most-frequent-first", is_flag=True, help="Sort by count, not in byte order.")
 @click.option("--spreadsheet", is_flag=True, help="Write .tsv with a header, where no text is a formula.")
 @click.option("--registry", metavar="FILE", help="Names the columns of a vertical file.")
+@options.encoding
 @run
 def ngrams(**given: Any) -> None:
     """Count n-grams, or make a frequency list.
 
-    The input is a built corpus, a vertical file, or tokenised text with a sentence per line; - is stdin.
+    The input is a built corpus, a vertical or CoNLL-U file, or tokenised text with a sentence per line; - is stdin.
     """
     echo_summary(classla_web.count_ngrams(**given, progress=True))

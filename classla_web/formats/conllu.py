@@ -212,6 +212,9 @@ class ConlluReader:
     def split(self, data: bytes) -> list[bytes]:
         return cut_before(_BEFORE_TEXT, data)
 
+    def opens_text(self, piece: bytes) -> bool:
+        return piece.startswith(_NEW_TEXT)
+
     def last_cut(self, data: bytes, whole_texts: bool) -> int:
         if (end := data.rfind(b"\n" + _NEW_TEXT) + 1) or (whole_texts and data.startswith(_NEW_TEXT)):
             return end

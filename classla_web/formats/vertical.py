@@ -159,12 +159,12 @@ class VerticalReader:
     def split(self, data: bytes) -> list[bytes]:
         return cut_before(_text_tag_pattern(b"\n<", self.text_structure), data)
 
-    def _opens_text(self, piece: bytes) -> bool:
+    def opens_text(self, piece: bytes) -> bool:
         return bool(_text_tag_pattern(b"<", self.text_structure).match(piece))
 
     def last_cut(self, data: bytes, whole_texts: bool) -> int:
         found = _text_tag_pattern(b"(?s:.*)\n()<", self.text_structure).match(data)
-        if not found and not (whole_texts and self._opens_text(data)):
+        if not found and not (whole_texts and self.opens_text(data)):
             found = _LAST_BREAK.match(data)
         return found.start(1) if found else 0
 
@@ -172,7 +172,7 @@ class VerticalReader:
         name = self.text_structure
         if name is None:
             return not all(map(MARKUP.fullmatch, piece.splitlines()))
-        opens = self._opens_text(piece)
+        opens = self.opens_text(piece)
         closing = _text_tag_pattern(b"\n</", name).search(with_line_feeds(piece)) if opens else None
         if (line := _first_token(piece, closing.end() if closing else 0)) is None:
             return opens
@@ -183,7 +183,7 @@ class VerticalReader:
         )
 
     def attributes(self, text: bytes) -> Attributes:
-        return self.tag_attributes(text[: text.index(b"\n")]) if self._opens_text(text) else {}
+        return self.tag_attributes(text[: text.index(b"\n")]) if self.opens_text(text) else {}
 
     def tag_attributes(self, line: bytes | str) -> dict[str, str]:
         tag = _TAG_CONTENT.fullmatch(line.encode() if isinstance(line, str) else line)

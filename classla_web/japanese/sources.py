@@ -2,7 +2,7 @@
 
 import logging
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from classla_web.japanese.posts import Post, lines_of
 from classla_web.japanese.segmenter import mecab, morphemes
 from classla_web.japanese.sentences import SentenceFilter
 from classla_web.ngrams.blocks import Passage
+from classla_web.ngrams.counting import SentenceSource
 from classla_web.read import feeds, pages, rows, warc
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Record
 from classla_web.run.job import Entry
@@ -54,7 +55,7 @@ def fetched(record: Record, fields: Fields) -> tuple[Document, Fetched | Rejecti
 
 
 @dataclass(frozen=True)
-class _Source(ABC):
+class _Source(SentenceSource):
     sentence_filter: SentenceFilter
     fields: dict[str, str]
 

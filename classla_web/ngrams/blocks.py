@@ -3,15 +3,16 @@
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
+from classla_web.document import Labels, Places
 from classla_web.ngrams.plan import END, START, UNKNOWN
 
 MAX_TOKEN_CHARS = 32_766
@@ -41,29 +42,61 @@ class Block(NamedTuple):
     sizes: list[int]
 
 
-def pack(passages: Sequence[Passage], marks: bool) -> bytes:
+class Stretches(NamedTuple):
+    """Passages whose tokens are numbered, end to end. No sentence is empty."""
+
+    values: Sequence[str]  # may repeat
+    ids: NDArray[np.integer]  # per token, in `values`
+    sentence_lengths: NDArray[np.int64]
+    # Per passage:
+    slices: Sequence[str]
+    texts: Sequence[int]
+    sentence_counts: Sequence[int]
+
+    @classmethod
+    def of(cls, passages: Sequence[Passage]) -> Self:
+        sentences = [[sentence for sentence in passage.sentences if sentence] for passage in passages]
+        lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
+        values, ids = _numbered(chain.from_iterable(chain.from_iterable(sentences)), lengths.sum())
+        slices, texts = [passage.slice for passage in passages], [passage.text for passage in passages]
+        return cls(values, ids, lengths, slices, texts, list(map(len, sentences)))
+
+    @classmethod
+    def cut(
+        cls, column: Labels, sentence_ends: Places, passage_ends: Places, slices: Sequence[str], texts: Sequence[int]
+    ) -> Self:
+        cuts = np.unique(np.r_[0, sentence_ends, passage_ends])
+        return cls(*column, np.diff(cuts), slices, texts, np.diff(cuts.searchsorted(passage_ends), prepend=0).tolist())
+
+
+def _numbered(tokens: Iterable[str], size: int) -> tuple[list[str], NDArray[np.uint32]]:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, tokens), np.uint32, size)
+    return list(numbers), ids
+
+
+def pack(stretches: Stretches, marks: bool) -> bytes:
     """Blocks can be joined end to end."""
-    sentences = [[sentence for sentence in passage.sentences if sentence] for passage in passages]
-    lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
+    values, ids, lengths, slices, texts, sentence_counts = stretches
     if not len(lengths):
         return b""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    tokens = chain.from_iterable(chain.from_iterable(sentences))
-    ids = np.fromiter(map(numbers.__getitem__, tokens), np.uint32, lengths.sum())
-    types = _spellings(numbers)
+    if len(set(values)) < len(values):
+        values, merged = _numbered(values, len(values))
+        ids = merged.take(ids)
+    types, ids = _spellings(values), ids.astype(np.uint32, copy=False)
     if marks:
         ends = lengths.cumsum()
         # At one place, the end of a sentence goes in before the start of the next.
-        ids = np.insert(ids, np.r_[ends, ends - lengths], np.repeat([len(numbers), len(numbers) + 1], len(ends)))
+        ids = np.insert(ids, np.r_[ends, ends - lengths], np.repeat([len(values), len(values) + 1], len(ends)))
         types += f"{END}\n{START}\n"
-        lengths += 2
-    sizes = [sum(map(len, each)) + 2 * marks * len(each) for each in sentences]
-    slices = [passage.slice.translate(_CONTROLS) for passage in passages]
-    texts = [passage.text for passage in passages]
-    return pickle.dumps(Block(types.encode(), np.bincount(ids).astype(np.uint32), ids, lengths, slices, texts, sizes))
+        lengths = lengths + 2
+    sizes = np.diff(np.r_[0, lengths.cumsum()][np.cumsum([0, *sentence_counts])]).tolist()
+    frequencies = np.bincount(ids, minlength=len(values)).astype(np.uint32)
+    slices = [name.translate(_CONTROLS) for name in slices]
+    return pickle.dumps(Block(types.encode(), frequencies, ids, lengths, slices, list(texts), sizes))
 
 
-def _spellings(types: Mapping[str, int]) -> str:
+def _spellings(types: Sequence[str]) -> str:
     is_plain = not _UNSAFE.search("".join(types)) and max(map(len, types)) <= MAX_TOKEN_CHARS
     spellings = types if is_plain else (_respelt(token) for token in types)
     lines = "\n" + "\n".join(spellings) + "\n"

@@ -3,6 +3,7 @@
 import logging
 import tarfile
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,7 +15,7 @@ from classla_web.corpus.manifest import MANIFEST, REJECTED, read_manifest, shard
 from classla_web.document import Rejection
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.io.drafts import REJECTED_SUFFIX, drafting
-from classla_web.ngrams.blocks import Passage, pack
+from classla_web.ngrams.blocks import Passage, Stretches, pack
 from classla_web.ngrams.engine import Written, count
 from classla_web.ngrams.plan import Plan
 from classla_web.read import Crawl
@@ -32,12 +33,31 @@ _FORMAT_VERSION = 1
 _BLOCKS, _BLOCKS_SUFFIX = "blocks", ".gz"
 
 
-class SentenceSource(Protocol):
+class Source(Protocol):
     """It is pickled with each task."""
 
     def load(self) -> None: ...
 
+    def stretches(self, entries: list[Entry], tally: Tally) -> list[Stretches]:
+        """The tokens of those entries that it does not reject."""
+
+
+class SentenceSource(ABC):
+    """A source that reads one entry at a time."""
+
+    @abstractmethod
     def passages(self, entry: Entry, tally: Tally) -> list[Passage] | Rejection: ...
+
+    def stretches(self, entries: list[Entry], tally: Tally) -> list[Stretches]:
+        passages: list[Passage] = []
+        for entry in entries:
+            found = self.passages(entry, tally)
+            if isinstance(found, Rejection):
+                entry.fault = found
+            else:
+                passages += found
+        with tally.timing("pack"):
+            return [Stretches.of(passages)]
 
 
 @dataclass(frozen=True)
@@ -53,7 +73,7 @@ class NgramResult:
 class Counting:
     command: str
     settings: dict[str, Any]
-    source: SentenceSource
+    source: Source
     marks: bool
     plan: Plan
     files: Mapping[str, bytes]  # every count file, with its header
@@ -65,7 +85,7 @@ class Counting:
 
 @dataclass(frozen=True)
 class _PackingJob:
-    source: SentenceSource
+    source: Source
     marks: bool
 
     @property
@@ -79,19 +99,13 @@ class _PackingJob:
         return {}
 
     def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
-        passages: list[Passage] = []
-        for entry in entries:
-            found = self.source.passages(entry, tally)
-            if isinstance(found, Rejection):
-                entry.fault = found
-            else:
-                passages += found
+        found = self.source.stretches(entries, tally)
         with tally.timing("pack"):
-            for passage in passages:
-                tally.tables["sentences_by_slice"][passage.slice] += len(passage.sentences)
-                tally.totals["sentences"] += len(passage.sentences)
-                tally.totals["tokens"] += sum(map(len, passage.sentences))
-            return {_BLOCKS: pack(passages, self.marks)}
+            for each in found:
+                for name, sentences in zip(each.slices, each.sentence_counts, strict=True):
+                    tally.tables["sentences_by_slice"][name] += sentences
+                tally.totals.update(sentences=len(each.sentence_lengths), tokens=len(each.ids))
+            return {_BLOCKS: b"".join([pack(each, self.marks) for each in found])}
 
     def observe(self, entries: list[Entry], tally: Tally) -> None:
         pass

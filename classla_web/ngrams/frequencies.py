@@ -1,25 +1,21 @@
-"""N-grams and frequency lists of a built corpus, a vertical file or tokenised text."""
+"""N-grams and frequency lists of a built corpus, a vertical or CoNLL-U file, or tokenised text."""
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from classla_web.corpus.manifest import MANIFEST, UNFINISHED, read_manifest, shard_path
-from classla_web.document import Rejection
+from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.manifest import MANIFEST, UNFINISHED
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.dialects import DIALECTS
-from classla_web.formats.schema import TEXT, schema_for
-from classla_web.languages import find_language
-from classla_web.ngrams.blocks import Passage
+from classla_web.formats.schema import TEXT
+from classla_web.io.files import UTF8
 from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
 from classla_web.ngrams.plan import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
-from classla_web.ngrams.verticals import Verticals
+from classla_web.ngrams.sources import WITH_ATTRIBUTE, ColumnSource, TokenFiles, Tokenised
 from classla_web.read import Crawl
-from classla_web.read.tokenised import SLICE, TEXT_NUMBER, Tokenised
-from classla_web.run.job import Entry
 from classla_web.run.tally import Tally
 from classla_web.settings import RunOptions
 from classla_web.validate.faults import Validation
@@ -44,6 +40,7 @@ def count_ngrams(
     most_frequent_first: bool = False,
     spreadsheet: bool = False,
     registry: str | PathLike[str] | None = None,
+    encoding: str | None = None,
     memory: str | int = DEFAULT_MEMORY,
     **options: Unpack[RunOptions],
 ) -> NgramResult:
@@ -65,47 +62,28 @@ def count_ngrams(
     settings = {"attr": str(attr), "by": by, "lowercase": lowercase, "marks": marks, "min_count": min_count}
     settings |= {name: value for name, value in vars(plan).items() if not callable(value)}
     settings["registry"] = None if registry is None else str(registry)
+    if encoding:
+        settings["encoding"] = encoding
+    outside = own_files(folder, _COMMAND)
+    corpus = Corpus(path) if (path / MANIFEST).exists() or (path / UNFINISHED).exists() else None
     header = _header(plan, by, str(attr)) if spreadsheet else b""
     counting = Counting(
         _COMMAND,
         settings,
-        _Sentences(lowercase),
+        ColumnSource(by, lowercase, corpus.schema if corpus else None),
         marks,
         plan,
         dict.fromkeys(names, header),
         memory_bytes(memory),
         review=partial(_check_slices, path, by),
     )
-    outside = own_files(folder, _COMMAND)
-    if (path / MANIFEST).exists() or (path / UNFINISHED).exists():
-        path, support_files = _verticals_of_corpus(path, by)
+    if corpus:
+        path, support_files = _shards_of(corpus, by)
         outside += support_files
     declaration = None if registry is None else declare(path, Path(registry), None, Validation())
     text_numbers = count(1)
-    formats = (Verticals(str(attr), by, declaration, text_numbers), Tokenised(str(attr), text_numbers))
-    return run_counting(counting, Crawl(path, outside, formats=formats), folder, run)
-
-
-@dataclass(frozen=True)
-class _Sentences:
-    lowercase: bool
-
-    def load(self) -> None:
-        pass
-
-    def passages(self, entry: Entry, tally: Tally) -> list[Passage] | Rejection:
-        with tally.timing("parse"):
-            entry.document, fault = entry.record.parse()
-            if fault:
-                return fault
-            lines = [paragraph.text for paragraph in entry.document.paragraphs]
-            cased = map(str.lower, lines) if self.lowercase else lines
-            sentences = [tokens for line in cased if (tokens := list(filter(None, line.split("\t"))))]
-            entry.document.paragraphs = []
-        attributes = entry.document.attributes
-        if SLICE in attributes:
-            tally.totals["documents_with_attribute"] += 1
-        return [Passage(str(attributes.get(SLICE, "")), int(attributes[TEXT_NUMBER]), sentences)]
+    formats = (TokenFiles(str(attr), declaration, corpus, text_numbers), Tokenised(str(attr), text_numbers))
+    return run_counting(counting, Crawl(path, outside, formats=formats, encoding=encoding or UTF8), folder, run)
 
 
 def _header(plan: Plan, by: str | None, attr: str) -> bytes:
@@ -113,22 +91,20 @@ def _header(plan: Plan, by: str | None, attr: str) -> bytes:
     return ("\t".join(filter(None, titles)) + "\n").encode("utf-8-sig")  # Excel needs the byte-order mark
 
 
-def _verticals_of_corpus(corpus: Path, by: str | None) -> tuple[Path, list[Path]]:
-    """The folder of its shards, and all else in that folder."""
-    manifest = read_manifest(corpus)
-    settings = manifest["settings"]
-    dialect = next((each for name, each in DIALECTS.items() if name in settings.get("to", ())), None)
-    if dialect is None:
-        raise ClasslaWebError(f"{corpus}: it has no vertical files. Build a corpus with sketch or cwb in --to.")
-    attributes = schema_for(find_language(settings["lang"]), settings["attributes"]).structures[TEXT]
+def _shards_of(corpus: Corpus, by: str | None) -> tuple[Path, list[Path]]:
+    """The folder of the shards with its tokens, and all else in that folder."""
+    name = next((name for name in (*DIALECTS, "conllu") if name in corpus.formats), None)
+    if name is None:
+        raise ClasslaWebError(f"{corpus.path}: it has no tokens. Build it again with sketch, cwb or conllu in --to.")
+    attributes = corpus.schema.structures[TEXT]
     if by is not None and by not in attributes:
-        raise SettingsError(f"{corpus}: its texts have no {by!r}. Give --by one of {', '.join(attributes)}.")
-    shards = {shard_path(corpus, dialect.name, number, dialect.suffix) for number in range(manifest["shards"])}
+        raise SettingsError(f"{corpus.path}: its texts have no {by!r}. Give --by one of {', '.join(attributes)}.")
+    shards = {corpus.shard_file(name, number) for number in corpus.shards}
     if missing := sorted(shard for shard in shards if not shard.is_file()):
         raise ClasslaWebError(f"{missing[0]}: the shard is missing. Restore it or build the corpus again.")
-    return corpus / dialect.name, sorted(set((corpus / dialect.name).iterdir()) - shards)
+    return corpus.path / name, sorted(set((corpus.path / name).iterdir()) - shards)
 
 
 def _check_slices(path: Path, by: str | None, tally: Tally) -> None:
-    if by is not None and tally.totals["tokens"] and not tally.totals["documents_with_attribute"]:
+    if by is not None and tally.totals["tokens"] and not tally.totals[WITH_ATTRIBUTE]:
         raise SettingsError(f"{path}: no <text> or <doc> has the attribute {by!r}. Check --by.")
