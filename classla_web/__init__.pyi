@@ -25,6 +25,8 @@ from .search import Hit as Hit
 from .search import HitCount as HitCount
 from .search import count_hits as count_hits
 from .search import search as search
+from .search.keywords import Keyword as Keyword
+from .search.keywords import keywords as keywords
 from .takedown import Takedown as Takedown
 from .takedown import takedown as takedown
 from .validate import validate as validate

@@ -19,6 +19,7 @@ _MODULES = {
     "annotate": "texts",
     "classify": "texts",
     "search": "search",
+    "keywords": "keywords",
     "export": "export",
     "validate": "validate",
     "takedown": "takedown",

@@ -74,12 +74,16 @@ def count_hits(
     return HitCount(total.hits.total(), 1e6 * total.hits.total() / max(size, 1), by_value)
 
 
+def workers_for(corpus: Corpus, jobs: int | None) -> int:
+    useful = corpus.counts.tokens // TOKENS_PER_WORKER
+    if jobs is not None:
+        return worker_count(jobs)
+    return min(worker_count(None), useful) if useful > 1 else 1
+
+
 def _prepared(given: str | PathLike[str] | Corpus, query: str, jobs: int | None) -> tuple[Scan, int]:
     corpus = given if isinstance(given, Corpus) else Corpus(given)
-    scan, useful = Scan(corpus, parse(query, corpus.schema)), corpus.counts.tokens // TOKENS_PER_WORKER
-    if jobs is not None:
-        return scan, worker_count(jobs)
-    return scan, min(worker_count(None), useful) if useful > 1 else 1
+    return Scan(corpus, parse(query, corpus.schema)), workers_for(corpus, jobs)
 
 
 def _hits(scan: Scan, context: int, limit: int | None, workers: int) -> Iterator[Hit]:

@@ -1,0 +1,61 @@
+"""`search` and `keywords` beside `zcat | awk`, on real Croatian text and on its sentences shuffled into many texts."""
+
+import shlex
+import subprocess
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Comparison, api, cli, timed
+from classla_web import Corpus
+
+LARGE_TOKENS = 100_000_000
+MORE_TEXT = ("web-hr500k", "parlamint", "wikipedia-exams")
+
+# Each query, and the awk program that counts the same. A tag has no tab.
+QUERIES = {
+    "a rare lemma": ('[lemma="čaj" & upos="NOUN"]', '$2 == "čaj-n" && $4 == "NOUN" { n++ }'),
+    "a common lemma": ('[lemma="biti"]', "$2 ~ /^biti-.$/ { n++ }"),
+    "two tokens": ('[upos="ADJ"] [upos="NOUN"]', 'NF > 1 { n += last == "ADJ" && $4 == "NOUN"; last = $4 }'),
+    "two tags by regex": ('[tag="A.*"] [tag="N.*"]', "NF > 1 { n += last && $3 ~ /^N/; last = $3 ~ /^A/ }"),
+    "a word by regex": ('[word=".*ost"]', "$1 ~ /ost$/ { n++ }"),
+}
+# The counts and numbers of texts that keywords needs. It is not charged for scoring and sorting them.
+KEYWORDS = r"""/^<text / { text++; side = /genre="News"/ }
+NF > 1 { key = side substr($2, 1, length($2) - 2); n[key]++; if (seen[key] != text) { seen[key] = text; t[key]++ } }
+END { for (key in n) print key, n[key], t[key] }"""
+
+
+def run(bench: Bench) -> Iterator[Comparison | str]:
+    real = bench.work / "corpus-hr"
+    if not (real / "manifest.json").exists():
+        texts = [bench.data / "text" / f"hr.{name}.jsonl.xz" for name in MORE_TEXT]
+        build = cli(
+            "build", bench.data / "crawl/hr.macocu.xml.xz", *texts, "--lang", "hr", "--to", "sketch", "-o", real
+        )
+        subprocess.run(build, check=True, capture_output=True)
+    folders = [real]
+    if not bench.quick:
+        generator = "benchmarks/inputs/shuffled_corpus.py"
+        folders.append(bench.generated(f"shuffled-{LARGE_TOKENS}", generator, real, LARGE_TOKENS))
+    for folder in folders:
+        tokens, awk = (
+            Corpus(folder).counts.tokens,
+            f"zcat {shlex.quote(str(folder))}/sketch/*.gz | LC_ALL=C awk -F'\\t'",
+        )
+        for job, (query, program) in QUERIES.items():
+            timings = (
+                timed(cli("search", folder, query, "--count")),
+                timed(api(f"print(classla_web.count_hits({str(folder)!r}, {query!r}).hits)")),
+                timed(f"{awk} {shlex.quote(program + ' END { print n }')}"),
+            )
+            assert len({timing.stdout for timing in timings}) == 1, timings
+            yield Comparison(f"search {job}", tokens, "tokens", *timings[:2], "zcat | awk", timings[2])
+        yield f"{tokens:,} tokens: a search took {timings[0].peak_mb:,.0f} MiB."
+        yield Comparison(
+            "keywords of a genre",
+            tokens,
+            "tokens",
+            timed(cli("keywords", folder, "--genre", "News")),
+            timed(api(f"classla_web.keywords({str(folder)!r}, genre='News')")),
+            "zcat | awk",
+            timed(f"{awk} {shlex.quote(KEYWORDS)}"),
+        )
