@@ -117,7 +117,7 @@ def test_a_job_over_the_partitions_time_limit_is_an_error(tmp_path, local):
     options = ["--executor", "slurm", "--executor-option", "time=600"]
     result = run("build", local[0], "--lang", "bg", "-o", tmp_path / "c", *options)
     assert result.exit_code == 1
-    assert "never start the jobs (PartitionTimeLimit)" in result.stderr
+    assert re.search(r"never start the jobs \(Partition(TimeLimit|Config)\).*time=MINUTES", result.stderr)
     assert not slurm_jobs("--states=PENDING,RUNNING")
 
 
@@ -135,7 +135,7 @@ def test_running_jobs_do_the_work_of_those_in_the_queue(tmp_path, caplog):
 def test_the_task_of_a_requeued_job_is_given_back(tmp_path):
     with slurm_pool(tmp_path, 1) as pool:
         with pytest.raises(WorkerLost, match="was requeued"):
-            pool.run(partial(os.system, "scontrol requeue $SLURM_JOB_ID; sleep 60"))
+            pool.run(partial(exec, "import os, time; os.system('scontrol requeue $SLURM_JOB_ID'); time.sleep(60)"))
         subprocess.run(["scontrol", "update", f"JobId={slurm_jobs()[-1]}", "StartTime=now"], check=False)
         assert pool.run(partial(int, "7")) == 7
 

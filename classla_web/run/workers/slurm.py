@@ -29,8 +29,8 @@ from classla_web.settings import Run
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = {"job_name": "classla-web", "time": 24 * 60, "cpus_per_task": 1}
-_LEAST_MINUTES = 15  # Slurm may shorten the default time to this, to fit the partition or a gap in the schedule
+_DEFAULTS = {"job_name": "classla-web", "cpus_per_task": 1}
+_DEFAULT_MINUTES = 24 * 60
 _WAITING, _TAKEN, _DONE, _STARTED = "waiting", "taken", "done", "started"
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_QUEUE_CHECKS = 10
@@ -42,6 +42,17 @@ _HOPELESS = re.compile(
     r"Partition(TimeLimit|NodeLimit|Config)|(QOS|Assoc)Max\w*Per(Job|Node)\w*|MaxMemPerLimit|BadConstraints"
     r"|DependencyNeverSatisfied|Invalid(Account|QOS)|(Account|QOS)NotAllowed"
 )
+
+
+def _default_minutes(partition: object) -> int:
+    """A day, or the limit of the partition. A star marks the default one."""
+    listed = subprocess.run(["sinfo", "--noheader", "--format=%P %l"], capture_output=True, text=True, check=False)
+    limits = [_DEFAULT_MINUTES]
+    # A limit of days has a hyphen, and does not match.
+    for name, star, hours, minutes in re.findall(r"(?m)^(\S+?)(\*?) (?:(\d+):)?(\d+):\d+$", listed.stdout):
+        if name in str(partition).split(",") if partition else star:
+            limits.append(int(hours or 0) * 60 + int(minutes))
+    return min(limits)
 
 
 class _State(NamedTuple):
@@ -58,9 +69,11 @@ class _Jobs:
         for part in (_WAITING, _TAKEN, _DONE, _STARTED):
             (folder / part).mkdir()
         self._executor = submitit.SlurmExecutor(folder)
-        parameters = _DEFAULTS | ({"gres": "gpu:1"} if run.device == "cuda" else {}) | dict(run.executor_options)
-        if "time" not in run.executor_options:
-            parameters.setdefault("additional_parameters", {"time-min": _LEAST_MINUTES})
+        parameters: dict[str, Any] = (
+            _DEFAULTS | ({"gres": "gpu:1"} if run.device == "cuda" else {}) | dict(run.executor_options)
+        )
+        if "time" not in parameters:
+            parameters["time"] = _default_minutes(parameters.get("partition"))
         setup = [f"export {name}={value}" for name, value in ONE_THREAD.items()]
         try:
             self._executor.update_parameters(setup=setup, **parameters)
@@ -70,6 +83,7 @@ class _Jobs:
         self._jobs: dict[str, Any] = {}
         self._in_hand: dict[str, str] = {}  # by task: how it was lost, if it was
         self._reported: set[str] = set()
+        self._last_reasons: set[str] = set()
         self._failure: ClasslaWebError | None = None
         self._failed_starts, self._checked = 0, time.monotonic()
 
@@ -147,22 +161,24 @@ class _Jobs:
                     "Check that the nodes see this Python environment and the output folder at the same paths."
                 )
             del self._jobs[job]
-        for reason in {state.reason for state in states.values() if state.name == "PENDING"} - {"None"}:
-            if _HOPELESS.match(reason) and not is_any_running:
+        reasons = {state.reason for state in states.values() if state.name == "PENDING"} - {"None"}
+        for reason in reasons:
+            if is_any_running or not _HOPELESS.match(reason):
+                self._report(f"Some Slurm jobs wait in the queue ({reason}). Those that run take all the work.")
+            elif reason in self._last_reasons:  # Slurm's first reason may not be its last
                 self._failure = ClasslaWebError(
                     f"Slurm will never start the jobs ({reason}). Ask for less or for another partition, "
                     "such as with --executor-option time=MINUTES or partition=NAME."
                 )
-            else:
-                self._report(f"Some Slurm jobs wait in the queue ({reason}). Those that run take all the work.")
+        self._last_reasons = reasons
         self._submit_missing()
 
     def _states(self) -> dict[str, _State] | None:
         """None if Slurm does not answer. submitit would ask `sacct`, which clusters without accounting lack."""
-        columns = "JobID:30,State:30,RestartCnt:10,Reason:200"
-        command = ["squeue", "--noheader", "--Format", columns, "--jobs", ",".join(self._jobs)]
         if not self._jobs:
             return {}
+        columns = "JobID:30,State:30,RestartCnt:10,Reason:200"
+        command = ["squeue", "--noheader", "--Format", columns, "--jobs", ",".join(self._jobs)]
         asked = subprocess.run(command, capture_output=True, text=True, check=False)
         if asked.returncode and "Invalid job id" not in asked.stderr:
             return None
