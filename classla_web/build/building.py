@@ -49,8 +49,8 @@ from classla_web.settings import Run, Settings, load_settings, take_run
 
 log = logging.getLogger(__name__)
 
-_TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "trafilatura"]
-_OFFICIAL_TOOLS = ["classla", "stanza", "torch", "transformers"]
+_TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "resiliparse"]
+_OFFICIAL_TOOLS = ["stanza", "tokenizers", "torch", "transformers"]
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 _SERIAL_STAGES = ("read", "screen")
 
@@ -123,7 +123,7 @@ def open_making(
     crawl = Crawl(inputs, outside, limit, encoding=settings.encoding)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device, run.executor) as models:
-        yield Making(folder, crawl, models, schema, run, batch)
+        yield Making(folder, crawl, models, schema, replace(run, jobs=models.jobs(run.jobs)), batch)
 
 
 class Making:
