@@ -128,3 +128,55 @@ def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def conllu(text):
+    """Token lines are written with spaces here."""
+    lines = (line if line.startswith("#") else line.replace(" ", "\t") for line in text.split("\n"))
+    return "\n".join(lines)
+
+
+# All that Universal Dependencies allows: trees, enhanced relations, an empty node, multiword tokens and entities.
+TREEBANK = conllu("""\
+# newdoc id = d1
+# title = Viaje "A&B"
+# newpar id = d1-p1
+# sent_id = d1-s1
+# text = Ana María vuelve del Banco de España.
+# text_en = Ana María returns from the "Bank of Spain".
+1 Ana Ana PROPN Np _ 3 nsubj 3:nsubj NER=B-PER
+2 María María PROPN Np _ 1 flat:name 1:flat:name NER=I-PER
+3 vuelve volver VERB Vm Number=Sing|Person=3 0 root 0:root Gloss=returns|NER=O
+4-5 del _ _ _ _ _ _ _ _
+4 de de ADP Sp _ 6 case 6:case NER=O
+5 el el DET Da Definite=Def|PronType=Art 6 det 6:det NER=O
+6 Banco banco PROPN Np _ 3 obl 3:obl NER=B-ORG
+7 de de ADP Sp _ 8 case 8:case NER=I-ORG
+8 España España PROPN Np _ 6 nmod 6:nmod NER=I-ORG|SpaceAfter=No
+9 . . PUNCT Z _ 3 punct 3:punct NER=O
+
+# sent_id = d1-s2
+# text = Luis bebe té y Eva café.
+1 Luis Luis PROPN Np _ 2 nsubj 2:nsubj NER=B-PER
+2 bebe beber VERB Vm Number=Sing|Person=3 0 root 0:root NER=O
+3 té té NOUN Nc Number=Sing 2 obj 2:obj NER=O
+4 y y CCONJ Cc _ 5 cc 5.1:cc NER=O
+5 Eva Eva PROPN Np _ 2 conj 5.1:nsubj NER=B-PER
+5.1 bebe beber VERB Vm _ _ _ 2:conj CopyOf=2
+6 café café NOUN Nc Number=Sing 5 orphan 5.1:obj NER=O|SpaceAfter=No
+7 . . PUNCT Z _ 2 punct 2:punct NER=O
+
+# newdoc id = d2
+# title = Fin
+# newpar id = d2-p1
+# sent_id = d2-s1
+# text = Bébelo, <s> R&D Madrid
+1-2 Bébelo _ _ _ _ _ _ _ SpaceAfter=No|Typo=No
+1 Bebe beber VERB Vm Mood=Imp 0 root 0:root NER=O
+2 lo él PRON Pp _ 1 obj 1:obj NER=O
+3 , , PUNCT Z _ 4 punct 4:punct NER=O
+4 <s> <s> SYM X _ 1 dep 1:dep NER=O
+5 R&D R&D PROPN Np _ 4 dep 4:dep NER=B-ORG
+6 Madrid Madrid PROPN Np _ 4 dep 4:dep NER=B-LOC
+
+""")

@@ -25,9 +25,9 @@ def decode(dialect, vertical):
         if dialect == "cwb":
             assert len(line.encode()) < 65_534
             assert not line.startswith(("<!", "<?"))
-            tag = re.match(r"<(/?)(text|p|s|g)(?=[ \t/>])(.*)", line)
+            tag = re.match(r"<(/?)(text|p|s|g|name|mwt)(?=[ \t/>])(.*)", line)
         else:
-            tag = re.fullmatch(r"<(/?)(text|p|s|g)( .*)?/?>[ \t]*", line)
+            tag = re.fullmatch(r"<(/?)(text|p|s|g|name|mwt)( .*)?/?>[ \t]*", line)
         if not tag:
             content.tokens.append([unescape_xml(v) if dialect == "cwb" else v for v in line.split("\t")])
         elif tag[2] == "g":
