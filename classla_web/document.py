@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, count, pairwise
+from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -44,6 +44,7 @@ class Document:
 
     paragraphs: list[Paragraph]
     attributes: dict[str, str | float] = field(default_factory=dict)
+    annotation: "Annotation | None" = None  # the tokens and layers that it came with
 
     @property
     def text(self) -> str:
@@ -134,6 +135,10 @@ class Annotation:
     sentences: dict[str, list[str]] = field(default_factory=dict)  # the ids and other attributes that a file gave
     unread: set[str] = field(default_factory=set)  # what its file had that no layer can hold
 
+    def column(self, name: str) -> Labels:
+        """With no values if it lacks that layer."""
+        return self.columns.get(name) or Labels([NO_VALUE], np.zeros(len(self.analysis_ids), np.intp))
+
     def sentences_of_words(self) -> list[list[Word]]:
         ids = self.analysis_ids.tolist()
         layers: dict[str, Sequence[object]] = {}
@@ -195,6 +200,47 @@ class Annotation:
             {name: _where(sentences, values) for name, values in self.sentences.items()},
             self.unread,
         )
+
+
+def joined(parts: Sequence[Annotation]) -> Annotation:
+    """One after another. Where a part lacks a layer that another has, its tokens have no value in it."""
+    if len(parts) <= 1:
+        return parts[0] if parts else NO_ANNOTATION
+    sizes = [len(part.tokens.forms) for part in parts]
+    sentence_counts = [len(part.tokens.sentence_ends) for part in parts]
+    tokens = Tokens(
+        [form for part in parts for form in part.tokens.forms],
+        np.concatenate([part.tokens.glued for part in parts]),
+        _shifted([part.tokens.sentence_ends for part in parts], sizes),
+        _shifted([part.tokens.paragraph_ends for part in parts], sentence_counts),
+    )
+    ids = _shifted([part.analysis_ids for part in parts], [len(part.analyses) for part in parts])
+    whole = Annotation(tokens, [analysis for part in parts for analysis in part.analyses], ids)
+    if any(part.heads is not None for part in parts):
+        heads = [np.full(len(part.analysis_ids), NO_HEAD) if part.heads is None else part.heads for part in parts]
+        whole.heads = np.concatenate(heads)
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        columns = [part.column(name) for part in parts]
+        ids = _shifted([each.ids for each in columns], [len(each.values) for each in columns])
+        whole.columns[name] = Labels([value for each in columns for value in each.values], ids)
+    for name in dict.fromkeys(name for part in parts for name in part.spans):
+        starts, ends, attributes = zip(*[part.spans.get(name, (_NO_ENDS, _NO_ENDS, {})) for part in parts], strict=True)
+        counts = list(map(len, starts))
+        whole.spans[name] = Spans(_shifted(starts, sizes), _shifted(ends, sizes), _stacked(attributes, counts))
+    whole.sentences = _stacked([part.sentences for part in parts], sentence_counts)
+    whole.unread = set().union(*[part.unread for part in parts])
+    return whole
+
+
+def _shifted(arrays: Sequence[Places], sizes: Sequence[int]) -> Places:
+    return np.concatenate([array + start for array, start in zip(arrays, accumulate(sizes, initial=0), strict=False)])
+
+
+def _stacked(tables: Sequence[dict[str, list[str]]], sizes: Sequence[int]) -> dict[str, list[str]]:
+    return {
+        name: [value for table, size in zip(tables, sizes, strict=True) for value in table.get(name) or [""] * size]
+        for name in dict.fromkeys(name for table in tables for name in table)
+    }
 
 
 def _where(chosen: NDArray[np.bool_], values: list[str]) -> list[str]:

@@ -143,7 +143,7 @@ def take_run(options: Mapping[str, Any]) -> tuple[Run, dict[str, Any]]:
     return run, {key: value for key, value in options.items() if key not in _RUN_KEYS}
 
 
-def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
+def given_settings(config: Path | None, options: Mapping[str, Any]) -> dict[str, Any]:
     """Options win over the file; one that is None counts as not given."""
     values = {}
     if config is not None:
@@ -155,7 +155,16 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
             raise SettingsError(f"{config}: {error}. Write UTF-8 TOML, such as min_words = 50.") from error
         except SettingsError as error:
             raise SettingsError(f"{config}: {error}") from None
-    values |= _checked({key: value for key, value in options.items() if value is not None})
+    return values | _checked({key: value for key, value in options.items() if value is not None})
+
+
+def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
+    return settings_of(given_settings(config, options))
+
+
+def settings_of(given: Mapping[str, Any]) -> Settings:
+    """With the defaults for all else."""
+    values = dict(given)
     if "lang" not in values:
         raise SettingsError("No language is given. Add --lang, or lang in the settings file.")
     if values.get("annotator") == "none" and values.setdefault("to", ("jsonl",)) != ("jsonl",):

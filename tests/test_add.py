@@ -165,3 +165,4 @@ def test_a_corpus_of_format_1_grows(tmp_path):
     assert grown.schema.columns == old.schema.columns
     assert classla_web.export(folder, tmp_path / "all.vert").texts == old.counts.texts + 1
     assert classla_web.validate(tmp_path / "all.vert").ok
+    assert classla_web.validate(folder).ok

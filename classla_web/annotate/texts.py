@@ -16,6 +16,7 @@ from classla_web.formats import conllu, left_out
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import ID
 from classla_web.formats.stored import StoredTexts, as_text_attributes, schema_of
+from classla_web.io.files import UTF8
 from classla_web.models.serving import Models, open_models
 from classla_web.read.lines import lines_in
 from classla_web.run.batches import BATCH_CHARS, batches
@@ -40,6 +41,7 @@ def annotate_file(
     path: str | PathLike[str],
     lang: str,
     *,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
     **options: Unpack[ModelOptions],
@@ -51,7 +53,7 @@ def annotate_file(
     source, lost = Path(path), set[str]()
     with open_annotator(lang, device, options) as models:
         workers = worker_count(models.jobs(jobs))
-        for piece, not_held in in_order(partial(_as_conllu, models), _work_in(source), workers):
+        for piece, not_held in in_order(partial(_as_conllu, models), _work_in(source, encoding or UTF8), workers):
             lost |= not_held
             yield piece
     if lost:
@@ -73,9 +75,9 @@ def _annotate(models: Models, paragraphs: list[str]) -> Annotation:
     return models.annotator().annotate(models.tokeniser().tokenise(paragraphs))
 
 
-def _work_in(path: Path) -> Iterator[StoredTexts | _Numbered]:
+def _work_in(path: Path, encoding: str) -> Iterator[StoredTexts | _Numbered]:
     numbers = count(1)
-    for found in stored_in(path, RUN_BYTES):
+    for found in stored_in(path, RUN_BYTES, encoding=encoding):
         if isinstance(found, StoredTexts):
             yield found
         else:

@@ -53,7 +53,7 @@ def add(
     with drafting(folder, resumes=True) as draft:
         old = Corpus(folder)
         additions = old.manifest.get("additions", [])
-        batch = " ".join(batch.split()) if batch else str(len(additions) + 2)
+        batch = " ".join(batch.split()) if batch else str(old.batches + 1)
         _check_blocklist(old, bool(as_paths(blocklist)))
         schema = old.schema.including(replace(old.schema, text_attributes=(BATCH,)))
         with open_making(folder, inputs, _settings(old, chosen), schema, run, batch) as making:
@@ -125,7 +125,7 @@ def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
 def _recounted(corpus: Corpus) -> tuple[Tally, int]:
     """What the build of the corpus had gathered, and the number of the next document."""
     total, counts = Tally(), corpus.counts
-    last = max([counts.documents, *(each["last_document"] for each in corpus.manifest.get("additions", ()))])
+    last = corpus.last_document
     for number in corpus.shards:
         listings = corpus.listings(number)
         gathering.count_texts(listings, total)

@@ -11,8 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from classla_web.build import again
 from classla_web.build.screening import DuplicateScreen
-from classla_web.build.stages import CorpusJob
+from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
 from classla_web.clean.duplicates.stored import FINGERPRINTS, fingerprint_file
@@ -45,7 +46,7 @@ from classla_web.run.executor import worker_count
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.tally import Tally
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
-from classla_web.settings import Run, Settings, load_settings, take_run
+from classla_web.settings import Run, Settings, given_settings, settings_of, take_run
 
 log = logging.getLogger(__name__)
 
@@ -93,20 +94,23 @@ def build(
     """
     start = time.monotonic()
     run, chosen = take_run(options)
-    settings = load_settings(None if config is None else Path(config), chosen)
+    given = given_settings(None if config is None else Path(config), chosen)
+    settings = settings_of(given)
     schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
     with (
         open_making(folder, inputs, settings, schema, run, FIRST_BATCH, limit) as making,
         drafting(folder, resumes=True) as draft,
     ):
+        making.take_annotated(again.FILTERS.intersection(given))
         identity = making.block(blocklist)
         if is_done(draft, identity):
             return replace(BuildResult.of(folder, Outcome(), start), counts=Corpus(folder).counts)
         earlier = _earlier_files(folder)
         parts = (REJECTED, CATALOGUE, FINGERPRINTS, *settings.to, REPORT, REPORT_DATA)
-        check_replaceable(folder, earlier, parts, making.crawl.paths, run.overwrite)
-        with open_workspace(draft, identity, earlier, run.overwrite) as workspace:
+        manifests = [corpus.path / MANIFEST for corpus in making.crawl.corpora]
+        check_replaceable(folder, earlier, parts, [*making.crawl.paths, *manifests], run.overwrite)
+        with open_workspace(draft, identity, [*earlier, folder / TAKEDOWNS], run.overwrite) as workspace:
             outcome = making.run_shards(workspace, DuplicateScreen(settings, workspace))
             making.refuse_if_empty(outcome, workspace)
             making.publish(workspace, making.manifest(outcome), outcome.tally, remove=earlier)
@@ -131,26 +135,46 @@ class Making:
 
     def __init__(self, folder: Path, crawl: Crawl, models: Models, schema: Schema, run: Run, batch: str) -> None:
         self.crawl, self.settings, self.run, self.batch = crawl, models.settings, run, batch
-        self._folder, self._models, self._schema = folder, models, schema
+        self._folder, self._models, self._schema, self._filters = folder, models, schema, again.FILTERS
+        self._described: dict[str, Any] = {}  # of annotated inputs, for the manifest
         self.pins = {name: pinned_models()[name] for name in model_files(self.settings.language)} | models.pins
+
+    def take_annotated(self, filters: frozenset[str]) -> None:
+        """Makes room in a new corpus for what annotated inputs hold. Of the filters, only these apply to them."""
+        self._filters = filters
+        self.crawl.adjust = partial(again.with_distinct_ids, settings=self.settings)
+        if schema := again.schema_with_inputs(self._schema, self.crawl, self.settings):
+            self._schema, self._described = schema, {"filters": sorted(filters)}
+        if corpora := self.crawl.corpora:
+            # So that `add` reuses neither a batch's name nor the id of a text that was taken down.
+            self._described["batches_before"] = max(corpus.batches for corpus in corpora)
+            self._described["documents_before"] = max(corpus.last_document for corpus in corpora)
 
     def block(self, lists: Inputs) -> dict[str, Any]:
         """Reads the block lists, once the folder is locked. Gives the run's identity, which they complete."""
         given = read_entries(as_paths(lists))
-        # What was taken down from this folder stays out of it.
-        self._blocklist = Blocklist.of(given + read_entries(list(self._folder.glob(TAKEDOWNS))))
+        # What was taken down from this folder, or from a corpus among the inputs, stays out.
+        self._blocklist = Blocklist.of(given + read_entries(self._takedowns()))
         self._identity = {
             "format_version": FORMAT_VERSION,
             **identity_of(self.crawl, asdict(self.settings), self.pins, _tools(self._models)),
             "blocklist": self._blocklist.digest,
-            "own_blocklist": bool(given),
+            "own_blocklist": bool(given) or any(each.manifest.get("own_blocklist") for each in self.crawl.corpora),
+            **self._described,
         }
         return self._identity
 
+    def _takedowns(self) -> list[Path]:
+        folders = [self._folder, *(corpus.path for corpus in self.crawl.corpora)]
+        return [file for folder in folders for file in folder.glob(TAKEDOWNS)]
+
     def run_shards(self, workspace: Workspace, screen: DuplicateScreen, first: tuple[int, int] = (0, 1)) -> Outcome:
-        job, alarm = CorpusJob(self._models, self._schema, self._blocklist, self.batch), _LanguageAlarm()
+        job = CorpusJob(self._models, self._schema, self._blocklist, self.batch, self._filters)
+        alarm = _LanguageAlarm()
         outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), first)
         alarm.check(outcome.tally)
+        if lost := "; ".join(sorted(outcome.tally.tables[LEFT_OUT])):
+            log.warning("Left out, as the formats cannot hold them or the first texts lack them: %s.", lost)
         return outcome
 
     def refuse_if_empty(self, outcome: Outcome, workspace: Workspace) -> None:
@@ -166,6 +190,9 @@ class Making:
         for name in self.settings.to:
             files = OUTPUT_FORMATS[name].support_files(self.settings.name, self.settings.language, self._schema)
             write_files(workspace.staging / name, files)
+        if any((corpus.path / TAKEDOWNS).exists() for corpus in self.crawl.corpora):
+            lines = dict.fromkeys(line for file in self._takedowns() for line in file.read_bytes().splitlines())
+            (workspace.staging / TAKEDOWNS).write_bytes(b"\n".join([*lines, b""]))
         add_report(workspace.staging, manifest, total, self._blocklist)
         workspace.publish(manifest, remove)
 
@@ -230,6 +257,9 @@ class _LanguageAlarm:
             self.check(tally)
 
     def check(self, tally: Tally) -> None:
+        if not self._raised and 2 * tally.totals[FOREIGN_TEXTS] > tally.totals["documents"]:
+            self._raised = True
+            log.warning("Most texts so far are in another language, and are tagged all the same. Check --lang.")
         if not self._raised and 2 * tally.tables["rejected"]["language"] > tally.totals["documents"]:
             self._raised = True
             ((label, _),) = tally.tables["foreign_paragraphs"].most_common(1)

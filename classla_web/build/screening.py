@@ -19,6 +19,7 @@ from classla_web.run.progress import steps
 from classla_web.run.workspace import Workspace
 from classla_web.settings import Settings
 
+STAYS = "stays"  # per text: it is kept even as a duplicate
 _OF_TEXTS = ("ids", "id_lengths", "bands", "signatures", "pairs", "pair_counts")
 # Its fingerprints name the method, so that stored ones which were taken otherwise are never compared with new ones.
 _PROBE = "Ђак је 2 пута, Džep i NJIVA: https://a.example/b www.c.example — čaša ъгъл ѓѐ l'x-y 3,5 % @ime #tag " * 2
@@ -47,6 +48,8 @@ class DuplicateScreen:
         kept = np.ones(len(numbers), np.bool_)
         if self._settings.drop_duplicates and not are_kept:
             for place, (original, similarity) in self._texts.duplicates(table).items():
+                if found[STAYS][place]:
+                    continue
                 detail = f"about {similarity:.0%} of its word pairs are those of {original}"
                 verdicts[int(numbers[place])] = Verdict(Rejection("duplicate", detail, original))
                 kept[place] = False

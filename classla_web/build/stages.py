@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from functools import cache
 
-from classla_web.build.screening import fingerprints_of
+import numpy as np
+
+from classla_web.build import again
+from classla_web.build.screening import STAYS, fingerprints_of
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner, length_fault
 from classla_web.clean.blocklist import BLOCKED, Blocklist
 from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
-from classla_web.formats import OUTPUT_FORMATS, catalogue
+from classla_web.formats import OUTPUT_FORMATS, catalogue, left_out
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
 from classla_web.models.serving import Models
 from classla_web.report import examples, gathering
@@ -19,12 +22,9 @@ from classla_web.run.tally import Tally
 from classla_web.settings import Settings
 from classla_web.text.address import public_attributes, without_secrets
 
+LEFT_OUT, FOREIGN_TEXTS = "left out", "foreign texts"  # in the tally, of texts that are annotated again
+
 _cleaner = cache(Cleaner)
-
-
-def text_id(settings: Settings, number: int) -> str:
-    # By place in the input, so that no worker waits to learn how many texts the others kept.
-    return f"{settings.name}.{number}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class CorpusJob:
     schema: Schema
     blocklist: Blocklist
     batch: str
+    filters: frozenset[str]  # those of `again.FILTERS` that also apply to annotated texts
 
     @property
     def suffixes(self) -> dict[str, str]:
@@ -52,11 +53,12 @@ class CorpusJob:
             for entry in entries:
                 entry.document, entry.fault = entry.record.parse(settings.fields_to_read)
                 _hide_secrets(entry.document)
-                if self.blocklist.blocks(entry.document, text_id(settings, entry.number)):
+                if self.blocklist.blocks(entry.document, self._id_of(entry)):
                     entry.document, entry.fault = None, BLOCKED
                 entry.record = entry.record.emptied()
         with tally.timing("clean"):
-            readable, documents = _alive(entries)
+            self._describe([entry for entry in entries if entry.record.is_annotated], tally)
+            readable, documents = _alive([entry for entry in entries if not entry.record.is_annotated])
             crawled = [document.paragraphs for document in documents]
             for entry, fault in zip(
                 readable, cleaner.clean(documents, tally.tables["foreign_paragraphs"]), strict=True
@@ -72,22 +74,43 @@ class CorpusJob:
                     document.paragraphs = paragraphs  # the report shows a reject as it came
         with tally.timing("fingerprint"):
             kept, documents = _alive(entries)
-            numbers = [entry.number for entry in kept]
-            return fingerprints_of(numbers, [text_id(settings, number) for number in numbers], documents, settings)
+            found = fingerprints_of([entry.number for entry in kept], list(map(self._id_of, kept)), documents, settings)
+            stays = [entry.record.is_annotated and "drop_duplicates" not in self.filters for entry in kept]
+            return found and found | {STAYS: np.array(stays, np.bool_)}
+
+    def _id_of(self, entry: Entry) -> str:
+        """A text that is added to a corpus is numbered like any other."""
+        own = entry.record.text_id if self.batch == FIRST_BATCH else ""
+        return own or again.text_id(self.models.settings, entry.number)
+
+    def _describe(self, entries: list[Entry], tally: Tally) -> None:
+        """What stands in for cleaning, for texts that are annotated again."""
+        readable, documents = _alive(entries)
+        if not readable:
+            return
+        limits = again.length_limits(self.models.settings, self.filters)
+        tally.totals[FOREIGN_TEXTS] += _cleaner(self.models.settings).describe(documents).count(False)
+        for entry, document in zip(readable, documents, strict=True):
+            entry.fault = length_fault(document, limits)
+            if self.blocklist.holds(document):
+                entry.document, entry.fault = None, BLOCKED
+            elif document.attributes.get(ID) not in (None, "", self._id_of(entry)):
+                again.forget_inner_ids(document)
 
     def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
         settings = self.models.settings
         for entry, document in zip(*_alive(entries), strict=True):
-            document.attributes[ID] = text_id(settings, entry.number)
+            document.attributes[ID] = self._id_of(entry)
             add_year(document)
             if self.batch != FIRST_BATCH or not document.attributes.get(BATCH):
                 document.attributes[BATCH] = self.batch
             if entry.repeated_paragraphs:
                 paragraphs = document.paragraphs
-                entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), settings)
+                limits = again.length_limits(settings, self.filters) if entry.record.is_annotated else settings
+                entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), limits)
                 examples.sample_paragraphs(examples.REPEATED_PARAGRAPHS, entry.number, document, paragraphs, tally)
                 tally.totals["repeated_paragraphs"] += len(entry.repeated_paragraphs)
-        _, documents = _alive(entries)
+        kept, documents = _alive(entries)
         annotation = self._annotate(documents, tally)
         with tally.timing("classify"):
             labels = label_texts(
@@ -97,11 +120,13 @@ class CorpusJob:
                 document.attributes.update(label)
         schema = self.schema
         with tally.timing("count"):
-            listings = catalogue.listings_of(documents, annotation, schema)
+            listings = catalogue.listings_of(documents, annotation, schema, [entry.number for entry in kept])
             gathering.count_texts(listings, tally)
             if settings.to != ("jsonl",):  # the report shows no annotation that the corpus lacks
                 gathering.note_tokens(listings, annotation, tally)
         with tally.timing("format"):
+            if any(entry.record.is_annotated for entry in kept):
+                tally.tables[LEFT_OUT].update(self._left_out(documents, annotation))
             rendered = {name: OUTPUT_FORMATS[name].render(documents, annotation, schema) for name in settings.to}
             return rendered | {CATALOGUE: catalogue.render(listings)}
 
@@ -109,10 +134,15 @@ class CorpusJob:
         if self.models.settings.annotator == "none":
             return NO_ANNOTATION
         with tally.timing("tokenise"):
-            paragraphs = [paragraph.text for document in documents for paragraph in document.paragraphs]
-            tokens = self.models.tokeniser().tokenise(paragraphs)
+            given = again.tokenised(documents, self.models.tokeniser())
         with tally.timing("tag"):
-            return self.models.annotator().annotate(tokens)
+            return self.models.annotator().annotate(given.tokens).with_layers_of(given)
+
+    def _left_out(self, documents: list[Document], annotation: Annotation) -> set[str]:
+        names = {name for document in documents for name, value in document.attributes.items() if value != ""}
+        lost = {f"{name} of <text>" for name in names.difference(self.schema.json_fields)}
+        formats = [name for name in self.models.settings.to if name != "jsonl"]
+        return lost.union(*[left_out(name, documents, annotation, self.schema) for name in formats])
 
     def observe(self, entries: list[Entry], tally: Tally) -> None:
         with tally.timing("count"):
@@ -123,6 +153,8 @@ def _hide_secrets(document: Document) -> None:
     document.attributes = public_attributes(document.attributes)
     for paragraph in document.paragraphs:
         paragraph.text = without_secrets(paragraph.text)
+    if document.annotation:
+        again.hide_secrets_in_tokens(document.annotation)
 
 
 def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
@@ -134,5 +166,8 @@ def _drop_repeated(document: Document, repeated: set[int], settings: Settings) -
     rest = Document([paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated])
     if not rest.paragraphs or length_fault(rest, settings):
         return Rejection("repeated_paragraphs", "too little is left without the paragraphs that earlier texts have")
+    if document.annotation:
+        places = [place for place in range(len(document.paragraphs)) if place not in repeated]
+        document.annotation = document.annotation.of_paragraphs(places)
     document.paragraphs = rest.paragraphs
     return None

@@ -13,6 +13,7 @@ from classla_web.corpus.corpus import stored_in
 from classla_web.formats.jsonl import JsonlReader, render_rows, row_and_text
 from classla_web.formats.schema import TEXT
 from classla_web.formats.stored import StoredTexts, stored_runs
+from classla_web.io.files import UTF8
 from classla_web.models.serving import Models, open_models
 from classla_web.run.batches import BATCH_CHARS, batches
 from classla_web.run.executor import in_order, worker_count
@@ -33,6 +34,7 @@ def classify_file(
     lang: str,
     *,
     mix: bool = True,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
     **options: Unpack[ModelOptions],
@@ -40,16 +42,16 @@ def classify_file(
     """JSONL rows with labels, in pieces, for JSONL, a vertical, CoNLL-U or a corpus folder. `-` is stdin."""
     with _open(lang, mix, device, options) as models:
         # The compact model is done with less before a worker has started.
-        runs = texts_in(Path(path), BATCH_CHARS * (15 if models.are_compact else 2))
+        runs = texts_in(Path(path), BATCH_CHARS * (15 if models.are_compact else 2), encoding or UTF8)
         yield from in_order(partial(_label_rows, models), runs, worker_count(models.jobs(jobs)))
 
 
-def texts_in(path: Path, run_bytes: int | None = None) -> Iterator[StoredTexts]:
-    for found in stored_in(path, run_bytes, with_tokens=False):
+def texts_in(path: Path, run_bytes: int, encoding: str = UTF8) -> Iterator[StoredTexts]:
+    for found in stored_in(path, run_bytes, with_tokens=False, encoding=encoding):
         if isinstance(found, StoredTexts):
             yield found
         else:  # to name the first line that is no JSON
-            yield from stored_runs(JsonlReader(), found.name, found.stream, run_bytes=run_bytes)
+            yield from stored_runs(JsonlReader(), found.name, found.utf8(), run_bytes=run_bytes)
 
 
 def rows_and_texts(run: StoredTexts) -> list[tuple[dict[str, Any], str]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from classla_web.clean.garbled import GARBLED, LETTERS_FILE, GarbleFinder
 from classla_web.clean.language import (
@@ -55,6 +56,21 @@ class Cleaner:
             self._varieties.label(kept)
         return faults
 
+    def describe(self, documents: Sequence[Document]) -> list[bool]:
+        """Gives texts the attributes that they lack, and changes nothing. Says whether each is in our language."""
+        copies = [Document([replace(each) for each in text.paragraphs], dict(text.attributes)) for text in documents]
+        languages = self._languages.label(copies)
+        self._quality.label(paragraph for document in documents for paragraph in document.paragraphs)
+        if self._varieties is not None:
+            self._varieties.label(copies)
+        for document, copy in zip(documents, copies, strict=True):
+            for paragraph, labelled in zip(document.paragraphs, copy.paragraphs, strict=True):
+                paragraph.lang = paragraph.lang or labelled.lang
+            _add_domain(copy)
+            found = {"lang": self._settings.lang} | copy.attributes
+            document.attributes |= {name: value for name, value in found.items() if not document.attributes.get(name)}
+        return list(map(self._languages.is_wanted, languages))
+
     def _filter(self, document: Document, text_language: str, dropped_paragraphs: Counter[str]) -> Rejection | None:
         if not document.paragraphs:
             return Rejection("empty", "it holds no text")
@@ -89,6 +105,11 @@ def _normalize(document: Document) -> None:
         paragraph.text = normalize(paragraph.text)
         paragraph.lang, paragraph.quality = normalize(paragraph.lang), normalize(paragraph.quality)
     document.paragraphs = [paragraph for paragraph in document.paragraphs if paragraph.text]
-    attributes = {name: normalize(str(value)) for name, value in document.attributes.items()}
-    domain = domain_of(attributes.get("url", "")) or domain_of(attributes.get("domain", ""))
-    document.attributes.update(attributes, domain=domain, tld=tld_of(domain))
+    document.attributes = {name: normalize(str(value)) for name, value in document.attributes.items()}
+    _add_domain(document)
+
+
+def _add_domain(document: Document) -> None:
+    attributes = document.attributes
+    domain = domain_of(str(attributes.get("url", ""))) or domain_of(str(attributes.get("domain", "")))
+    attributes.update(domain=domain, tld=tld_of(domain))

@@ -35,7 +35,8 @@ def build(attributes: tuple[str, ...], **given: Any) -> None:
     """Build a corpus from a crawl.
 
     INPUT is a file, compressed or not, an archive, a folder, or - for stdin. It holds MaCoCu XML, prevert,
-    TEI, WARC, WET, HTML, JSONL, Parquet, CSV, TSV, Markdown or plain text.
+    TEI, WARC, WET, HTML, JSONL, Parquet, CSV, TSV, Markdown or plain text. A vertical, CoNLL-U or a corpus
+    folder is annotated again, and keeps its ids and tokens.
     After an interruption, the same command resumes.
     """
     given["attributes"] = attributes or None

@@ -14,6 +14,7 @@ from classla_web.cli.output import write_pieces
 @options.lang()
 @options.model_set
 @options.annotator
+@options.encoding
 @options.jobs
 def annotate(file: str, **given: Any) -> None:
     """Tag, lemmatise and, with --layers, parse a file, writing CoNLL-U.
@@ -30,6 +31,7 @@ def annotate(file: str, **given: Any) -> None:
 @click.option("--mix/--no-mix", default=True, help="Label unsure texts Mix, or with their likeliest label.")
 @options.model_set
 @options.classifiers
+@options.encoding
 @options.jobs
 def classify(file: str, **given: Any) -> None:
     """Label texts with genre and topic, writing JSONL.

@@ -29,7 +29,7 @@ from classla_web.formats.schema import ID, Schema, format_1_schema
 from classla_web.formats.stored import Attributes, StoredTexts, stored_runs
 from classla_web.formats.table import VerticalTable
 from classla_web.formats.vertical import VerticalReader
-from classla_web.io.files import Member, members, name_of, open_raw, readable
+from classla_web.io.files import UTF8, Member, known_encoding, members, name_of, open_raw, readable
 from classla_web.languages import find_language
 
 Parsed = TypeVar("Parsed")
@@ -74,6 +74,17 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"
+
+    @property
+    def batches(self) -> int:
+        """How many crawls it holds."""
+        return int(self.manifest.get("batches_before", 1)) + len(self.manifest.get("additions", ()))
+
+    @property
+    def last_document(self) -> int:
+        """The highest number that it, or the corpus that it was built from, has given out."""
+        added = [each["last_document"] for each in self.manifest.get("additions", ())]
+        return int(max(self.counts.documents, self.manifest.get("documents_before", 0), *added))
 
     def texts(self) -> Iterator[dict[str, Any]]:
         """The JSONL row of each text, in order."""
@@ -169,7 +180,9 @@ def _sentences(run: StoredTexts) -> Iterator[Sentence]:
     return map(Sentence, annotation.sentences.get(ID, ()), annotation.sentences_of_words(), attributes)
 
 
-def stored_in(path: Path, run_bytes: int | None = None, with_tokens: bool = True) -> Iterator[StoredTexts | Member]:
+def stored_in(
+    path: Path, run_bytes: int | None = None, with_tokens: bool = True, encoding: str = UTF8
+) -> Iterator[StoredTexts | Member]:
     """The texts of a corpus folder or a file. A file in none of our formats comes as it is."""
     if path.is_dir():
         corpus = Corpus(path)
@@ -177,8 +190,8 @@ def stored_in(path: Path, run_bytes: int | None = None, with_tokens: bool = True
             yield from corpus.runs(corpus.fullest_format if with_tokens else corpus.formats[0], number, run_bytes)
         return
     with open_raw(path) as raw:
-        for member in members(raw, name_of(path)):
+        for member in members(raw, name_of(path), known_encoding(encoding)):
             if reader := reader_shown_by(member.head, member.name):
-                yield from stored_runs(reader, member.name, member.stream, run_bytes=run_bytes)
+                yield from stored_runs(reader, member.name, member.utf8(), run_bytes=run_bytes)
             else:
                 yield member

@@ -4,14 +4,12 @@ It comes in parts. Each is a run of texts that one worker handles, and its metho
 """
 
 import logging
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, dropwhile
 from pathlib import Path, PurePath
-from typing import Any
 
 from classla_web.corpus.corpus import Corpus, stored_in
 from classla_web.document import Annotation, Document, Paragraph
@@ -27,7 +25,7 @@ from classla_web.formats.schema import (
     TEXT,
     Schema,
 )
-from classla_web.formats.stored import Attributes, StoredTexts
+from classla_web.formats.stored import Attributes, StoredTexts, as_number
 from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
 from classla_web.settings import NAME_PATTERN
@@ -55,7 +53,7 @@ class FilePart:
             if row.get(ID) in (None, ""):
                 row[ID] = f"text.{self.number + 1}.{place}"
             for name in row.keys() & NUMERIC_FIELDS:
-                row[name] = _number(row[name])
+                row[name] = as_number(row[name])
         return rows
 
     def public_row(self, place: int) -> Attributes:
@@ -79,14 +77,6 @@ class FilePart:
 
     def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
         return {}
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
 
 
 @dataclass

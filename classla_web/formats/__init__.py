@@ -12,7 +12,7 @@ from classla_web.formats.schema import PARAGRAPH, SENTENCE, Schema
 from classla_web.formats.stored import Reader
 from classla_web.languages import Language
 
-_ROW = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
+_ROW = re.compile(rb'\s*\{\s*"')
 
 
 def _no_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
@@ -32,7 +32,7 @@ class OutputFormat:
 OUTPUT_FORMATS = {
     SKETCH.name: OutputFormat(SKETCH.suffix, partial(vertical.render, SKETCH), registry.sketch_files),
     CWB.name: OutputFormat(CWB.suffix, partial(vertical.render, CWB), registry.cwb_files),
-    "jsonl": OutputFormat(".jsonl.gz", jsonl.render),
+    "jsonl": OutputFormat(".jsonl.gz", jsonl.render, jsonl.dataset_files),
     "conllu": OutputFormat(".conllu.gz", conllu.render),
 }
 

@@ -21,17 +21,20 @@ class Listing(msgspec.Struct, gc=False, omit_defaults=True):
     # JSONL says nothing of paragraphs. Format 1 lacks these two.
     paragraphs: tuple[int, ...] = ()  # the place of each one's quality in `qualities`
     sensitive: tuple[int, ...] = ()  # their places
+    place: int = 0  # in the input, if its id does not end in that
 
     @property
     def number(self) -> int:
-        """Its place in the crawl."""
-        return int(self.attributes[ID].rpartition(".")[2])
+        """Its place in the input."""
+        return self.place or int(self.attributes[ID].rpartition(".")[2])
 
 
 _DECODER = msgspec.json.Decoder(Listing)
 
 
-def listings_of(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> list[Listing]:
+def listings_of(
+    documents: Sequence[Document], annotation: Annotation, schema: Schema, places: Sequence[int] = ()
+) -> list[Listing]:
     sentences = tokens = [0] * len(documents)
     if annotation.tokens.forms:
         last_paragraphs = np.cumsum([len(document.paragraphs) for document in documents]) - 1
@@ -39,7 +42,7 @@ def listings_of(documents: Sequence[Document], annotation: Annotation, schema: S
         sentences = np.diff(sentence_ends, prepend=0).tolist()
         tokens = np.diff(annotation.tokens.sentence_ends[sentence_ends - 1], prepend=0).tolist()
     fields = [name for name in schema.json_fields if name != TEXT]
-    return [
+    listings = [
         Listing(
             row_of(document.attributes, fields, schema),
             sum([paragraph.text.count(" ") + 1 for paragraph in document.paragraphs]),
@@ -49,6 +52,9 @@ def listings_of(documents: Sequence[Document], annotation: Annotation, schema: S
         )
         for document, sentence_count, token_count in zip(documents, sentences, tokens, strict=True)
     ]
+    for listing, place in zip(listings, places, strict=False):
+        listing.place = 0 if listing.attributes[ID].endswith(f".{place}") else place
+    return listings
 
 
 def _paragraphs_of(document: Document) -> tuple[dict[str, int], tuple[int, ...], tuple[int, ...]]:

@@ -43,7 +43,7 @@ class ColumnValues:
         if source == "head":
             return head_numbers(annotation)
         if source == "layer":
-            values, ids = layer(annotation, column.name)
+            values, ids = annotation.column(column.name)
             return Labels(_cut_all(values, self._limit), ids)
         return Labels([*self._per_analysis[source.removeprefix("head_")], NO_VALUE], self._analyses_of_heads)
 
@@ -54,10 +54,6 @@ class ColumnValues:
         heads = _heads(annotation)
         places = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, len(heads))
         return np.append(annotation.analysis_ids, len(annotation.analyses))[places]
-
-
-def layer(annotation: Annotation, name: str) -> Labels:
-    return annotation.columns.get(name) or Labels([NO_VALUE], np.zeros(len(annotation.analysis_ids), np.intp))
 
 
 def token_numbers(tokens: Tokens) -> Labels:

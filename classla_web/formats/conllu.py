@@ -31,7 +31,6 @@ from classla_web.formats.columns import (
     assemble,
     glue_within_paragraphs,
     head_numbers,
-    layer,
     pieces,
     running_texts,
     sentence_ids,
@@ -126,7 +125,7 @@ def _last_columns(annotation: Annotation, glued: Places) -> list[Pieces]:
     rows, ids = _combinations(items)
     if annotation.heads is None and annotation.columns.keys().isdisjoint((DEPREL, DEPS)):
         return [pieces((f"_\t_\t_\t{_misc(row)}\n" for row in rows), ids)]
-    columns = head_numbers(annotation), layer(annotation, DEPREL), layer(annotation, DEPS)
+    columns = head_numbers(annotation), annotation.column(DEPREL), annotation.column(DEPS)
     cells = [pieces((f"{value}\t" for value in column.values), column.ids) for column in columns]
     return [*cells, pieces((f"{_misc(row)}\n" for row in rows), ids)]
 
@@ -199,7 +198,7 @@ def _boundaries(annotation: Annotation, paragraphs: Iterable[tuple[list[str], st
 
 
 def is_conllu(head: bytes, file: str) -> bool:
-    head = head.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+    head = head.replace(b"\r", b"\n")
     has_comments = b"\t" in head and any(map(_OPENING_COMMENT.match, head.lstrip().split(b"\n", 20)[:20]))
     return has_comments or bool(_FIRST_WORD.match(head) or re.search(r"\.conllu(\.\w+)?$", file, re.IGNORECASE))
 

@@ -139,7 +139,7 @@ def columns_shown_by(head: bytes, dialect: Dialect, declared: Sequence[str] = ()
 
 
 def _token_lines(head: bytes) -> list[bytes]:
-    lines = head.removeprefix(b"\xef\xbb\xbf").splitlines()[:_SAMPLE_LINES]
+    lines = head.splitlines()[:_SAMPLE_LINES]
     return [line for line in lines if not MARKUP.fullmatch(line)]
 
 

@@ -15,6 +15,7 @@ from classla_web.formats.conllu import ConlluReader
 from classla_web.formats.lines import Malformed
 from classla_web.formats.schema import CONLLU_FIELD, ID, NUMERIC_FIELDS, TEXT, Column, Schema
 from classla_web.formats.stored import Attributes
+from classla_web.languages import Language
 
 _REMEDY = 'write one object per line, such as {"text": "..."}'
 _UNDECODED_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -36,6 +37,13 @@ def render_rows(rows: Iterable[Mapping[str, Any]]) -> bytes:
 def row_of(values: Mapping[str, Any], fields: Iterable[str], schema: Schema) -> dict[str, Any]:
     """Each field has one type: a missing string is empty, as in the verticals, and a missing number is null."""
     return {name: values.get(name, None if name in NUMERIC_FIELDS else "") for name in fields}
+
+
+def dataset_files(name: str, language: Language, schema: Schema) -> dict[str, str]:
+    """Tells Hugging Face `datasets` the types. It would take them from the first shard, where dates pass for times."""
+    types = {field: "float64" if field in NUMERIC_FIELDS else "string" for field in schema.json_fields}
+    features = "".join(f'  - name: "{field}"\n    dtype: {kind}\n' for field, kind in types.items())
+    return {".huggingface.yaml": f"dataset_info:\n  features:\n{features}"}
 
 
 def decode_row(line: str | bytes) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Texts as a file holds them. They stay bytes until someone asks for their attributes or tokens."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -148,6 +149,14 @@ def as_string(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
 
 
+def as_number(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
 def as_text_attributes(row: Mapping[str, Any]) -> dict[str, str | float]:
     """Each value as one clean line, which the writers count on."""
     return {name: normalize(as_string(value)) for name, value in row.items()}
@@ -181,7 +190,7 @@ def stored_runs(
 ) -> Iterator[StoredTexts]:
     """A file of any size, in runs of a few megabytes. Sentences that are in no text make one text per run."""
     size = run_bytes or _BLOCK_BYTES
-    line, data = 1, stream.read(size).removeprefix(b"\xef\xbb\xbf")
+    line, data = 1, stream.read(size)
     line_end = b"\r" if b"\r" in data and b"\n" not in data else b"\n"
     data = data.replace(line_end, b"\n")
     while more := stream.read(max(size, len(data) // 2)):

@@ -151,7 +151,7 @@ class VerticalReader:
     @classmethod
     def shown_by(cls, head: bytes, file: str, dialect: Dialect | None = None, names: Sequence[str] = ()) -> Self:
         """For a file that begins with `head`. A registry may give its dialect and the names of its columns."""
-        head = head.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+        head = head.replace(b"\r", b"\n")
         dialect = dialect or dialect_shown_by(head, file) or SKETCH
         columns = columns_shown_by(head, dialect, names or columns_declared_beside(Path(file), dialect))
         return cls(dialect, columns, text_structure_shown_by(head))

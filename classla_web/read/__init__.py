@@ -2,14 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.io.files import STDIN, UTF8, Member, files_under, known_encoding, members, name_of, open_raw
-from classla_web.read import feeds, markdown, pages, plain, prevert, rows, tables, warc
+from classla_web.read import annotated, feeds, markdown, pages, plain, prevert, rows, tables, warc
 from classla_web.read.record import Parsed, Record
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class InputFormat(Protocol):
 
 
 # The first that recognises a file reads it. A table or Markdown may hold markup, so they come before that.
-FORMATS: Sequence[InputFormat] = (warc, rows, tables, markdown, feeds, prevert, pages, plain)
+FORMATS: Sequence[InputFormat] = (warc, annotated, rows, tables, markdown, feeds, prevert, pages, plain)
 
 _SKIPPED_FILES_NAMED = 5
 _CHARS_TO_GAUGE_BY = 1 << 24  # so much more than any read-ahead that the position in the file is a fair measure
@@ -52,22 +52,31 @@ class Crawl:
         self.paths, self.limit, self._formats = paths, limit, formats
         self._encoding = known_encoding(encoding)
         self._files: dict[Path, list[Path]] = {}
+        self._shards = {path: each for path in paths if annotated in formats and (each := annotated.Shards.of(path))}
+        self.corpora = [each.corpus for each in self._shards.values()]
         named: set[Path] = set()
         for path in paths:
-            files = _without_outputs(path, files_under(path, outside))
+            shards = self._shards.get(path)
+            files = shards.files() if shards else _without_outputs(path, files_under(path, outside))
             new = [file for file in files if file.resolve() not in named]
             named.update(file.resolve() for file in new)
             if new or not files:  # a file that is named twice is read once
                 self._files[path] = new
         self.sizes = {name_of(path): _size(*files) for path, files in self._files.items()}
         self.total_bytes = _size(*(file for files in self._files.values() for file in files))
+        self.adjust: Callable[[Iterator[Record]], Iterator[Record]] = iter  # sees all records, in order
         self.bytes_read = 0
         self.share_read: float | None = None  # of the whole, if `limit` cut reading short
         self.summary: list[dict[str, str | int | None]] = []
 
+    @property
+    def files(self) -> Iterator[Path]:
+        """Those that are no part of a corpus."""
+        return (file for path, files in self._files.items() if path not in self._shards for file in files)
+
     def __iter__(self) -> Iterator[Record]:
         taken = seen = 0
-        for number, record in enumerate(self._all_records()):
+        for number, record in enumerate(self.adjust(self._all_records())):
             seen += record.size()
             if self.limit is None or number < self.limit:
                 taken = seen
@@ -101,7 +110,8 @@ class Crawl:
         size, start = _size(file), self.bytes_read
         with open_raw(file) as raw:
             for member in members(raw, name_of(file), self._encoding):
-                reader = next((reader for reader in self._formats if reader.recognises(member)), None)
+                formats = [self._shards[given]] if given in self._shards else self._formats
+                reader = next((reader for reader in formats if reader.recognises(member)), None)
                 if reader is None:
                     skipped.append(member.name)
                     continue

@@ -38,6 +38,7 @@ USUAL_NAMES = {
     "text": ("text", "tekst", "besedilo", "текст"),
     "html": ("html",),
 }
+_BYTES_PER_ANNOTATED_CHAR = 10
 _COMPRESSED = re.compile(r"(?i)\.(gz|xz|bz2|zst)$")
 _YEAR_OR_MONTH = re.compile(r"((?:1\d|20)\d\d)(?:\.|-\d\d)?")
 
@@ -59,13 +60,17 @@ class Record(NamedTuple):
     fault: Rejection | None = None  # found while cutting
     crawl_date: str = ""
     path: str = ""  # of its file, inside the folder or archive that was named
+    is_annotated: bool = False  # it comes from a corpus, and keeps its paragraphs and tokens
+    text_id: str = ""  # if it is not to be numbered
 
     def size(self) -> int:
+        if self.is_annotated:
+            return len(self.content) // _BYTES_PER_ANNOTATED_CHAR + 50
         # Markup is most of a page, and each record costs some memory and time however small it is.
         return len(self.content) // (4 if isinstance(self.content, bytes) else 1) + 50
 
     def parse(self, fields: Fields = MappingProxyType({})) -> Parsed:
-        fault = self.fault or (TOO_LARGE if len(self.content) > MAX_DOCUMENT_CHARS else None)
+        fault = self.fault or (TOO_LARGE if len(self.content) > MAX_DOCUMENT_CHARS and not self.is_annotated else None)
         document, fault = (self.blank_document(), fault) if fault else self.parser(self, fields)
         for name, source in fields.items():
             if source in ("path", "folder") and not document.attributes.get(name):

@@ -14,7 +14,7 @@ from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, shard_pat
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import REGISTRY_FOLDER
-from classla_web.formats.schema import PARAGRAPH, SENTENCE, TEXT, Schema
+from classla_web.formats.schema import BATCH, PARAGRAPH, SENTENCE, TEXT, Schema
 from classla_web.validate.declaration import Declaration
 from classla_web.validate.faults import Finding, Kind, Validation
 from classla_web.validate.lines import read_blocks
@@ -74,14 +74,17 @@ def _check_rejects(folder: Path, corpus: Corpus, validation: Validation) -> None
 
 
 def _check_support_files(folder: Path, corpus: Corpus, validation: Validation) -> Declaration | None:
-    """For a vertical format, also gives what its registry declares."""
+    """Gives what the registry of a vertical format declares."""
+    if folder.name not in DIALECTS:
+        return None
     for name in OUTPUT_FORMATS[folder.name].support_files(corpus.name, corpus.language, corpus.schema):
         if not (folder / name).is_file():
             validation.add(folder / name, 0, Finding(Kind.MISSING_FILE, "the file is missing"))
-    if folder.name not in DIALECTS:
-        return None
     registry = folder / REGISTRY_FOLDER / corpus.name
-    return declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
+    declaration = declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
+    if texts := declaration.structures.get(TEXT):
+        texts.optional |= {BATCH}  # those that a corpus of format 1 had before it grew lack it
+    return declaration
 
 
 def _shards(folder: Path, count: int, validation: Validation) -> Iterator[Path]:

@@ -1,0 +1,127 @@
+"""Texts that come with their tokens: a vertical, CoNLL-U or a corpus folder. They are never read as prose."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.manifest import MANIFEST
+from classla_web.document import Rejection
+from classla_web.errors import ClasslaWebError
+from classla_web.formats import reader_shown_by
+from classla_web.formats.jsonl import JsonlReader
+from classla_web.formats.lines import Malformed
+from classla_web.formats.schema import ID, NUMERIC_FIELDS, Schema
+from classla_web.formats.stored import (
+    Attributes,
+    Reader,
+    StoredTexts,
+    as_number,
+    as_text_attributes,
+    fault_in,
+    stored_runs,
+)
+from classla_web.io.files import Member, members, name_of, open_raw
+from classla_web.read.record import Fields, Parsed, Record, set_dates
+from classla_web.text.normalize import normalize
+
+NAME = "a vertical file, CoNLL-U or a corpus folder"
+
+
+def recognises(member: Member) -> bool:
+    return _reader_of(member) is not None
+
+
+def records(member: Member) -> Iterator[Record]:
+    return (record for run in _runs(member) for record in _records(run))
+
+
+@dataclass
+class Shards:
+    """The input format of one corpus folder."""
+
+    corpus: Corpus
+    NAME: str = NAME
+
+    @classmethod
+    def of(cls, path: Path) -> "Shards | None":
+        """Another tool's manifest.json makes no corpus."""
+        manifest = path / MANIFEST
+        return cls(Corpus(path)) if manifest.is_file() and b'"classla-web"' in manifest.read_bytes() else None
+
+    def files(self) -> list[Path]:
+        return [self.corpus.shard_file(self.corpus.fullest_format, number) for number in self.corpus.shards]
+
+    def recognises(self, member: Member) -> bool:
+        return True
+
+    def records(self, member: Member) -> Iterator[Record]:
+        number = int(Path(member.name).name.partition(".")[0])
+        return (record for run in self.corpus.runs(self.corpus.fullest_format, number) for record in _records(run))
+
+
+def schema_shown_by(file: Path, encoding: str) -> Schema | None:
+    """What the first texts of a vertical or CoNLL-U file hold; of an archive, those of its first such member."""
+    with suppress(ClasslaWebError), open_raw(file) as raw:  # a fault is told when the file is read
+        for _, member in zip(range(5), members(raw, name_of(file), encoding), strict=False):
+            if recognises(member):
+                run = next(_runs(member))
+                with suppress(ClasslaWebError):
+                    return run.schema()
+                sound = [record.content for record in _records(run) if record.parse()[1] is None]
+                return replace(run, data=b"".join(each for each in sound if isinstance(each, bytes))).schema()
+    return None
+
+
+def _reader_of(member: Member) -> Reader | None:
+    reader = reader_shown_by(member.head, member.name)
+    return None if isinstance(reader, JsonlReader) else reader
+
+
+def _runs(member: Member) -> Iterator[StoredTexts]:
+    reader = _reader_of(member)
+    assert reader is not None
+    return stored_runs(reader, member.name, member.utf8())
+
+
+def _records(run: StoredTexts) -> Iterator[Record]:
+    """A faulty text is rejected, and costs no other."""
+    line = run.first_line
+    for piece in run.reader.split(run.data):
+        record = Record(run.file, line, piece, partial(_parse, run.reader, None), is_annotated=True)
+        try:
+            if run.reader.is_text(piece):
+                own_id = normalize(str(run.reader.attributes(piece).get(ID, "")))
+                row = run.rows.get(own_id) if run.rows else None
+                yield record._replace(parser=partial(_parse, run.reader, row), source_id=own_id, text_id=own_id)
+        except (Malformed, UnicodeDecodeError) as error:
+            yield record._replace(content=b"", fault=_broken(record, error))
+        line += piece.count(b"\n")
+
+
+def _parse(reader: Reader, row: Attributes | None, record: Record, fields: Fields) -> Parsed:
+    assert isinstance(record.content, bytes)
+    try:
+        if isinstance(reader, JsonlReader):
+            (document,) = StoredTexts(reader, record.file, record.content, record.line).untokenised()
+        else:
+            (document,), annotation = reader.annotated([record.content])
+            document.annotation = replace(annotation, analyses=[])  # they are made anew
+    except (Malformed, UnicodeDecodeError) as error:
+        return record.blank_document(), _broken(record, error)
+    given = row or reader.attributes(record.content)
+    attributes = document.attributes = {"source_id": record.source_id} | as_text_attributes(given)
+    attributes.update({name: attributes[source] for name, source in fields.items() if source in attributes})
+    for name in attributes.keys() & NUMERIC_FIELDS:
+        if (number := as_number(attributes.pop(name))) is not None:
+            attributes[name] = number
+    set_dates(document, record)
+    return document, None if document.paragraphs else Rejection("empty", "it holds no tokens")
+
+
+def _broken(record: Record, error: Malformed | UnicodeDecodeError) -> Rejection:
+    assert isinstance(record.content, bytes)
+    line, problem = fault_in(record.content, error)
+    return Rejection("broken", f"line {record.line + line}: {problem}")

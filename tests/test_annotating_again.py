@@ -1,0 +1,136 @@
+"""`build`, `annotate` and `classify` on a vertical, CoNLL-U or a corpus folder."""
+
+import json
+import lzma
+import re
+
+import corpora
+import pytest
+from crawls import EXAMPLE, bulgarian, doc, files_of, rows, run, saved, unpacked
+from format_samples import TREEBANK
+
+import classla_web
+from classla_web import ClasslaWebError, SettingsError, export, validate
+
+ALL = "sketch,cwb,jsonl,conllu"
+
+
+def text(text_id, words, **attributes):
+    """In the layout of a published release, with tags that no model would give."""
+    opening = "".join(f' {name}="{value}"' for name, value in {"id": text_id, **attributes}.items())
+    tokens = "".join(f"{word}\t?-x\tX\tX\t_\t{number}\n" for number, word in enumerate(words.split(), 1))
+    return f'<text{opening}>\n<p id="{text_id}.2">\n<s id="{text_id}.2.1">\n{tokens}</s>\n</p>\n</text>\n'
+
+
+def build(source, folder, **options):
+    return classla_web.build(source, folder, **{"lang": "bg", "jobs": 1} | options).corpus
+
+
+@pytest.fixture
+def corpus(tmp_path_factory):
+    return corpora.built(tmp_path_factory)
+
+
+@pytest.mark.parametrize("name", ["all.vert.xz", "all.vrt", "all.conllu"])
+def test_an_export_is_built_into_the_same_tokens_and_ids(tmp_path, caplog, corpus, name):
+    export(corpus, tmp_path / name)
+    build(tmp_path / name, tmp_path / "c", to=ALL)
+    for part in ("sketch", "cwb", "conllu"):
+        assert unpacked(tmp_path / "c", part) == unpacked(corpus, part)
+    assert validate(tmp_path / "c").faults == [] and caplog.text == ""
+
+
+@pytest.mark.parametrize("to", [ALL, "jsonl"])
+def test_a_corpus_folder_is_built_into_the_same_corpus(tmp_path_factory, tmp_path, corpus, to):
+    build(corpora.built(tmp_path_factory, to), tmp_path / "c", to=ALL)
+    for part in ALL.split(",") if to == ALL else ["jsonl"]:
+        assert unpacked(tmp_path / "c", part) == unpacked(corpus, part)
+
+
+def test_a_published_vertical_keeps_all_but_its_tags_and_labels(tmp_path):
+    published = text("pub.7", "Децата четат книги.", url="https://a.bg/", genre="Old", region="Юг", crawl_year="2024")
+    published += text("pub-b", "Децата четат книги.") + '<text id="pub.9">\n</text>\n'
+    published += text("pub.10", "а б").replace("\tX\tX", "", 1) + text("pub.11", "<3 https://ana:pw@a.bg/")
+    built = build(saved(tmp_path / "pub.vert.xz", lzma.compress(published.encode())), tmp_path / "c")
+    first, second, third = built.sentences()
+    assert [(word.form, word.lemma) for word in first.words][:2] == [("Децата", "дете"), ("четат", "чета")]
+    assert [first.id, first.words[2].form, second.id] == ["pub.7.2.1", "книги.", "pub-b.2.1"]
+    assert [word.form for word in third.words] == ["<3", "https://a.bg/"]
+    kept = {name: first.attributes[name] for name in ("region", "year", "domain")}
+    assert kept == {"region": "Юг", "year": "2024", "domain": "a.bg"} and first.attributes["genre"] != "Old"
+    assert [(row["source_id"], row["reason"]) for row in built.rejected()] == [("pub.9", "empty"), ("pub.10", "broken")]
+    assert validate(built.path).faults == []
+    classla_web.takedown(built.path, ids="pub-b", confirm=True)
+    assert [row["id"] for row in rows(built.path)] == ["pub.7", "pub.11"]
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"), [({}, "abc"), ({"min_words": 3}, "ab"), ({"drop_duplicates": True}, "ac")]
+)
+def test_only_the_filters_that_are_named_apply(tmp_path, options, kept):
+    source = saved(tmp_path / "in.vert", text("a", bulgarian(1, 40)) + text("b", bulgarian(1, 40)) + text("c", "Hello"))
+    assert "".join(row["id"] for row in build(source, tmp_path / "c", **options).texts()) == kept
+
+
+def test_a_repeated_paragraph_goes_with_its_tokens(tmp_path):
+    first, second = (text(name, bulgarian(seed, 40)) for seed, name in enumerate("ab"))
+    both = first.replace('"a', '"c').replace("</text>\n", "") + second.partition("\n")[2]
+    built = build(saved(tmp_path / "in.vert", first + both), tmp_path / "c", drop_repeated_paragraphs=True)
+    assert [(each.attributes["id"], each.id) for each in built.sentences()] == [("a", "a.2.1"), ("c", "b.2.1")]
+
+
+def test_a_treebank_keeps_the_layers_that_are_not_made_anew(tmp_path, caplog):
+    def untagged(conllu):
+        return [[*cells[:2], *cells[6:]] for line in conllu.split("\n") if len(cells := line.split("\t")) > 1]
+
+    build(saved(tmp_path / "in.txt", TREEBANK), tmp_path / "c", lang="hr", to=ALL)
+    assert untagged(unpacked(tmp_path / "c", "conllu")) == untagged(TREEBANK)
+    assert "keeps its own syntax and entities" in caplog.text and validate(tmp_path / "c").faults == []
+
+
+def test_ids_stay_distinct_among_several_inputs(tmp_path, caplog):
+    crawl = saved(tmp_path / "in/b.xml", doc(bulgarian(1)))
+    for name in ("a.vert", "c.vert"):
+        saved(crawl.with_name(name), text("web_bg.2", "Да"))
+    built = build(crawl.parent, tmp_path / "c")
+    assert [row["id"] for row in built.texts()] == ["web_bg.2", "web_bg.2~2", "web_bg.2~3"]
+    ids = [sentence.id for sentence in built.sentences()]
+    assert len(set(ids)) == len(ids) and "web_bg.2 is taken" in caplog.text
+
+
+def test_take_downs_and_batches_carry_over(tmp_path):
+    first, second = (saved(tmp_path / f"{seed}.xml", doc(bulgarian(seed)) + doc(bulgarian(-seed))) for seed in (1, 2))
+    old = build(first, tmp_path / "old").path
+    classla_web.add(old, second, jobs=1)
+    classla_web.takedown(old, ids="web_bg.4", confirm=True)
+    new = build(old, tmp_path / "new").path
+    classla_web.add(new, [second, saved(tmp_path / "3.vert", text("web_bg.1", bulgarian(3)))], jobs=1)
+    assert [(row["id"], row["batch"]) for row in rows(new)][2:] == [("web_bg.3", "2"), ("web_bg.7", "3")]
+    assert [row["reason"] for row in rows(new, "rejected")] == ["duplicate", "blocked"]
+
+
+def test_a_corpus_is_not_built_over_itself_nor_as_another_language(tmp_path):
+    folder = build(EXAMPLE, tmp_path / "c").path
+    before = files_of(folder)
+    with pytest.raises(ClasslaWebError, match="would delete this input"):
+        build(folder, folder, overwrite=True)
+    with pytest.raises(SettingsError, match="--lang bg"):
+        build(folder, tmp_path / "other", lang="mk")
+    assert files_of(folder) == before
+
+
+def test_the_bytes_do_not_depend_on_the_jobs(tmp_path, corpus):
+    alone, shared = (files_of(build(corpus, tmp_path / str(jobs), jobs=jobs).path) for jobs in (1, 2))
+    assert alone == shared
+
+
+@pytest.mark.parametrize("name", ["", "all.vert", "all.conllu", "all.jsonl"])
+def test_annotate_and_classify_read_the_same_inputs(tmp_path, corpus, name):
+    def tokens_and_ids(conllu):
+        return re.findall(r"^(?:\d|# sent_id|# new|# url).*", conllu, re.MULTILINE)
+
+    source = export(corpus, tmp_path / name).files[0] if name else corpus
+    assert tokens_and_ids(run("annotate", source, "--lang", "bg").stdout) == tokens_and_ids(unpacked(corpus, "conllu"))
+    labelled = map(json.loads, run("classify", source, "--lang", "bg").stdout.splitlines())
+    fields = ("id", "text", "genre", "genre_confidence")
+    assert [[row[field] for field in fields] for row in labelled] == [[row[x] for x in fields] for row in rows(corpus)]
