@@ -134,6 +134,7 @@ def summary(content):
     """Tokens and regions as JSON has them, with each long value as its size and digest."""
 
     def short(value):
+        value = value if isinstance(value, str) else repr(value)
         return value if len(value) <= 120 else f"({len(value.encode())} bytes: {digest(value.encode())})"
 
     regions = {

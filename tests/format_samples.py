@@ -93,17 +93,17 @@ def render(key, *texts, schema=DEFAULT_SCHEMA):
     return OUTPUT_FORMATS[key].render(*annotated(*texts), schema).decode()
 
 
-def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
+def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS), schema=DEFAULT_SCHEMA, annotated=annotated):
     """A corpus named web_bg with the given texts in each shard, and one reject per shard."""
     files = {}
     for key in formats:
         output = OUTPUT_FORMATS[key]
-        for name, content in output.support_files("web_bg", LANGUAGES["bg"], DEFAULT_SCHEMA).items():
+        for name, content in output.support_files("web_bg", LANGUAGES["bg"], schema).items():
             files[f"{key}/{name}"] = content.encode()
         for number, texts in enumerate(shards):
-            files[f"{key}/{number:05d}{output.suffix}"] = gzip.compress(render(key, *texts).encode())
+            files[f"{key}/{number:05d}{output.suffix}"] = gzip.compress(output.render(*annotated(*texts), schema))
     for number, texts in enumerate(shards):
-        listings = catalogue.listings_of(*annotated(*texts), DEFAULT_SCHEMA)
+        listings = catalogue.listings_of(*annotated(*texts), schema)
         files[f"catalogue/{number:05d}.jsonl.gz"] = gzip.compress(catalogue.render(listings))
         files[f"rejected/{number:05d}.jsonl.gz"] = gzip.compress(b'{"source_id": "x", "reason": "short"}\n')
     documents, annotation = annotated(*(text for texts in shards for text in texts))
@@ -118,8 +118,9 @@ def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS)):
     settings = {"lang": "bg", "to": list(formats)}
     manifest = {
         "format_version": 2,
-        "schema": DEFAULT_SCHEMA.to_json(),
+        "schema": schema.to_json(),
         "name": "web_bg",
+        "inputs": [],
         "settings": settings,
         "shards": len(shards),
     }

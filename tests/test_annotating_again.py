@@ -99,7 +99,9 @@ def test_ids_stay_distinct_among_several_inputs(tmp_path, caplog):
 
 
 def test_take_downs_and_batches_carry_over(tmp_path):
-    first, second = (saved(tmp_path / f"{seed}.xml", doc(bulgarian(seed)) + doc(bulgarian(-seed))) for seed in (1, 2))
+    first, second = (
+        saved(tmp_path / f"{seed}.xml", doc(bulgarian(seed)) + doc(bulgarian(seed + 10))) for seed in (1, 2)
+    )
     old = build(first, tmp_path / "old").path
     classla_web.add(old, second, jobs=1)
     classla_web.takedown(old, ids="web_bg.4", confirm=True)

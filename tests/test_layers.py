@@ -7,16 +7,15 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from crawls import EXAMPLE, run, saved, unpacked
-from format_samples import TREEBANK, conllu
+from format_samples import CATS, SOFIA, TREEBANK, annotated, conllu, write_corpus
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import classla_web
 from classla_web import ClasslaWebError, Corpus, export, validate
-from classla_web.annotate.compact.annotator import CompactAnnotator
 from classla_web.document import Labels, Spans
-from classla_web.formats import schema, stored
-from classla_web.formats.schema import Column, Span
+from classla_web.formats import stored
+from classla_web.formats.schema import DEFAULT_SCHEMA, Column, Span
 
 VERTICALS = pytest.mark.parametrize("suffix", ["vert", "vrt"])
 
@@ -53,7 +52,7 @@ def test_syntax_follows_the_six_columns_and_spans_are_structures(tmp_path):
         "el\tel-d\tDa\tDET\tDefinite=Def|PronType=Art\t5\t6\tdet\tbanco\tPROPN",
         "</mwt>",
     ]
-    assert 'WSDEF "../index/relations.conll"' in (tmp_path / "a.sketch/registry/a").read_text()
+    assert 'WSDEF "index/relations.conll"' in (tmp_path / "a.sketch/registry/a").read_text()
     assert converted(tmp_path / "a.vert", tmp_path / "a.txt").startswith("Ana María vuelve del Banco de España. Luis")
 
 
@@ -151,22 +150,18 @@ def test_a_broken_treebank_names_its_line(tmp_path, old, new, message):
         converted(saved(tmp_path / "in", TREEBANK.replace(old, new, 1)), tmp_path / "a.vert")
 
 
-def test_a_column_and_a_span_that_only_the_schema_declares_are_everywhere(tmp_path, monkeypatch):
-    """An annotator that gives them stands in for a new model. Nothing else knows of them."""
-
-    def annotate(self, tokens, usual=CompactAnnotator.annotate):
-        annotation, firsts = usual(self, tokens), np.unique(tokens.sentence_starts())
-        annotation.columns["length"] = Labels.of([str(len(form)) for form in tokens.forms])
+def test_a_column_and_a_span_that_only_the_schema_declares_are_everywhere(tmp_path):
+    def with_new_layers(*texts):
+        documents, annotation = annotated(*texts)
+        firsts = np.unique(annotation.tokens.sentence_starts())
+        annotation.columns["length"] = Labels.of([str(len(form)) for form in annotation.tokens.forms])
         annotation.spans["chunk"] = Spans(firsts, firsts + 1, {"type": ["first"] * len(firsts)})
-        return annotation
+        return documents, annotation
 
-    usual = schema.DEFAULT_SCHEMA
-    declared = replace(usual, columns=(*usual.columns, Column("length")), spans=(Span("chunk", ("type",)),))
-    with monkeypatch.context() as patch:
-        patch.setattr(schema, "DEFAULT_SCHEMA", declared)
-        patch.setattr(CompactAnnotator, "annotate", annotate)
-        for name in ("sketch", "cwb", "conllu"):
-            classla_web.build(EXAMPLE, tmp_path / name, lang="bg", to=name, jobs=1)
+    columns = (*DEFAULT_SCHEMA.columns, Column("length"))
+    schema = replace(DEFAULT_SCHEMA, columns=columns, spans=(Span("chunk", ("type",)),))
+    for name in ("sketch", "cwb", "conllu"):
+        write_corpus(tmp_path / name, [[CATS, SOFIA]], [name], schema, with_new_layers)
 
     for name in ("sketch", "cwb", "conllu"):
         corpus = Corpus(tmp_path / name)
@@ -204,7 +199,7 @@ def test_a_corpus_gives_its_tokens_as_sentences_and_as_columns(tmp_path, to):
 
 @pytest.mark.parametrize(("lang", "latin"), [("sr", ["Ljubav", "NJIVA", "ove", "godine"]), ("hr", None)])
 def test_serbian_has_each_word_in_latin_script(tmp_path, lang, latin):
-    words = "Љубав ЊИВА ove године".split()
+    words = ["Љубав", "ЊИВА", "ove", "године"]
     source = saved(tmp_path / "in.vert", "\n".join(["<text>", *words, "</text>"]))
     classla_web.build(source, tmp_path / "c", lang=lang, jobs=1)
     for dialect, place in (("sketch", 6), ("cwb", 7)):

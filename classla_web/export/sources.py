@@ -16,7 +16,7 @@ from classla_web.document import Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.jsonl import JsonlReader
-from classla_web.formats.schema import (
+from classla_web.formats.schema import BATCH, (
     CONLLU_FIELD,
     DEFAULT_SCHEMA,
     ID,
@@ -143,6 +143,8 @@ class Shard:
 
     def _is_public(self, place: int, stored: bytes) -> bool:
         row = self.rows[place]
+        if BATCH not in row and BATCH in self.corpus.schema.text_attributes:
+            return False  # it is from before a corpus of format 1 grew
         if self.corpus.manifest["format_version"] == 1:
             urls = b" ".join(_REST_OF_URL.findall(stored)).decode().replace("://", "http://")
             return self.public_row(place) == row and without_secrets(urls) == urls

@@ -22,7 +22,8 @@ INDEX_FOLDER = "index"
 # Their values seldom repeat, so they make no text types.
 _FREE_TEXT_ATTRIBUTES = ("title", "url", "source_id", DATE, CRAWL_DATE)
 # Sketch Engine takes the relations from the columns id, head and deprel if WSDEF ends in .conll, and writes that file.
-_WORD_SKETCHES = {"WSDEF": f"../{INDEX_FOLDER}/relations.conll", "WSATTR": "lempos"}
+_RELATIONS_FILE = f"{INDEX_FOLDER}/relations.conll"
+_WORD_SKETCHES = {"WSDEF": _RELATIONS_FILE, "WSATTR": "lempos"}
 _STORED_COLUMN = re.compile(r'^ATTRIBUTE "?(\w+)"?(?: \{\s+TYPE.*)?$', re.MULTILINE)
 
 _SCRIPT_START = """\
@@ -117,13 +118,24 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
 
 
 def _sketch_commands(name: str, schema: Schema) -> str:
-    # The open Manatee lacks the programs for word sketches.
-    options = "$(command -v sconll2sketch >/dev/null || echo --no-ske)" if SYNTAX in schema.layers else "--no-ske"
-    return f"""\
+    whole = f'compilecorp --recompile-corpus "$@" ./{name}_relative\n'
+    commands = f"""\
 # Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
-trap 'rm -f {name}_relative' EXIT
+trap 'rm -f {name}_relative {name}_relative.old' EXIT
 sed 's|"[.][.]/|"|' {REGISTRY_FOLDER}/{name} > {name}_relative
-compilecorp {options} --recompile-corpus "$@" ./{name}_relative
+"""
+    without_sketches = whole.replace(" ", " --no-ske ", 1)
+    if SYNTAX not in schema.layers:
+        return commands + without_sketches
+    return f"""{commands}\
+if command -v sconll2sketch > /dev/null; then
+  {whole}\
+else
+  # The open Manatee has no word sketches, and its last check fails on a registry that asks for them.
+  sed -i.old '/^WSDEF /d' {name}_relative
+  {without_sketches}\
+  touch {_RELATIONS_FILE}
+fi
 """
 
 
