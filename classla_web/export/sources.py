@@ -16,7 +16,8 @@ from classla_web.document import Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.jsonl import JsonlReader
-from classla_web.formats.schema import BATCH, (
+from classla_web.formats.schema import (
+    BATCH,
     CONLLU_FIELD,
     DEFAULT_SCHEMA,
     ID,
