@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stock_tokenisers import ours, rejoined, stock
 
-from classla_web.annotate.tokenisers import standard_tokeniser
+from classla_web.annotate.tokenisers import compact_tokeniser, standard_tokeniser
 from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 from classla_web.languages import LANGUAGES
 from classla_web.text.normalize import normalize
@@ -33,10 +33,43 @@ def test_nonstandard_sentences_are_the_stock_ones(paragraphs):
     assert ours(ReldiTokeniser("hr", nonstandard=True), paragraphs) == stock("hr", paragraphs, nonstandard=True)
 
 
+WEB = {code: compact_tokeniser(LANGUAGES[code]) for code in TOKENISERS}
+WEB_PIECES = [*PIECES, "ул", "dr", "gen", "\u0301", "\u200d", "\ufe0f", "\u20e3", "🏽", "👩", "🇭", "❤", "12"]
+WEB_TEXT = st.lists(st.sampled_from(WEB_PIECES), min_size=1, max_size=30).map("".join)
+
+
 @pytest.mark.parametrize("code", ["bg", "sl"])
-@given(st.lists(st.text(min_size=1).map(normalize).filter(bool), min_size=1))
+@given(st.lists((st.text(min_size=1) | WEB_TEXT).map(normalize).filter(bool), min_size=1))
 def test_tokens_and_glue_give_back_any_paragraph(code, paragraphs):
-    assert list(map(rejoined, ours(TOKENISERS[code], paragraphs))) == paragraphs
+    for tokeniser in TOKENISERS[code], WEB[code]:
+        tokenised = ours(tokeniser, paragraphs)
+        assert list(map(rejoined, tokenised)) == paragraphs
+        assert all(form and " " not in form for paragraph in tokenised for each in paragraph for form, _ in each)
+    assert tokenised == [ours(WEB[code], [paragraph])[0] for paragraph in paragraphs]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("bg", "Това е по̀-добра пъте́ка_. | Да́_, тя_."),
+        ("sr", "Пре̏ко бр̀да_. | Око жена̄_."),
+        ("sl", "To je vŕ̀t in ə̀n_."),
+        ("hr", "Bravo_👨‍👩‍👧_👍🏽_🇭🇷_🇸🇮_! | Da ❤️ 1️⃣ 🏴‍☠️ 😀😀"),
+        ("sl", "Bravo_👨‍👩‍👧_👍🏽_🇭🇷_🇸🇮_! | Da ❤️ 1️⃣ 🏴‍☠️ 😀😀"),
+        ("sr", "Ген. Мишић живи у ул. Цара Душана (_енгл. Tsar_)_. | Он је Рус_. | Да_."),
+        ("hr", "Vidi str. 5 i njem. Haus_. | Traje 5 min. | Zatim ode_."),
+        ("bg", "Дойде ген. Колев от гр. Русе с 5 млн. лв. | Да_."),
+        ("mk", "Живее на ул. Илинденска (_анг. Ilinden_)_."),
+        ("sl", "Igra v 2. SKL in na 12. Festivalu_. | Šteje od 1 do 5_. | Potem spi_."),
+        ("hr", "Počinje 25. Međunarodni sajam prema članku 12. Zakona_. | Ima ih 25. | Svi su tu_."),
+    ],
+)
+def test_the_compact_models_tokens(code, expected):
+    """_ glues two tokens, and | ends a sentence."""
+    expected = normalize(expected)
+    (paragraph,) = ours(WEB[code], [expected.replace("_", "").replace("| ", "")])
+    shown = ("".join(form + " _"[glued] for form, glued in sentence) for sentence in paragraph)
+    assert "| ".join(shown).strip() == expected
 
 
 @pytest.mark.parametrize("code", ["bg", "sl"])

@@ -126,9 +126,11 @@ def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
         from classla_web.annotate.official.stanza import StanzaTokeniser
 
         return StanzaTokeniser(choice.stanza_folder, choice.language.code)
-    from classla_web.annotate.tokenisers import standard_tokeniser
+    from classla_web.annotate.tokenisers import compact_tokeniser, standard_tokeniser
     from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 
+    if choice.kind == "compact":
+        return compact_tokeniser(choice.language)
     if choice.type == "nonstandard":
         return ReldiTokeniser(choice.language.classla, nonstandard=True)
     return standard_tokeniser(choice.language)

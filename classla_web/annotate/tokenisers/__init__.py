@@ -1,13 +1,20 @@
-"""The tokeniser that CLASSLA-Stanza uses for a language's standard and web text."""
+"""The tokenisers that CLASSLA-Stanza uses for a language's standard and web text, and the compact models' own."""
 
 from classla_web.annotate import Tokeniser
-from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
+from classla_web.annotate.tokenisers.web import WebTokeniser
 from classla_web.languages import Language
 
 
 def standard_tokeniser(language: Language) -> Tokeniser:
+    # Each library compiles its rules on import.
     if language.classla == "sl":
         from classla_web.annotate.tokenisers.obeliks import ObeliksTokeniser
 
         return ObeliksTokeniser()
+    from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
+
     return ReldiTokeniser(language.classla)
+
+
+def compact_tokeniser(language: Language) -> Tokeniser:
+    return WebTokeniser(standard_tokeniser(language), language)
