@@ -77,7 +77,8 @@ def verify(**given: Any) -> None:
 def evaluate(**given: Any) -> None:
     """Score the models against gold annotation.
 
-    FILE is CoNLL-U, for the accuracy of UPOS, XPOS, features and lemmas on its own tokens; or JSONL with
+    FILE is CoNLL-U, for the accuracy of UPOS, XPOS, features and lemmas on its own tokens, and with --layers
+    for LAS and entity F1; or JSONL with
     "text" and "genre" (or "label") or "topic", for micro and macro F1 without Mix. Several files are scored
     together.
     """
