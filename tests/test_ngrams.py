@@ -176,7 +176,7 @@ def test_any_column_of_a_corpus_in_any_format(tmp_path):
     for name in ("sketch", "cwb", "conllu"):
         classla_web.build(source, tmp_path / name, lang="sr", to=name, min_words=5, jobs=1)
         assert classla_web.count_hits(tmp_path / name, '[latin_lc="godine"]').hits == 4
-        for attr in ("lemma", "feats", "latin_lc"):
+        for attr in ("lemma", "tag", "latin_lc"):
             classla_web.count_ngrams(tmp_path / name, tmp_path / "out", attr=attr, by="batch", jobs=1, overwrite=True)
             files.add((tmp_path / "out/1gm.txt").read_text("utf-8"))
     assert len(files) == 3

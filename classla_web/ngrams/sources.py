@@ -102,6 +102,8 @@ class TokenFiles:
         reader, attr = self._reader(member), self.attr
         place = int(attr) - 1 if _COLUMN_NUMBER.fullmatch(attr) else None
         if isinstance(reader, VerticalReader):
+            # CWB's sets are counted as they are stored, with their outer bars.
+            reader = replace(reader, columns=tuple(Column(column.name) for column in reader.columns))
             if place is not None:
                 return _Counted(reader, place)
             names = column_names(reader.columns)
@@ -117,7 +119,7 @@ class TokenFiles:
 
     def _reader(self, member: Member) -> VerticalReader | ConlluReader:
         if declared := self.declaration:
-            columns = tuple(Column(name, is_set=name in declared.set_columns) for name in declared.columns)
+            columns = tuple(map(Column, declared.columns))
             is_declared = declared.text_structure in declared.structures
             structure = declared.text_structure if is_declared else text_structure_shown_by(member.head)
             return VerticalReader(declared.dialect, columns, structure)
