@@ -1,9 +1,10 @@
 """Shows how many cores the main process of a build can keep busy, on a machine that has few.
 
-python scripts/stress_cores.py CRAWL WORKERS FOLDER
+python scripts/stress_cores.py CRAWL WORKERS FOLDER [SLOWDOWN]
 
 Reading, sharding, scheduling, duplicate decisions and storing are real. The workers only sleep for as long as the
 compact models would work, and give random fingerprints. So this says nothing of memory bandwidth or shared caches.
+On a busy machine, SLOWDOWN stretches their sleep as the load stretches the main process.
 """
 
 import os
@@ -17,6 +18,7 @@ import numpy as np
 
 import classla_web
 from classla_web.build import building
+from classla_web.build.screening import STAYS
 from classla_web.build.stages import CorpusJob
 from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
 from classla_web.clean.duplicates.stored import id_columns
@@ -24,7 +26,8 @@ from classla_web.run.job import Entry, Fingerprints
 from classla_web.run.tally import Tally
 
 CHARS_PER_TOKEN = 6
-PREPARE_SECONDS, WRITE_SECONDS = 1e-6, 9e-6  # per token
+SLOWDOWN = float(sys.argv[4]) if sys.argv[4:] else 1
+PREPARE_SECONDS, WRITE_SECONDS = SLOWDOWN * 1e-6, SLOWDOWN * 9e-6  # per token
 
 
 def tokens_of(entries: list[Entry]) -> np.ndarray:
@@ -45,6 +48,7 @@ class SleepingJob(CorpusJob):
             "signatures": drawn(1 << 8, (len(entries), HASHES), np.uint8),
             "pairs": drawn(1 << 16, tokens.sum(), np.uint16),
             "pair_counts": tokens,
+            STAYS: np.zeros(len(entries), np.bool_),
         }
 
     def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
@@ -64,5 +68,5 @@ if __name__ == "__main__":
     print(
         f"{result.counts.tokens:,} tokens in {len(result.corpus.shards)} shards: {work:.0f} s of work in "
         f"{result.seconds:.1f} s, or {work / result.seconds:.1f} times one worker. "
-        f"The main process took {time.process_time():.1f} CPU seconds, a {work / time.process_time():.0f}th of the work."
+        f"The main process took {time.process_time():.1f} CPU seconds."
     )

@@ -44,6 +44,7 @@ from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
 from classla_web.run.executor import worker_count
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
+from classla_web.run.shards import Cut
 from classla_web.run.tally import Tally
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
 from classla_web.settings import Run, Settings, given_settings, settings_of, take_run
@@ -53,6 +54,7 @@ log = logging.getLogger(__name__)
 _TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "resiliparse"]
 _OFFICIAL_TOOLS = ["stanza", "tokenizers", "torch", "transformers"]
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
+_SHARDS_PER_DOUBLING = 128
 _SERIAL_STAGES = ("read", "screen")
 
 
@@ -170,8 +172,8 @@ class Making:
 
     def run_shards(self, workspace: Workspace, screen: DuplicateScreen, first: tuple[int, int] = (0, 1)) -> Outcome:
         job = CorpusJob(self._models, self._schema, self._blocklist, self.batch, self._filters)
-        alarm = _LanguageAlarm()
-        outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), first)
+        alarm, cut = _LanguageAlarm(), Cut(*first, _SHARDS_PER_DOUBLING)
+        outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), cut)
         alarm.check(outcome.tally)
         if lost := "; ".join(sorted(outcome.tally.tables[LEFT_OUT])):
             log.warning("Left out, as the formats cannot hold them or the first texts lack them: %s.", lost)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -60,8 +61,15 @@ class DuplicateScreen:
             table["gram_counts"] = counts.astype(np.uint32)
             verdicts |= {number: Verdict(repeated_paragraphs=places) for number, places in repeated.items()}
         self._remember(table)
-        stored.save(stored.fingerprint_file(self._staging, shard), table, self._method)
+        stored.save(self.file(shard), table, self._method)
         return verdicts
+
+    def file(self, shard: int) -> Path:
+        return stored.fingerprint_file(self._staging, shard)
+
+    def resume(self, shard: int) -> None:
+        if self.file(shard).exists():
+            self._remember(stored.load(self.file(shard))[0])
 
     def recall(self, corpus: Corpus, workers: int, progress: bool) -> None:
         """Takes in the texts of a corpus, before any new one."""

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +25,7 @@ RESUMABLE = "identity.json"  # while it is there, the draft is kept for the comm
 _LOCK, _STAGING, _DECIDED = "lock", "staging", "decided"
 _REMOVALS = ".removals"  # in a decided draft
 _DECIDED_BY_0_1 = ".takedown"  # where release 0.1.0 kept a decided take-down
+_SYNCING_THREADS = 16
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
@@ -60,9 +62,8 @@ class Draft:
         for name, descriptor in self._nameless.items():
             os.fsync(descriptor)
             _give_name(descriptor, self.path / name)
-        for drafted in files_in(self.path):
-            with (self.path / drafted).open("rb+") as file:
-                os.fsync(file.fileno())
+        with ThreadPoolExecutor(_SYNCING_THREADS) as threads:  # a disk serves many such requests as one
+            list(threads.map(sync, (self.path / name for name in files_in(self.path))))
         removals = [path.relative_to(self.folder).as_posix() for path in remove]
         write_json(self.path / _REMOVALS, removals + [f"{self.root.name}/{_DECIDED}/{name}" for name in spent])
         _finish(self.folder, self.root, self.path.rename(self.root / _DECIDED))
@@ -145,6 +146,11 @@ def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+
+
+def sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -1,7 +1,8 @@
 """What a job must offer to be run in shards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -32,8 +33,19 @@ class Verdict(NamedTuple):
 
 
 Fingerprints = dict[str, NDArray[Any]]
-# Runs in the main process, on each shard in order, with the shard's number. Its verdicts are by entry number.
-Screen = Callable[[int, Fingerprints], dict[int, Verdict]]
+
+
+class Screen(Protocol):
+    """Runs in the main process, on each shard in order."""
+
+    def __call__(self, shard: int, found: Fingerprints, /) -> dict[int, Verdict]:
+        """The verdicts, by entry number."""
+
+    def file(self, shard: int) -> Path:
+        """Where it has stored what it must remember of a shard, if there is anything."""
+
+    def resume(self, shard: int) -> None:
+        """Remembers a shard that an earlier run finished."""
 
 
 class Job(Protocol):

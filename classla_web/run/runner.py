@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from classla_web.errors import ClasslaWebError
-from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path
+from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path, sync
 from classla_web.labels import REASONS
 from classla_web.run.executor import Pool, open_pool
 from classla_web.run.job import Fingerprints, Job, Screen, Verdict
 from classla_web.run.progress import Progress
-from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Shard, prepare_shard, shards, write_shard
+from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Cut, Shard, prepare_shard, shards, write_shard
 from classla_web.run.tally import Tally
 from classla_web.run.workers import WorkerLost
 from classla_web.run.workspace import Workspace
@@ -57,6 +57,7 @@ class _InFlight:
     resumed: bool = False
     fingerprints: Fingerprints = field(default_factory=dict)
     verdicts: dict[int, Verdict] = field(default_factory=dict)
+    screened: Path | None = None
 
 
 def identity_of(crawl: "Crawl", settings: dict[str, Any], models: dict[str, Any], tools: list[str]) -> dict[str, Any]:
@@ -91,18 +92,16 @@ def run_shards(
     run: Run,
     screen: Screen | None = None,
     watch: Callable[[Tally], None] | None = None,
-    first: tuple[int, int] = (0, 1),
+    cut: Cut | None = None,
 ) -> Outcome:
-    """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard.
-
-    `first` gives the numbers of the first shard and of the first document.
-    """
-    outcome = Outcome(shards=first[0])
+    """Writes every shard's files under `workspace.staging`. `watch` sees the running total after each shard."""
+    cut = cut or Cut()
+    outcome = Outcome(shards=cut.first_shard)
     with (
         open_pool(run, workspace.scratch) as pool,
         closing(Progress(crawl.total_bytes, "tokens", run.progress)) as progress,
     ):
-        for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen, first):
+        for done in _Flow(job, workspace, pool, run.worker_timeout, outcome.tally).finished(crawl, screen, cut):
             assert done.tally is not None
             outcome.tally.add(done.tally)
             outcome.shards += 1
@@ -125,20 +124,21 @@ class _Flow:
         for part in self._suffixes:
             (workspace.staging / part).mkdir(exist_ok=True)
 
-    def finished(self, crawl: "Crawl", screen: Screen | None, first: tuple[int, int]) -> Iterator[_InFlight]:
-        prepared = self._pool.in_order(self._prepare, self._cut(crawl, first))
+    def finished(self, crawl: "Crawl", screen: Screen | None, cut: Cut) -> Iterator[_InFlight]:
+        prepared = self._pool.in_order(self._prepare, self._cut(crawl, cut))
         return self._pool.in_order(self._write, prepared if screen is None else self._screened(prepared, screen))
 
-    def _cut(self, crawl: "Crawl", first: tuple[int, int]) -> Iterator[_InFlight]:
-        remaining = shards(crawl, *first)
+    def _cut(self, crawl: "Crawl", cut: Cut) -> Iterator[_InFlight]:
+        remaining = shards(crawl, cut)
         while True:
             with self._serial.timing("read"):
                 if (following := next(remaining, None)) is None:
                     return
                 shard, records = following
                 item = _InFlight(shard, crawl.bytes_read, self._workspace.scratch / str(shard.number))
-                if earlier := self._workspace.finished(shard):
-                    (item.tally, item.fingerprints), item.resumed = earlier, True
+                item.tally = self._workspace.finished(shard)
+                if item.tally is not None:
+                    item.resumed = True
                 else:
                     item.scratch.mkdir()
                     (item.scratch / RECORDS).write_bytes(records)
@@ -154,7 +154,11 @@ class _Flow:
     def _screened(self, items: Iterator[_InFlight], screen: Screen) -> Iterator[_InFlight]:
         for item in items:
             with self._serial.timing("screen"):
-                item.verdicts = screen(item.shard.number, item.fingerprints) if item.fingerprints else {}
+                if item.resumed:
+                    screen.resume(item.shard.number)
+                elif item.fingerprints:
+                    item.verdicts = screen(item.shard.number, item.fingerprints)
+                    item.fingerprints, item.screened = {}, screen.file(item.shard.number)
             yield item
 
     def _write(self, item: _InFlight) -> _InFlight:
@@ -163,7 +167,9 @@ class _Flow:
             item.tally, folder = _persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
             for part, suffix in self._suffixes.items():
                 (folder / part).replace(shard_path(self._workspace.staging, part, item.shard.number, suffix))
-            self._workspace.mark_finished(item.shard, item.tally, item.fingerprints)
+            if item.screened:
+                sync(item.screened)
+            self._workspace.mark_finished(item.shard, item.tally)
             shutil.rmtree(item.scratch, ignore_errors=True)
         return item
 

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from isal import isal_zlib
@@ -30,13 +30,21 @@ if TYPE_CHECKING:
 
 # Shards grow, so that a small crawl is spread over the cores and a huge one does not end in a million files.
 FIRST_SHARD_CHARS = 1 << 18
-SHARDS_PER_DOUBLING = 16
 DOUBLINGS = 5
 
 # In a shard's scratch folder:
 RECORDS, ENTRIES = "records", "entries"
 FIRST = "first "  # with a reason: the key of the earliest documents that were rejected for it
 _GZIP_LEVEL, _GZIP_FRAMING = 2, 31
+
+
+class Cut(NamedTuple):
+    """How a run cuts and numbers its shards."""
+
+    first_shard: int = 0
+    first_entry: int = 1
+    # Cores idle while the last shards finish, so costly work wants each to be a small part of all before it.
+    shards_per_doubling: int = 16
 
 
 @dataclass
@@ -47,11 +55,11 @@ class Shard:
     crashed: dict[int, str] = field(default_factory=dict)  # the entries that kill a worker, and how
 
 
-def shards(records: Iterable["Record"], first_shard: int, first_entry: int) -> Iterator[tuple[Shard, bytes]]:
+def shards(records: Iterable["Record"], cut: Cut) -> Iterator[tuple[Shard, bytes]]:
     """Each shard with its pickled records."""
-    sizes = (FIRST_SHARD_CHARS << min(number // SHARDS_PER_DOUBLING, DOUBLINGS) for number in count())
-    digest = hashlib.sha256()
-    for number, batch in enumerate(batches(records, lambda record: record.size(), sizes), first_shard):
+    sizes = (FIRST_SHARD_CHARS << min(number // cut.shards_per_doubling, DOUBLINGS) for number in count())
+    digest, first_entry = hashlib.sha256(), cut.first_entry
+    for number, batch in enumerate(batches(records, lambda record: record.size(), sizes), cut.first_shard):
         buffer = io.BytesIO()
         pickler = pickle.Pickler(buffer, protocol=5)
         pickler.fast = True  # no back-references, so equal records give equal bytes

@@ -9,11 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import MANIFEST, RESUMABLE, Draft, delete, files_in, write_json
-from classla_web.run.job import Fingerprints
 from classla_web.run.shards import Shard
 from classla_web.run.tally import Tally
 
@@ -59,7 +56,7 @@ class Workspace:
     def _has_finished_shards(self) -> bool:
         return any(self._markers.glob("*.json"))
 
-    def finished(self, shard: Shard) -> tuple[Tally, Fingerprints] | None:
+    def finished(self, shard: Shard) -> Tally | None:
         """What an earlier run found in this shard, if it finished it."""
         marker = self._markers / f"{shard.number}.json"
         if not marker.exists():
@@ -69,16 +66,12 @@ class Workspace:
             self._refuse_unless_overwriting("the input has changed since")
             self.forget_from(shard.number)
             return None
-        with np.load(marker.with_suffix(".npz")) as fingerprints:
-            return Tally.from_json(stored["tally"]), dict(fingerprints)
+        return Tally.from_json(stored["tally"])
 
-    def mark_finished(self, shard: Shard, tally: Tally, fingerprints: Fingerprints) -> None:
-        marker = self._markers / f"{shard.number}.json"
-        with marker.with_suffix(".npz").open("wb") as file:
-            np.savez(file, **fingerprints)  # type: ignore[arg-type]
-            file.flush()
-            os.fsync(file.fileno())
-        write_json(marker, {"digest": shard.digest, "tally": tally.to_json()}, indent=None)
+    def mark_finished(self, shard: Shard, tally: Tally) -> None:
+        """Its files must have reached the disk."""
+        marker = {"digest": shard.digest, "tally": tally.to_json()}
+        write_json(self._markers / f"{shard.number}.json", marker, indent=None)
 
     def forget_from(self, first_shard: int) -> None:
         """Discards this shard and the later ones, last first: each one's duplicates rest on all before it."""
