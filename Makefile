@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OFFICIAL_BIN := .venv-official/bin
+LOWEST_BIN := .venv-lowest/bin
 
-.PHONY: demo demo-ja test test-official test-clusters
+.PHONY: demo demo-ja test test-lowest test-official test-clusters
 
 demo: .venv/has-core
 	$(BIN)/classla-web build examples/crawl.xml --lang bg -o demo-corpus --overwrite
@@ -30,6 +31,11 @@ test: .venv/has-dev,ja,parquet
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --ignore tests/official --ignore tests/clusters
 
+# The tests that lean most on libraries, with the oldest release of each that pyproject.toml allows.
+test-lowest: .venv-lowest/has-lowest
+	$(LOWEST_BIN)/pytest -p no:cacheprovider tests/test_ngram*.py tests/test_read_*.py tests/test_export*.py \
+		tests/test_api.py tests/test_build.py tests/test_format_1.py tests/test_japanese_corpora.py tests/test_search.py
+
 # In an environment of its own, so that the other tests show that nothing else needs torch.
 test-official: .venv-official/has-official
 	$(OFFICIAL_BIN)/pytest tests/official
@@ -38,7 +44,7 @@ test-official: .venv-official/has-official
 test-clusters: .venv/has-dev,ray,slurm
 	scripts/with_local_slurm.sh $(BIN)/pytest tests/clusters
 
-.venv .venv-official:
+.venv .venv-lowest .venv-official:
 	$(PYTHON) -m venv $@
 
 .venv/has-core: pyproject.toml | .venv
@@ -47,6 +53,12 @@ test-clusters: .venv/has-dev,ray,slurm
 
 .venv/has-%: pyproject.toml | .venv
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@
+
+.venv-lowest/has-lowest: pyproject.toml | .venv-lowest
+	$(LOWEST_BIN)/pip install --quiet uv
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python --upgrade --resolution lowest-direct --editable ".[ja,parquet]"
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis pytest
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official

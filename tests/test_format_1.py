@@ -68,7 +68,9 @@ def test_it_is_counted(corpus, tmp_path):
 
 def test_its_report_is_written_again(corpus):
     (corpus / "report.html").unlink()
-    assert "Нова читаоница &amp; стари кров" in classla_web.write_report(corpus).read_text("utf-8")
+    page = classla_web.write_report(corpus).read_text("utf-8")
+    assert "Нова читаоница &amp; стари кров" in page
+    assert "reldi-tokeniser" in page and "obeliks" not in page and "trafilatura" not in page
 
 
 def test_it_takes_a_takedown(corpus):

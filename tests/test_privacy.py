@@ -103,7 +103,7 @@ def test_no_output_holds_a_secret_or_a_local_path(tmp_path):
     for suffix in SUFFIXES:
         export(corpus.path, out / f"all.{suffix}")
     export(saved(tmp_path / "raw.jsonl", json.dumps(made[0])), out / "raw.jsonl")
-    assert {secret: files for secret in SECRETS if (files := holding(out, secret))} == {}
+    assert {secret: files for secret in (*SECRETS, str(tmp_path)) if (files := holding(out, secret))} == {}
     assert "raw.jsonl" in holding(out, "?id=9") and "corpus/takedowns.txt" in holding(out, "?id=12")
 
 

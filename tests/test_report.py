@@ -146,6 +146,14 @@ def test_the_page_explains_itself_and_its_links_lead_to_its_sections(tmp_path_fa
     assert page.xpath("//*[@class='sentence']//small[text()='Number=Sing']")
 
 
+@pytest.mark.parametrize(("options", "cited"), [({}, ["onnxruntime", "reldi-tokeniser"]), ({"annotator": "none"}, [])])
+def test_only_the_tools_that_ran_are_cited(tmp_path, options, cited):
+    classla_web.build(saved(tmp_path / "crawl.xml", doc(bulgarian(1))), tmp_path / "c", lang="bg", jobs=1, **options)
+    citation = page_of(tmp_path / "c").get_element_by_id("citation").text_content()
+    tools = ("obeliks", "onnxruntime", "reldi-tokeniser", "torch", "trafilatura")
+    assert [tool for tool in tools if tool in citation] == cited
+
+
 def test_the_counts_add_up_after_a_takedown(tmp_path_factory):
     corpus = corpora.copy(tmp_path_factory)
     gone = classla_web.takedown(corpus, domains="a.example", confirm=True)

@@ -202,7 +202,7 @@ def test_a_url_names_one_page(tmp_path):
         ("ID,URL\n1,https://b.example/1", ["web_bg.3"]),
         ("No,Domain\n1,b.example", ["web_bg.3", "web_bg.4"]),
         ("web_bg.2\nweb_bg.2\nweb_bg.4.1.2", ["web_bg.2", "web_bg.4"]),
-        ('id\tleft\tmatch\tright\nweb_bg.2\t"Тук\tе\t# 1\nweb_bg.3\t\tе\t"', ["web_bg.2", "web_bg.3"]),
+        ('web_bg.2\tа, б, URL, в, г\tе\t# 1\nweb_bg.3\t\tе\t"', ["web_bg.2", "web_bg.3"]),
         ('web_bg.2\t"Тук\tе\tтам\n', ["web_bg.2"]),
     ],
 )
@@ -238,6 +238,20 @@ def test_no_other_sites_teaser_quotes_the_text_in_this_report_or_a_later_one(tmp
     for _ in range(2):
         assert holding(corpus, MARK) == [] and holding(corpus, "кокичето") == ["report.html", "report.json"]
         build(crawl, corpus)
+
+
+def test_a_later_crawl_honours_the_takedown(tmp_path):
+    build(jsonl(tmp_path / "a.jsonl", bulgarian(1), bulgarian(2)), corpus := tmp_path / "c")
+    classla_web.takedown(corpus, ids="web_bg.1", confirm=True)
+    classla_web.add(corpus, jsonl(tmp_path / "b.jsonl", bulgarian(3), bulgarian(1)), jobs=1)
+    assert [row["text"] for row in rows(corpus)] == [bulgarian(2), bulgarian(3)]
+    assert Corpus(corpus).counts.rejected == {"blocked": 2}
+
+
+def test_the_hits_of_a_search_can_be_taken_down(corpus):
+    hits = run("search", corpus, corpora.MARK).stdout
+    assert run("takedown", corpus, "--list", "-", "--yes", stdin=hits).exit_code == 0
+    assert Corpus(corpus).manifest["taken_down"] == 24 and holding(corpus, f"е {MARK} на") == []
 
 
 def test_only_true_confirms(corpus):

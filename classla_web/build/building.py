@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -51,8 +50,7 @@ from classla_web.settings import Run, Settings, given_settings, settings_of, tak
 
 log = logging.getLogger(__name__)
 
-_TOOLS = ["jusText", "obeliks", "onnxruntime", "reldi-tokeniser", "resiliparse"]
-_OFFICIAL_TOOLS = ["stanza", "tokenizers", "torch", "transformers"]
+_ANNOTATOR_TOOLS = {"compact": ["onnxruntime"], "classla": ["torch"], "stanza": ["stanza", "torch"], "none": []}
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 _SHARDS_PER_DOUBLING = 128
 _SERIAL_STAGES = ("read", "screen")
@@ -245,7 +243,17 @@ def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
 
 
 def _tools(models: Models) -> list[str]:
-    return _TOOLS + [tool for tool in _OFFICIAL_TOOLS if not models.are_compact and find_spec(tool)]
+    """Those that run, for the manifest and the report to cite."""
+    annotator = models.choice.annotator
+    tools = [
+        "jusText",
+        *_ANNOTATOR_TOOLS[annotator.kind],
+        *["torch", "transformers"] * bool(models.choice.transformers),
+    ]
+    if annotator.kind in ("compact", "classla"):
+        is_obeliks = annotator.language.classla == "sl" and annotator.type != "nonstandard"
+        tools.append("obeliks" if is_obeliks else "reldi-tokeniser")
+    return sorted(set(tools), key=str.lower)
 
 
 class _LanguageAlarm:

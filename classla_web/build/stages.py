@@ -55,6 +55,8 @@ class CorpusJob:
                 _hide_secrets(entry.document)
                 if self.blocklist.blocks(entry.document, self._id_of(entry)):
                     entry.document, entry.fault = None, BLOCKED
+                elif source_id := entry.document.attributes.get("source_id"):  # old lists name files by whole paths
+                    entry.document.attributes["source_id"] = entry.without_folders(str(source_id))
                 entry.record = entry.record.emptied()
         with tally.timing("clean"):
             self._describe([entry for entry in entries if entry.record.is_annotated], tally)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from classla_web.document import Document, Rejection
-from classla_web.text.address import canonical_url, domain_of, public_url, without_secrets
+from classla_web.text.address import canonical_url, domain_of, public_url, with_parents, without_secrets
 from classla_web.text.alphabets import to_latin
 from classla_web.text.normalize import normalize
 
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     def admits(self, url: str, domain: str) -> bool:
         """Whether a document has the domain and URL that stand beside this entry."""
         return all(
-            canonical_url(url) == other.value if other.kind == "url" else f".{domain}".endswith(f".{other.value}")
+            canonical_url(url) == other.value if other.kind == "url" else other.value in with_parents(domain)
             for other in self.beside
             if other.kind != "id"
         )
@@ -140,11 +140,7 @@ class Blocklist:
         found = [entry.key for each in ids for entry in self.ids.get(each, ()) if entry.admits(url, domain)]
         if self.urls and (address := canonical_url(url)) in self.urls:
             found.append(("url", address))
-        while domain:
-            if domain in self.domains:
-                found.append(("domain", domain))
-            domain = domain.partition(".")[2]
-        return found
+        return found + [("domain", each) for each in with_parents(domain) if each in self.domains]
 
     def blocks(self, document: Document, text_id: str) -> bool:
         """By its address or id."""

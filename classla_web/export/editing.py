@@ -15,17 +15,21 @@ from classla_web.text.address import EMAIL, URL_IN_TEXT, may_hold_secrets, publi
 Change = tuple[int, int, str]  # a start and an end in a text, and what stands there instead
 
 EMAIL_MASK, DIGIT_MASK = "[e-mail]", "X"
+# The costly patterns are tried only around what these two find.
+_SIGN_OF_EMAIL = re.compile(r"[@%(\[{](?:(?<=@)|40|2540|(?:at|et|afna|AT)[)\]}])")
+_NEXT_DIGIT = r"(?:(?:[ ()/–-]{1,4}|\.)?[0-9])"
+_DIGITS = re.compile(rf"[0-9]{_NEXT_DIGIT}{{5,}}+")
+_EMAIL_REACH, _WORD_REACH = 200, 20
+
 _SPELT_EMAIL = re.compile(
-    r"(?<![\w.+-])[\w.+-]++ ?(?:@|[(\[{](?:at|et|afna|@)[)\]}]) ?"
+    r"(?<![\w.+-])[\w.+-]++(?: @ |@ | ?[(\[{](?:at|et|afna|@)[)\]}] ?)"
     r"(?:[\w-]++(?:\.| ?[(\[{](?:dot|\.)[)\]}] ?))+[a-z]{2,}+\b",
     re.IGNORECASE,
 )
-_SPELT_AT = re.compile(r"[(\[{](?:at|et|afna)[)\]}]", re.IGNORECASE)
-_NEXT_DIGIT = r"(?:(?:[ ()/–-]{1,4}|\.)?\d)"
-# After a country's code, from an area code, or after a word that announces it. The digit at the start is for speed.
+# From a country's code or an area code, or else after a word that announces it.
 _PHONE = re.compile(
-    r"(?=\d)(?<![^\W_])(?<!\d[.,/:-])(?:"
-    rf"(?:(?<=\+)|(?<=\+ )|00 ?|(?=(?:38[125679]|359)[ /-]?[1-9]))[1-9]{_NEXT_DIGIT}{{8,13}}"
+    r"(?<![^\W_])(?<!\d[.,/:-])(?:"
+    rf"(?:(?<=\+)|(?<=\+ )|(?<=\+\()|00 ?|(?=(?:38[125679]|359)[ /-]?[1-9]))[1-9]{_NEXT_DIGIT}{{8,13}}"
     rf"|0[1-9]{_NEXT_DIGIT}{{6,9}}"
     r")(?!\d)"
 )
@@ -37,7 +41,6 @@ _ANNOUNCED = re.compile(
 _DATE_OR_TIME = re.compile(
     r"\d\d?([./-])\d\d?\1(?:(?:19|20)\d\d|\d\d )|0\d\.[0-5]\d\b(?!\.)|0\d[./](?:19|20)\d\d\b(?![ -]\d{3})"
 )
-_SIX_DIGITS = re.compile(rf"\d{_NEXT_DIGIT}{{5}}")
 _NO_PHONES = ("url", "domain", "source_id", *DATES)
 
 
@@ -76,17 +79,23 @@ def _secrets(text: str) -> Iterator[Change]:
 
 
 def _emails(text: str) -> Iterator[Change]:
-    if "@" in text or "%40" in text or _SPELT_AT.search(text):
-        for email in (*EMAIL.finditer(text), *_SPELT_EMAIL.finditer(text)):
-            if " @" not in email[0] or " @ " in email[0]:  # as in "follow @name.surname"
-                yield *email.span(), EMAIL_MASK
+    windows: list[list[int]] = []
+    for sign in _SIGN_OF_EMAIL.finditer(text):
+        if not windows or windows[-1][1] < sign.start() - _EMAIL_REACH:
+            windows.append([max(sign.start() - _EMAIL_REACH, 0), 0])
+        windows[-1][1] = sign.end() + _EMAIL_REACH
+    for start, end in windows:
+        for email in (*EMAIL.finditer(text, start, end), *_SPELT_EMAIL.finditer(text, start, end)):
+            yield *email.span(), EMAIL_MASK
 
 
 def _phones(text: str) -> Iterator[Change]:
     """Only the digits are masked, so that a number keeps its tokens."""
-    if _SIX_DIGITS.search(text):
-        numbers = [found.span() for found in _PHONE.finditer(text) if re.search(r"\d{3}", found[0])]
-        for start, end in numbers + [found.span(1) for found in _ANNOUNCED.finditer(text)]:
+    for digits in _DIGITS.finditer(text):
+        numbers = [found.span() for found in _PHONE.finditer(text, *digits.span()) if re.search(r"\d{3}", found[0])]
+        if announced := _ANNOUNCED.search(text, max(digits.start() - _WORD_REACH, 0), digits.end()):
+            numbers.append(announced.span(1))
+        for start, end in numbers:
             if not _DATE_OR_TIME.match(text, start):
                 yield from ((place, place + 1, DIGIT_MASK) for place in range(start, end) if text[place].isdigit())
 
@@ -142,9 +151,10 @@ class Edited:
     def dropped_paragraphs(self, place: int) -> int:
         return self._paragraphs(place)[1] if self.edits.drops_paragraphs else 0
 
-    def text(self, place: int) -> str:
-        text = "\n".join(self._paragraphs(place)[0]) if self.edits.drops_paragraphs else self.part.text(place)
-        return self.edits.applied(text)
+    def texts(self, places: Sequence[int]) -> list[str]:
+        if self.edits.drops_paragraphs:
+            return [self.edits.applied("\n".join(self._paragraphs(place)[0])) for place in places]
+        return list(map(self.edits.applied, self.part.texts(places)))
 
     def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
         """Those texts that are stored in this format and need no change."""

@@ -1,6 +1,6 @@
 """Turns chosen texts into the bytes of each format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,20 +25,21 @@ class Layout:
             texts = dict(sorted((texts | _RENDERERS[self.format](self, part, rest)).items()))
         return texts
 
-    def row(self, part: Edited, place: int) -> dict[str, Any]:
-        row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.row(place)
-        if not self.fields or TEXT in self.fields:
-            row[TEXT] = part.text(place)
-        return {name: row.get(name) for name in self.fields} or row
+    def rows(self, part: Edited, places: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        texts = part.texts(places) if not self.fields or TEXT in self.fields else [""] * len(places)
+        for place, text in zip(places, texts, strict=True):
+            row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.row(place) | {TEXT: text}
+            yield place, {name: row.get(name) for name in self.fields} or row
 
 
 def _jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
-    return {place: _line(layout.row(part, place)) for place in places}
+    return {place: _line(row) for place, row in layout.rows(part, places)}
 
 
 def _annotated_jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     conllu = Layout("conllu", layout.schema, ()).render(part, places)
-    return {place: _line(layout.row(part, place) | {CONLLU_FIELD: conllu.get(place, b"").decode()}) for place in places}
+    rows = layout.rows(part, places)
+    return {place: _line(row | {CONLLU_FIELD: conllu.get(place, b"").decode()}) for place, row in rows}
 
 
 def _line(row: dict[str, Any]) -> bytes:
@@ -47,8 +48,8 @@ def _line(row: dict[str, Any]) -> bytes:
 
 def _plain(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     # A blank line ends a text, so none may stand inside one.
-    paragraphs = {place: filter(str.strip, part.text(place).splitlines()) for place in places}
-    return {place: ("\n".join(text) + "\n\n").encode() for place, text in paragraphs.items()}
+    texts = ("\n".join(filter(str.strip, text.splitlines())) for text in part.texts(places))
+    return {place: f"{text}\n\n".encode() for place, text in zip(places, texts, strict=True)}
 
 
 def _tokens(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:

@@ -8,14 +8,13 @@ from datetime import date
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from classla_web.clean.blocklist import Blocklist, Entry, entry_of
 from classla_web.errors import SettingsError
 from classla_web.export.editing import Edited, Edits
 from classla_web.export.sources import Source
 from classla_web.formats.schema import CRAWL_DATE, DATE, TEXT
 from classla_web.formats.stored import Attributes, as_string
 from classla_web.labels import GENRES, MIX, TOPICS
-from classla_web.text.address import domain_of, tld_of
+from classla_web.text.address import domain_of, tld_of, with_parents
 from classla_web.text.dates import iso_date
 from classla_web.text.normalize import normalize
 
@@ -63,7 +62,7 @@ class _Condition(NamedTuple):
 @dataclass(frozen=True)
 class Selection:
     labels: dict[str, set[str]]  # by attribute, in lower case
-    domains: Blocklist | None
+    domains: set[str]
     tlds: set[str]
     bounds: list[tuple[str, int, float]]
     lengths: range | None
@@ -77,7 +76,7 @@ class Selection:
         for name, labels in self.labels.items():
             places = [place for place in places if label_in(rows[place], name).lower() in labels]
         if self.domains:
-            places = [place for place in places if self.domains.matches("", domain_in(rows[place]))]
+            places = [place for place in places if not self.domains.isdisjoint(with_parents(domain_in(rows[place])))]
         if self.tlds:
             places = [place for place in places if tld_of(domain_in(rows[place])) in self.tlds]
         for name, sign, bound in self.bounds:
@@ -132,12 +131,12 @@ def selection_of(filters: Filters, masks: bool, source: Source) -> Selection:
     domains, tlds = (list(map(_domain, split_names(given.get(name)))) for name in ("domain", "tld"))
     if (domains or tlds) and "url" not in source.fields:
         require(source, "domain")
-    if dotted := [tld.value for tld in tlds if "." in tld.value]:
+    if dotted := [tld for tld in tlds if "." in tld]:
         raise SettingsError(f"{dotted[0]!r} is more than a top-level domain. Give it to --domain.")
     return Selection(
         labels,
-        Blocklist.of(domains) if domains else None,
-        {tld.value for tld in tlds},
+        set(domains),
+        set(tlds),
         bounds,
         lengths if given.keys() & {"min_words", "max_words"} else None,
         _conditions(given["where"], source) if "where" in given else [],
@@ -236,7 +235,9 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _domain(given: str) -> Entry:
+def _domain(given: str) -> str:
+    from classla_web.clean.blocklist import entry_of  # its package is slow to import
+
     if (entry := entry_of("domain", given)) is None:
         raise SettingsError(f"{given!r} is not a domain. Write it like example.bg.")
-    return entry
+    return entry.value

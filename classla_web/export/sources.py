@@ -61,10 +61,14 @@ class FilePart:
         return public_attributes(self.rows[place])
 
     def words(self, place: int) -> int:
-        return len(self.text(place).split())
+        return len(self._texts[place].split())
 
-    def text(self, place: int) -> str:
-        return self.stored.plain(place)
+    @cached_property
+    def _texts(self) -> list[str]:
+        return self.texts(range(len(self.rows)))
+
+    def texts(self, places: Sequence[int]) -> list[str]:
+        return self.stored.plains(places)
 
     def paragraphs(self, place: int) -> list[Paragraph]:
         return self._documents[place].paragraphs
@@ -111,8 +115,8 @@ class Shard:
     def words(self, place: int) -> int:
         return self._listings[place].words
 
-    def text(self, place: int) -> str:
-        return self._stored(self.corpus.formats[0]).plain(place)
+    def texts(self, places: Sequence[int]) -> list[str]:
+        return self._stored(self.corpus.formats[0]).plains(places)
 
     def paragraphs(self, place: int) -> list[Paragraph]:
         listing = self._listings[place]
@@ -122,7 +126,7 @@ class Shard:
             )
         if not listing.paragraphs or "jsonl" not in self.corpus.formats:
             return self._documents[place].paragraphs
-        qualities, lines = list(listing.qualities), self.text(place).split("\n")
+        qualities, lines = list(listing.qualities), self.texts([place])[0].split("\n")
         paragraphs = [Paragraph(line, "", qualities[at]) for line, at in zip(lines, listing.paragraphs, strict=True)]
         for at in listing.sensitive:
             paragraphs[at].sensitive = "yes"
@@ -146,7 +150,7 @@ class Shard:
         row = self.rows[place]
         if BATCH not in row and BATCH in self.corpus.schema.text_attributes:
             return False  # it is from before a corpus of format 1 grew
-        if self.corpus.manifest["format_version"] == 1:
+        if not self._listings[place].paragraphs:  # so release 0.1.0 stored it
             urls = b" ".join(_REST_OF_URL.findall(stored)).decode().replace("://", "http://")
             return self.public_row(place) == row and without_secrets(urls) == urls
         return not may_hold_secrets(row.get("url") or "") or self.public_row(place) == row

@@ -96,6 +96,12 @@ class StoredTexts:
     def plain(self, place: int) -> str:
         return self.located(self.reader.plain, self.texts[place])
 
+    def plains(self, places: Sequence[int]) -> list[str]:
+        """Tokens are read much faster for many texts at once."""
+        if places and not self.texts[places[0]].lstrip().startswith(b"{"):
+            return [document.text for document in self.annotated(places)[0]]
+        return list(map(self.plain, places))
+
     def annotated(self, places: Iterable[int] | None = None) -> tuple[list[Document], Annotation]:
         texts = self.texts if places is None else [self.texts[place] for place in places]
         try:

@@ -10,10 +10,12 @@ from urllib.parse import unquote
 
 from classla_web.clean.blocklist import NUMBERED_ID, QUOTES, SEPARATORS, Entry, Kind, entry_of
 from classla_web.read.lines import Line, lines_of
-from classla_web.text.address import domain_of
+from classla_web.text.address import domain_of, with_parents
 from classla_web.text.normalize import normalize
 
 _COMMENT = re.compile(r"(?:^|\s)#.*|^```.*")
+# A line of the concordance that `search` prints.
+_HIT = re.compile(rf"({NUMBERED_ID.pattern})\t(?!{NUMBERED_ID.pattern}\t)[^\t]*\t[^\t]+\t")
 _PREFIXES: tuple[Kind, ...] = ("id", "text", "passage")
 # In a table, a row's most exact column counts.
 _COLUMNS: dict[str, Kind] = {"url": "url", "textid": "id", "id": "id", "domain": "domain"}
@@ -22,7 +24,6 @@ _COLUMNS: dict[str, Kind] = {"url": "url", "textid": "id", "id": "id", "domain":
 class _Table(NamedTuple):
     separator: str
     columns: dict[Kind, int]
-    has_quotes: bool  # the concordance that `search` prints has none, so a cell may begin with one
 
 
 def read_entries(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
@@ -31,15 +32,13 @@ def read_entries(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
 
 def _entries(lines: list[Line]) -> Iterator[Entry]:
     for place, line in enumerate(lines):
-        if table := _header(line.text):
+        if not _HIT.match(line.text) and (table := _header(line.text)):
             # What stands above the header is a title, unless it is an entry.
             yield from filter(None, (_guessed(_bare(above.text)) for above in lines[:place]))
             yield from _table_entries(lines[place + 1 :], table)
             return
     for line in lines:
-        first, *rest = line.text.split("\t")
-        is_hit = len(rest) > 2 and NUMBERED_ID.fullmatch(first) and not any(map(NUMBERED_ID.fullmatch, rest))
-        if given := first if is_hit else _bare(line.text):
+        if given := hit[1] if (hit := _HIT.match(line.text)) else _bare(line.text):
             remedy = "Write one per line, start a comment with #, or head the column domain"
             yield _guessed(given) or _refuse(line, given, "domain, URL or id", remedy)
 
@@ -71,17 +70,13 @@ def _header(line: str) -> _Table | None:
             columns.setdefault(kind, names.index(name))
     if not columns or cells[0].startswith("#") or any(_guessed(cell) for cell in cells if cell != "text.id"):
         return None
-    return _Table(separator, columns, separator != "\t" or not {"left", "right"} <= set(names))
+    return _Table(separator, columns)
 
 
 def _rows(lines: list[Line], table: _Table) -> Iterator[tuple[Line, list[str]]]:
     """Each row with its first line. Being strict keeps an open quote from swallowing the rows after it."""
     reader = csv.reader(
-        (line.text.rstrip(" ") + "\n" for line in lines),
-        delimiter=table.separator,
-        quoting=csv.QUOTE_MINIMAL if table.has_quotes else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
+        (line.text.rstrip(" ") + "\n" for line in lines), delimiter=table.separator, skipinitialspace=True, strict=True
     )
     place = 0
     try:
@@ -110,7 +105,7 @@ def _row_entry(line: Line, given: list[tuple[Kind, str]]) -> Entry:
     # An id of the corpus is more exact than a URL, which several texts can have.
     is_exact = "id" in found and NUMBERED_ID.fullmatch(found["id"].value)
     url = found["url"].spelling if "url" in found else ""
-    if url and "domain" in found and not f".{domain_of(url)}".endswith(f".{found['domain'].value}"):
+    if url and "domain" in found and found["domain"].value not in with_parents(domain_of(url)):
         raise line.error(f"the columns disagree: {url[:80]} is not on {found['domain'].value}. Correct one of them.")
     chosen = found.pop("id" if is_exact else given[0][0])
     return chosen._replace(beside=tuple(found.values()), origin=f"{line.file}:{line.number}")

@@ -76,7 +76,8 @@ def close_shard(entries: Sequence[Entry], tally: Tally) -> None:
                 examples.sample_text(entry.number, document, tally)
         elif fault != BLOCKED:
             document = document or record.blank_document()
-            examples.sample_reject(entry.number, document, fault, f"{record.file}:{record.line}", tally)
+            place = entry.without_folders(f"{record.file}:{record.line}")
+            examples.sample_reject(entry.number, document, fault, place, tally)
             if fault.reason == "duplicate":
                 tally.tables[DOMAIN_DUPLICATES][domain_of(str(document.attributes.get("url", "")))] += 1
 

@@ -61,6 +61,25 @@ def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: 
     (folder / REPORT).write_bytes(_page(manifest, data))
 
 
+def _tools_that_ran(manifest: dict[str, Any]) -> dict[str, str]:
+    """Release 0.1.0 listed all that was installed."""
+    tools, settings = manifest["tools"], manifest["settings"]
+    if not {"obeliks", "reldi-tokeniser"} <= tools.keys():
+        return dict(tools)
+    official_kind = "classla" if find_language(settings["lang"]).classla else "stanza"
+    annotator = settings["annotator"] or ("compact" if settings["models"] == "compact" else official_kind)
+    is_slovene = settings["lang"] == "sl" and settings["annotator_type"] != "nonstandard"
+    ran = {
+        "obeliks": annotator in ("compact", "classla") and is_slovene,
+        "reldi-tokeniser": annotator in ("compact", "classla") and not is_slovene,
+        "onnxruntime": annotator == "compact",
+        "classla": annotator == "classla",
+        "stanza": annotator == "stanza",
+        "trafilatura": not all(re.search(r"\.(xml|jsonl?|parquet|txt)\b", each["path"]) for each in manifest["inputs"]),
+    }
+    return {tool: version for tool, version in tools.items() if ran.get(tool, True)}
+
+
 def _page(manifest: dict[str, Any], data: Tally) -> bytes:
     counts = Counts.from_json(manifest["counts"])
     page = _TEMPLATES.get_template("page.html").render(
@@ -70,6 +89,7 @@ def _page(manifest: dict[str, Any], data: Tally) -> bytes:
         totals=data.totals,
         colours={genre: number for number, genre in enumerate(GENRES)},
         mix=MIX,
+        tools=_tools_that_ran(manifest),
         withheld=(sections.TAKEN_DOWN, REASONS[BLOCKED.reason]),
         funnel=sections.funnel(counts, manifest.get("taken_down", 0), data),
         dropped_paragraphs=sections.dropped_paragraphs(counts, data),

@@ -13,6 +13,8 @@ from classla_web.run.tally import Tally
 if TYPE_CHECKING:
     from classla_web.read.record import Record
 
+ELIDED = ".../"  # stands for the folders of an absolute path, which are nobody else's business
+
 
 @dataclass(slots=True)
 class Entry:
@@ -23,6 +25,13 @@ class Entry:
     document: Document | None = None
     fault: Rejection | None = None
     repeated_paragraphs: Sequence[int] = ()
+
+    def without_folders(self, text: str) -> str:
+        """With its file named from within the input, if that was given by an absolute path."""
+        file = self.record.file
+        if file in text and Path(file).is_absolute():
+            return text.replace(file, ELIDED + (self.record.path or Path(file).name))
+        return text
 
 
 class Verdict(NamedTuple):

@@ -17,7 +17,7 @@ from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path, sync
 from classla_web.labels import REASONS
 from classla_web.run.executor import Pool, open_pool
-from classla_web.run.job import Fingerprints, Job, Screen, Verdict
+from classla_web.run.job import ELIDED, Fingerprints, Job, Screen, Verdict
 from classla_web.run.progress import Progress
 from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Cut, Shard, prepare_shard, shards, write_shard
 from classla_web.run.tally import Tally
@@ -37,7 +37,6 @@ STRIKES = 2  # a document is rejected when a worker is lost this often with it a
 MOST_UNEXPLAINED_LOSSES = 6
 MOST_CRASHED_PER_SHARD = 5
 _UNREADABLE = ("broken", "too_large")  # the reasons that point at a fault in the file
-ELIDED = ".../"  # stands in a manifest for the folders of an absolute path
 
 
 @dataclass
@@ -78,7 +77,8 @@ def manifest_of(identity: dict[str, Any], crawl: "Crawl", outcome: Outcome, coun
     described["models"] = {
         _elided(name): {key: _elided(value) for key, value in pin.items()} for name, pin in identity["models"].items()
     }
-    return {**described, "inputs": crawl.summary, "shards": outcome.shards, "counts": counts}
+    inputs = [each | {"path": _elided(each["path"])} for each in crawl.summary]
+    return {**described, "inputs": inputs, "shards": outcome.shards, "counts": counts}
 
 
 def _elided(value: Any) -> Any:

@@ -184,4 +184,5 @@ def _reject(entry: Entry, fault: Rejection, tally: Tally) -> str:
     tally.tables["rejected"][fault.reason] += 1
     if tally.tables["rejected"][fault.reason] == 1:
         tally.sample(FIRST + fault.reason, entry.number, {"where": f"{record.file}:{record.line}: {fault.detail}"})
+    row = {name: entry.without_folders(value) if isinstance(value, str) else value for name, value in row.items()}
     return json.dumps(public_attributes(row), ensure_ascii=False) + "\n"

@@ -102,8 +102,8 @@ def _rewrite_shard(
         for name in corpus.formats:
             stored = corpus.stored(name, number, len(listings))
             write(name, b"".join([stored.texts[place] for place in kept]))
-            for place in sorted(texts) if name == corpus.formats[0] else ():
-                text = stored.plain(place)
+            places = sorted(texts) if name == corpus.formats[0] else []
+            for place, text in zip(places, stored.plains(places), strict=True):
                 entries.append(entry_of_text(text, not corpus.manifest["settings"]["drop_repeated_paragraphs"]))
                 title = texts[place].attributes.get("title") or ""
                 quoted |= shown.intersection(_phrases([title, *text.split("\n")]))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -75,7 +75,7 @@ def search(corpus: Corpus, entries: Sequence[Entry], jobs: int | None, progress:
     by_content = [entry for entry in entries if entry.kind in ("text", "passage")]
     if not corpus.manifest["settings"]["drop_duplicates"]:  # so a text may be here more than once
         for number, texts in found.texts.items():
-            by_content += [entry_of_text(text) for text in _texts_in(corpus, number, texts)]
+            by_content += [entry_of_text(text) for text in _texts_in(corpus, number, list(texts))]
     if by_content:
         finder.by_content(Blocklist.of(by_content), jobs, progress)
     listings = [listing for _, texts in sorted(found.texts.items()) for _, listing in sorted(texts.items())]
@@ -98,9 +98,9 @@ def search(corpus: Corpus, entries: Sequence[Entry], jobs: int | None, progress:
     return found
 
 
-def _texts_in(corpus: Corpus, number: int, places: Iterable[int] | None = None) -> list[str]:
+def _texts_in(corpus: Corpus, number: int, places: Sequence[int] | None = None) -> list[str]:
     stored = corpus.stored(corpus.formats[0], number, len(corpus.listings(number)))
-    return [stored.plain(place) for place in (range(len(stored.texts)) if places is None else places)]
+    return stored.plains(range(len(stored.texts)) if places is None else places)
 
 
 def _places_held(corpus: Corpus, blocklist: Blocklist, number: int) -> list[int]:

@@ -1,7 +1,7 @@
 """URLs: their domain, what two spellings of one share, and the form in which one may be published."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -41,6 +41,12 @@ def domain_of(url: str) -> str:
         return ""
     labels = unquote(host).lower().strip(".").removeprefix("www.").split(".")
     return normalize(".".join(map(_in_unicode, labels)))
+
+
+def with_parents(domain: str) -> Iterator[str]:
+    while domain:
+        yield domain
+        domain = domain.partition(".")[2]
 
 
 def tld_of(domain: str) -> str:
