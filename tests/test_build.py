@@ -62,7 +62,7 @@ def test_tokens_and_glue_give_back_each_paragraph(example):
 
 def test_the_manifest_names_settings_inputs_and_models(example):
     manifest = json.loads((example[0] / "manifest.json").read_text("utf-8"))
-    assert manifest["inputs"] == [{"path": str(EXAMPLE), "bytes": EXAMPLE.stat().st_size, "documents": 7}]
+    assert manifest["inputs"] == [{"path": ".../crawl.xml", "bytes": EXAMPLE.stat().st_size, "documents": 7}]
     assert manifest["settings"]["min_words"] == 75
     assert {"tagger-bg.zip", "classifier.npz", "languages.npz"} <= set(manifest["models"])
     assert manifest["counts"]["tokens"] == sum("\t" in line for line in unpacked(example[0], "cwb").split("\n"))

@@ -254,6 +254,27 @@ def test_the_hits_of_a_search_can_be_taken_down(corpus):
     assert Corpus(corpus).manifest["taken_down"] == 24 and holding(corpus, f"е {MARK} на") == []
 
 
+def test_a_takedown_and_an_export_keep_every_layer(tmp_path):
+    words = ["Иван", "пие", "кафе", "в", "стария", "си", "дом"]
+    layers = ["2\tobj\t_\tNER=B-PER", "0\troot\t_\tNER=O", *["2\tobj\t_\tNER=O"] * 5]
+    sentence = "".join(f"{n + 1}\t{word}\t{word}\tX\tX\t_\t{layers[n]}\n" for n, word in enumerate(words))
+    names = {"a": "Иван", "b": "Петър", "c": "Иван", "d": "Тодор"}
+    treebank = "".join(f"# newdoc id = {key}\n{sentence.replace('Иван', name)}\n" for key, name in names.items())
+    options = {"lang": "bg", "jobs": 1, "to": "sketch,cwb,conllu"}
+    classla_web.build(saved(tmp_path / "in.conllu", treebank), corpus := tmp_path / "c", **options)
+    before = unpacked(corpus, "conllu")
+    assert '<svg id="tree"' in (corpus / "report.html").read_text()
+    assert [text["id"] for text in classla_web.takedown(corpus, ids="a", confirm=True).texts] == ["a", "c"]
+    assert holding(corpus, "Иван") == [] and validate(corpus).faults == []
+    assert all(text in before for text in unpacked(corpus, "conllu").split("# newdoc"))
+    for name, suffix in (("conllu", "conllu"), ("sketch", "vert"), ("cwb", "vrt")):
+        classla_web.export(corpus, output := tmp_path / f"out.{suffix}", mask_contacts=True)
+        assert output.read_text() == unpacked(corpus, name)
+        assert (output.read_text().count("PER"), output.read_text().count("\tobj\t")) == (2, 12)
+    classla_web.build(tmp_path / "in.conllu", corpus, overwrite=True, **options)
+    assert holding(corpus, "Иван") == [] and Corpus(corpus).counts.texts == 2
+
+
 def test_only_true_confirms(corpus):
     for confirm in ("no", 1, lambda plan: "no"):
         with pytest.raises(SettingsError):

@@ -157,7 +157,9 @@ class Making:
         self._blocklist = Blocklist.of(given + read_entries(self._takedowns()))
         self._identity = {
             "format_version": FORMAT_VERSION,
-            **identity_of(self.crawl, asdict(self.settings), self.pins, _tools(self._models)),
+            **identity_of(
+                self.crawl, asdict(self.settings), self.pins, _tools(self._models, "filters" in self._described)
+            ),
             "blocklist": self._blocklist.digest,
             "own_blocklist": bool(given) or any(each.manifest.get("own_blocklist") for each in self.crawl.corpora),
             **self._described,
@@ -242,15 +244,15 @@ def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
     trim(total)
 
 
-def _tools(models: Models) -> list[str]:
+def _tools(models: Models, has_tokens: bool) -> list[str]:
     """Those that run, for the manifest and the report to cite."""
     annotator = models.choice.annotator
     tools = [
         "jusText",
         *_ANNOTATOR_TOOLS[annotator.kind],
-        *["torch", "transformers"] * bool(models.choice.transformers),
+        *["tokenizers", "torch", "transformers"] * bool(models.choice.transformers),
     ]
-    if annotator.kind in ("compact", "classla"):
+    if annotator.kind in ("compact", "classla") and not has_tokens:
         is_obeliks = annotator.language.classla == "sl" and annotator.type != "nonstandard"
         tools.append("obeliks" if is_obeliks else "reldi-tokeniser")
     return sorted(set(tools), key=str.lower)

@@ -20,6 +20,7 @@ from classla_web.formats.schema import (
     BATCH,
     CONLLU_FIELD,
     DEFAULT_SCHEMA,
+    FIRST_BATCH,
     ID,
     MACOCU_GENRE_FIELDS,
     NUMERIC_FIELDS,
@@ -98,7 +99,10 @@ class Shard:
 
     @cached_property
     def rows(self) -> list[Attributes]:
-        return [listing.attributes for listing in self._listings]
+        rows = [listing.attributes for listing in self._listings]
+        if BATCH in self.corpus.schema.text_attributes:  # texts from before a corpus of format 1 grew have none
+            return [row if BATCH in row else row | {BATCH: FIRST_BATCH} for row in rows]
+        return rows
 
     def public_row(self, place: int) -> Attributes:
         """Release 0.1.0 stored URLs as they came, and the whole path of a file as its id in the crawl."""
@@ -147,9 +151,7 @@ class Shard:
         return {place: texts[place] for place in places if self._is_public(place, texts[place])}
 
     def _is_public(self, place: int, stored: bytes) -> bool:
-        row = self.rows[place]
-        if BATCH not in row and BATCH in self.corpus.schema.text_attributes:
-            return False  # it is from before a corpus of format 1 grew
+        row = self._listings[place].attributes
         if not self._listings[place].paragraphs:  # so release 0.1.0 stored it
             urls = b" ".join(_REST_OF_URL.findall(stored)).decode().replace("://", "http://")
             return self.public_row(place) == row and without_secrets(urls) == urls

@@ -73,7 +73,8 @@ def search(corpus: Corpus, entries: Sequence[Entry], jobs: int | None, progress:
     for number in steps(corpus.shards, len(corpus.shards), "Searching", progress):
         finder.among_texts(number)
     by_content = [entry for entry in entries if entry.kind in ("text", "passage")]
-    if not corpus.manifest["settings"]["drop_duplicates"]:  # so a text may be here more than once
+    filters = corpus.manifest.get("filters", ["drop_duplicates"])  # those that applied to annotated inputs
+    if not (corpus.manifest["settings"]["drop_duplicates"] and "drop_duplicates" in filters):  # so copies are here
         for number, texts in found.texts.items():
             by_content += [entry_of_text(text) for text in _texts_in(corpus, number, list(texts))]
     if by_content:
