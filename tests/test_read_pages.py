@@ -35,6 +35,7 @@ POSTS = {
     "xenforo": '<article class="message"><div class="message-user">user{n}</div>'
     '<article class="message-body"><div class="bbWrapper">{text}</div></article></article>',
     "table": '<table id="post{n}"><tr><td><a href="/u/{n}">user{n}</a></td><td><span>{text}</span></td></tr></table>',
+    "striped": '<div class="{stripe}"><p>{text}</p></div>',
     "bare": "<div><div>{text}</div></div>",
     "comments": '<li class="comment byuser comment-author-a{n}"><div class="comment-meta">user{n}</div>'
     '<div class="comment-content"><p>{text}</p></div></li>',
@@ -47,7 +48,7 @@ POSTS = {
 )
 @pytest.mark.parametrize("kind", POSTS)
 def test_a_thread_gives_every_post_and_nothing_else(kind, texts):
-    posts = "".join(POSTS[kind].format(n=n, text=text) for n, text in enumerate(texts))
+    posts = "".join(POSTS[kind].format(n=n, text=text, stripe=["odd", "even"][n % 2]) for n, text in enumerate(texts))
     assert lines(f'<div id="thread">{posts}</div>') == texts
 
 
@@ -105,9 +106,15 @@ def test_a_poem_of_short_lines_is_kept():
     assert lines("<div>" + "".join(f"<p>{verse}</p>" for verse in verses) + "</div>") == verses
 
 
-@pytest.mark.parametrize("post", ["<font>{}<br>", "<div><font size=2>{}", "<p><b><font>{}</p>", "<div class=post>{}"])
+@pytest.mark.parametrize(
+    "post",
+    [
+        *("<font>{}<br>", "<div><font size=2>{}", "<p><b><font>{}</p>", "<div class=post>{}", "<div><div>{}</div>"),
+        "<div class=post><a href=/u>Иван<div>{}</div></div>",
+    ],
+)
 def test_unclosed_tags_lose_nothing(post):
-    texts = [bulgarian(number, 20) for number in range(400)]
+    texts = [bulgarian(number, 30) for number in range(400)]
     assert lines("".join(map(post.format, texts))) == texts
 
 

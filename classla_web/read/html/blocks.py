@@ -10,6 +10,7 @@ from lxml import etree
 from classla_web.document import Paragraph
 
 MAX_DEPTH = 5000  # the parser searches all open elements at each stray end tag
+_UNCLOSED_LINK_CHARS = 100  # so long a text in a later block of a link shows that the link was left open
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _BLOCK_NAMES = """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset
@@ -85,7 +86,7 @@ class _Cutter:
         self._textless = 0  # open elements from the outermost textless one inwards
         self._textless_kind = ""
         self._textless_parts: list[str] = []
-        self._links = self._link_chars = 0
+        self._links = self._link_chars = self._link_start = 0
         self._parts: list[str] = []
         self._lines: list[Paragraph] = []
         self._first = self._last = self._open[0]  # around the block's first and last words
@@ -104,6 +105,7 @@ class _Cutter:
             self._end_block()
         elif tag == "a":
             self._links += "href" in attributes
+            self._link_start = len(self._page.blocks)
         elif tag == "br":
             self._end_line()
         elif tag in ("meta", "link"):
@@ -143,7 +145,9 @@ class _Cutter:
                 self._first = self._last
             self._parts.append(text)
             if self._links:
-                self._link_chars += len(" ".join(text.split()))
+                chars = len(" ".join(text.split()))
+                if chars < _UNCLOSED_LINK_CHARS or self._link_start == len(self._page.blocks):
+                    self._link_chars += chars
         elif self._parts:
             self._parts.append(" ")
 

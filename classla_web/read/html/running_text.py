@@ -6,7 +6,9 @@
 4. Within these, rows of links go, and so do the short labels that repeat beside each post.
 """
 
+import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import groupby, islice
 
 from classla_web.read.html.blocks import HEADINGS, Block, Element, Page
@@ -29,7 +31,7 @@ _APART = (Role.COMMENTS, Role.CLUTTER)
 _BOXES = frozenset(["article", "body", "dd", "div", "form", "header", "main", "section"])
 _CONTAINERS = _BOXES | {"table", "tbody", "tr", "td"}
 _TEXT_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dt", "dd", "td", "th", "pre", "blockquote", "center"}
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_POSITION = re.compile(r"\d+|(?<![a-z])(?:odd|even|first|last)[-_]?")  # what the classes of like elements differ in
 
 
 def is_prose(block: Block) -> bool:
@@ -45,6 +47,11 @@ def _is_paragraph(block: Block) -> bool:
 
 def _is_link_row(block: Block) -> bool:
     return block.link_chars > MAX_LINK_SHARE * len(block.text) and not _is_paragraph(block)
+
+
+@lru_cache(1 << 14)
+def _kind_name(classes: str) -> str:
+    return _POSITION.sub("", classes).strip().partition(" ")[0]
 
 
 class Layout:
@@ -113,7 +120,7 @@ class Layout:
         """Elements of one kind share their tag and their first class, or without a class their parents' kind."""
         kinds, known = {0: 0}, dict[tuple[str, str | int], int]()
         for element in self._elements:
-            name = element.attributes.get("class", "").strip().partition(" ")[0].translate(_NO_DIGITS)
+            name = _kind_name(element.attributes.get("class", "")[:100])
             kinds[element.number] = known.setdefault((element.tag, name or kinds[element.parent]), len(known) + 1)
         return kinds
 
@@ -153,6 +160,7 @@ class Layout:
             if not is_apart:
                 children[element.parent].append(element)
         inner = outer = main
+        passed = 0  # the steps inwards that left prose behind
         while siblings := children[inner.number]:
             child = max(siblings, key=lambda each: prose[each.number])
             is_named = roles[child.number] is Role.BODY or (
@@ -162,9 +170,11 @@ class Layout:
             # Unclosed tags put each post inside the one before.
             continues = self._kinds[child.number] == self._kinds[main.number] or beside > SENTENCE_CHARS
             if is_named and prose[child.number] > NAMED_MAIN_SHARE * prose[main.number]:
-                outer = child
+                outer, passed = child, 0
             elif continues or prose[child.number] <= MAIN_SHARE * prose[outer.number]:
                 break
+            elif (passed := passed + (prose[inner.number] - prose[child.number] > SENTENCE_CHARS)) > MIN_REPEATS:
+                return outer
             inner = child
             if child.tag in _BOXES or child.tag == "td":
                 main = child
