@@ -71,8 +71,8 @@ def test_unescaped_markup_in_titles_and_text_stays_text(tmp_path):
 
 
 def test_text_outside_paragraphs_is_kept(tmp_path):
-    assert texts(read(tmp_path, "<doc>\nедно\nдве\n<p>\nтри\n<p>\nчетири\n</p>\n</doc>")) == [
-        ["едно", "две", "три", "четири"]
+    assert texts(read(tmp_path, "<doc>\nред едно\nред две\n<p>\nред три\n<p>\nред четири\n</p>\n</doc>")) == [
+        ["ред едно", "ред две", "ред три", "ред четири"]
     ]
 
 
@@ -133,10 +133,14 @@ ATTRIBUTES = st.lists(
         st.sampled_from(["id", "lang", "quality", "cfclass", "title"]), st.sampled_from(["", "bg", "a&amp;b", ">"])
     )
 ).map(lambda pairs: "".join(f' {name}="{value}"' for name, value in pairs))
-LINES = st.lists(st.sampled_from(["я", " ", "\n", "&lt;", "<b>", "</p>", '"'])).map("".join)
+LINES = st.lists(st.sampled_from(["я я", " ", "\n", "&lt;", "<b>", "</p>", '"'])).map("".join)
 
 
 @given(ATTRIBUTES, st.lists(st.tuples(ATTRIBUTES, LINES), max_size=3))
 def test_the_usual_layout_reads_like_any_other(tmp_path, attributes, paragraphs):
-    usual = f"<doc{attributes}>\n" + "".join(f"<p{tag}>\n{text}\n</p>\n" for tag, text in paragraphs) + "</doc>"
+    usual = (
+        f"<doc{attributes}>\n<p>\nТова не е вертикал.\n</p>\n"
+        + "".join(f"<p{tag}>\n{text}\n</p>\n" for tag, text in paragraphs)
+        + "</doc>"
+    )
     assert read(tmp_path, usual) == read(tmp_path, usual.replace("<doc", "<DOC").replace("<p", "<P"))

@@ -12,7 +12,6 @@ from classla_web.clean.language import (
     LanguageLabeller,
     VarietyLabeller,
 )
-from classla_web.clean.quality import QualityLabeller
 from classla_web.document import Document, Rejection
 from classla_web.languages import Language
 from classla_web.settings import Settings
@@ -32,6 +31,8 @@ def model_files(language: Language) -> list[str]:
 
 class Cleaner:
     def __init__(self, settings: Settings) -> None:
+        from classla_web.clean.quality import QualityLabeller  # jusText is slow to import, and only workers need it
+
         self._settings = settings
         self._garble = GarbleFinder(settings.language)
         self._languages = LanguageLabeller(settings.language)

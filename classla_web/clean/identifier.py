@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from justext import get_stoplist
 from numpy.typing import NDArray
 
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
@@ -52,11 +51,13 @@ class Identifier:
     def probabilities(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """[text, label], and the amount of evidence for each text, roughly in letters."""
         buckets, ends = ngram_buckets(texts)
-        sums = np.zeros((len(texts), self._table.shape[1]))
-        ones = np.ones(len(ORDERS) * 4 * JUDGED_PREFIX_CHARS, np.float32)
+        width = len(ORDERS) * self._table.shape[1]
+        by_order = np.zeros((len(texts), width))
+        ones = np.ones(4 * JUDGED_PREFIX_CHARS, np.float32)
         for number, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
             rows = self._table.take(buckets[start:end].ravel(), axis=0).astype(np.float32)
-            sums[number] = ones[: len(rows)] @ rows
+            by_order[number] = ones[: end - start] @ rows.reshape(-1, width)
+        sums = by_order.reshape(len(texts), len(ORDERS), self._table.shape[1]).sum(axis=1)
         # Weights are whole numbers, so the scores are exact and the same in every batch.
         evidence = np.diff(ends, prepend=0)
         scores = sums @ self._head[:-1] / np.sqrt(np.maximum(evidence, 1))[:, None] * self._head[-1]
@@ -68,6 +69,8 @@ class StoplistVote:
     """For languages with no text to train an `Identifier` on. Each of jusText's frequent words votes for its own."""
 
     def __init__(self) -> None:
+        from justext import get_stoplist
+
         languages = [*(LANGUAGES[code] for code in ("bg", "mk", "sl", "hr")), *OTHER_LANGUAGES.values()]
         self.labels = ["hbs" if language.is_serbo_croatian else language.code for language in languages]
         self._voters: dict[str, list[int]] = defaultdict(list)

@@ -16,10 +16,13 @@ class _PlainParagraph(JustextParagraph):  # type: ignore[misc]
     dom_path = text = ""
     is_heading = False
 
-    def __init__(self, paragraph: Paragraph) -> None:
+    def __init__(self, paragraph: Paragraph, shortest_judged: int) -> None:
+        self._shortest_judged = shortest_judged
         self.text, self.chars_count_in_links = paragraph.text, paragraph.link_chars
 
     def stopwords_density(self, stoplist: frozenset[str]) -> float:
+        if len(self.text) < self._shortest_judged:  # jusText asks, but does not use the answer
+            return 0.0
         words = self.text.lower().split(" ")
         return sum(map(stoplist.__contains__, words)) / len(words)
 
@@ -32,7 +35,7 @@ class QualityLabeller:
     def label(self, paragraphs: Iterable[Paragraph]) -> None:
         """Pass many paragraphs at once: jusText prepares its stoplist anew on each call."""
         unlabelled = [paragraph for paragraph in paragraphs if not paragraph.quality]
-        classified = [_PlainParagraph(paragraph) for paragraph in unlabelled]
+        classified = [_PlainParagraph(paragraph, self._settings.length_low) for paragraph in unlabelled]
         classify_paragraphs(
             classified,
             self._stopwords,

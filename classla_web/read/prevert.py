@@ -35,7 +35,8 @@ _ATTRIBUTE = re.compile(
 # Nearly all documents are laid out as MaCoCu writes them, and these read those several times faster.
 _USUAL_OPENING = re.compile(r'<(doc|text)((?: [a-z_]++="[^"]*+")*+)>')
 _USUAL_PARAGRAPH = re.compile(
-    r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| sensitive="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+")*>'
+    r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| sensitive="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+"'
+    r"| [a-z_]++)*>"
     r"\n([^<]*+)(?<=\n)</p>"
 )
 _REFERENCE = re.compile(r"&(#?\w{1,32};)")

@@ -2,10 +2,14 @@
 
 import re
 
+import numpy as np
+
 _SERBIAN = dict(
     zip("абвгдђежзијклљмнњопрстћуфхцчџш", [*"abvgdđežzijkl", "lj", *"mn", "nj", *"oprstćufhcč", "dž", "š"], strict=True)
 )
 _TO_LATIN = str.maketrans(_SERBIAN | {letter.upper(): latin.title() for letter, latin in _SERBIAN.items()})
+_LONG_TEXT_CHARS = 150
+_STEPS_TO_LATIN = np.array([ord(_TO_LATIN.get(code, chr(code))[0]) - code for code in range(0x461)], np.int32)
 _FROM_LATIN = {
     spelling(latin): spelling(letter)
     for letter, latin in _SERBIAN.items()
@@ -26,15 +30,26 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 def script_of(text: str) -> str:
     """`Cyrillic` or `Latin`, whichever has more letters."""
-    cyrillic, latin = (sum(map(len, runs.findall(text))) for runs in (_CYRILLIC_RUN, _LATIN_RUN))
-    return "Cyrillic" if cyrillic > latin else "Latin"
+    cyrillic = text.encode("utf-16-be", "replace")[::2].count(4)  # U+0400 to U+04FF
+    others = len(text) - cyrillic - text.count(" ")
+    is_cyrillic = cyrillic > others or (cyrillic > 0 and cyrillic > sum(map(len, _LATIN_RUN.findall(text))))
+    return "Cyrillic" if is_cyrillic else "Latin"
 
 
 def to_latin(text: str) -> str:
     """Serbian Cyrillic in the Latin alphabet."""
     if not _HAS_CYRILLIC(text):
         return text
-    return text.translate(_TO_LATIN).upper() if len(text) > 1 and text.isupper() else text.translate(_TO_LATIN)
+    latin = text.translate(_TO_LATIN) if len(text) < _LONG_TEXT_CHARS else _long_to_latin(text)
+    return latin.upper() if len(text) > 1 and text.isupper() else latin
+
+
+def _long_to_latin(text: str) -> str:
+    """`str.translate` takes ten times as long for each letter."""
+    for letter in "љњџЉЊЏ":
+        text = text.replace(letter, _TO_LATIN[ord(letter)])
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+    return (codes + _STEPS_TO_LATIN.take(codes, mode="clip")).tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def to_cyrillic(text: str) -> str:

@@ -45,7 +45,7 @@ _LISTS = {
 }
 
 _ORDINAL = re.compile(r"(?:[1-9]\d{0,2}|[IVXL]{1,6})\.")
-_PREPOSITIONS = set("iz k na nakon o ob povodom pred pre prije pri tijekom tokom u uoči v vo za".split())
+_PREPOSITIONS = re.compile("iz|k|na|nakon|ob?|povodom|pred?|prije|pri|tijekom|tokom|u|uoči|vo?|za")
 _SECTIONS = re.compile(r"čl\.|st\.|član(?:ak|k?(?:a|u|om))?|stav(?:ak|k?(?:a|u|om))?")
 _ACTS = re.compile("Zakon|Ustav|Pravilnik|Statut|Odluk|Uredb|Ugovor|Poslovnik|Konvencij|Direktiv")
 # How the names of numbered events and institutions begin.
@@ -76,6 +76,6 @@ def is_ordinal_before_name(before: list[str], number: str, following: str) -> bo
     is_acronym = len(name) > 1 and name[:2].isupper()
     if _SECTIONS.fullmatch(previous.lower()):
         return is_acronym or _ACTS.match(name) is not None
-    if previous.lower() in _PREPOSITIONS and not before[0][0].isdigit():
+    if _PREPOSITIONS.fullmatch(previous.lower()) and not before[0][0].isdigit():
         return is_acronym or len(name) > 4 or _NUMBERED.match(name) is not None
     return (previous.islower() and is_acronym) or (not previous[-1].isdigit() and _NUMBERED.match(name) is not None)

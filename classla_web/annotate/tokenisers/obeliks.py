@@ -6,13 +6,51 @@ and digits in a cluster are replaced by stand-ins, and the library is asked once
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from importlib.util import module_from_spec
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from classla_web.annotate.tokenisers.obeliks_rules import rules
-from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS, as_tokens, pieces_of
+import numpy as np
+import regex
+from obeliks import rules as stock
+
+from classla_web.annotate.tokenisers.runs import Runs, with_sentences
 from classla_web.document import Tokens
+
+_PART, _DOT, _JOINT = r"((<w>[0-9A-Za-z]+</w>)|(<c>[~_!*'-]</c>))", r"<c>\.</c>", r"<c>[\.-]</c>"
+# The start of a web address. A hyphen fits both a part and a joint, so the first form tries every way to share them.
+_AMBIGUOUS, _UNAMBIGUOUS = f"({_PART}+{_JOINT})*", f"(?:{_PART}(?:(?:{_DOT})?{_PART})*{_JOINT})?"
+
+
+def _own_rules() -> Any:
+    """A copy, so that other users of the library in this process get it unchanged. It gives the same tokens."""
+    rules: Any = module_from_spec(stock.__spec__)
+    stock.__spec__.loader.exec_module(rules)
+    # As written, one rule takes minutes on a line of hyphens.
+    rules.TOK_RULES_1 = [
+        (regex.compile(search.pattern.replace(_AMBIGUOUS, _UNAMBIGUOUS), search.flags), replacement)
+        for search, replacement in rules.TOK_RULES_1
+    ]
+    # The other rules of the last part only add tags.
+    rules.TOK_RULES_3 = [rule for rule in rules.TOK_RULES_3 if "<c>" in rule[0].pattern and "<c " not in rule[1]]
+    rules.exec_rules = _apply
+    return rules
+
+
+def _apply(text: str, rules: list[tuple[Any, str]]) -> str:
+    """As the library's `exec_rules`, which looks each compiled pattern up again."""
+    for search, replacement in rules:
+        text = search.sub(partial(_filled, replacement) if "$txt" in replacement else replacement, text)
+    return text
+
+
+def _filled(replacement: str, match: Any) -> str:
+    return replacement.replace("$txt", stock.tag_regex.sub("", match[0]))
+
+
+rules = _own_rules()
 
 _CACHED_PATTERNS = 50_000
 _LONGEST_CACHED_PATTERN = 200
@@ -36,6 +74,7 @@ _ABBREVIATIONS = {
 _NONZERO_DIGIT = re.compile("[2-9]")
 _LEADING_SIGNS = re.compile(r"\W*")
 # The library gives its result as markup in which only < and > are escaped.
+_ESCAPES = {"<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"(<s>)|(<S/>)|<[wc](?: [^>]*)?>([^<]+)</[wc]>")
 
 
@@ -44,43 +83,29 @@ class _Split(NamedTuple):
     sentence_starts: list[int]  # counted in tokens; the last may be the word after the cluster
 
 
-class _Cluster(NamedTuple):
-    start: int
-    end: int
-    pattern: str
-
-
 class ObeliksTokeniser:
     def __init__(self) -> None:
         self._known: dict[str, _Split] = {}
 
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
-        cut = [_runs(paragraph) for paragraph in paragraphs]
-        clusters = [list(_clusters(runs)) for runs, _ in cut]
-        splits = self._splits({cluster.pattern for found in clusters for cluster in found})
-        forms: list[str] = []
-        glued: list[int] = []
-        sentence_ends: list[int] = []
-        paragraph_ends = []
-        for (runs, unfinished), found in zip(cut, clusters, strict=True):
-            first, done = len(forms), 0
-            ends: list[int] = []
-            for start, end, pattern in found:
-                forms += runs[done:start]
-                split, done = splits[pattern], end
-                ends += [len(forms) + place for place in split.sentence_starts]
-                for place, tokens in enumerate(split.tokens, start):
-                    run = runs[place]
-                    for token in tokens:
-                        glued.append(len(forms))
-                        forms.append(run[token])
-                    if place not in unfinished:
-                        glued.pop()
-            forms += runs[done:]
-            sentence_ends += [end for end in ends if first < end < len(forms)]
-            sentence_ends.append(len(forms))
-            paragraph_ends.append(len(sentence_ends))
-        return as_tokens(forms, glued, sentence_ends, paragraph_ends)
+        runs = Runs(paragraphs)
+        texts, clusters = runs.texts, list(_clusters(runs))
+        splits = self._splits({pattern for _, pattern in clusters if pattern})
+        parts: list[Sequence[str]] = []
+        firsts, offsets = [], []
+        for start, pattern in clusters:
+            if not pattern:
+                parts.append((texts[start][:-1], ","))
+                continue
+            slices, sentence_starts = splits[pattern]
+            for place, cuts in enumerate(slices, start):
+                run = texts[place]
+                parts.append([run[cut] for cut in cuts])
+            for offset in sentence_starts:
+                firsts.append(start)
+                offsets.append(offset)
+        tokens, starts = runs.split(parts)
+        return with_sentences(tokens, starts[firsts] + np.array(offsets, np.int64))
 
     def _splits(self, patterns: set[str]) -> dict[str, _Split]:
         known = self._known = self._known if len(self._known) < _CACHED_PATTERNS else {}
@@ -91,32 +116,27 @@ class ObeliksTokeniser:
         return splits
 
 
-def _runs(paragraph: str) -> tuple[list[str], set[int]]:
-    """The runs, and the places of those that are a long run's pieces with more to follow."""
-    runs = paragraph.split(" ")
-    if len(paragraph) <= MAX_RUN_CHARS or max(map(len, runs)) <= MAX_RUN_CHARS:
-        return runs, set()
-    pieces: list[str] = []
-    unfinished: set[int] = set()
-    for run in map(pieces_of, runs):
-        unfinished.update(range(len(pieces), len(pieces) + len(run) - 1))
-        pieces += run
-    return pieces, unfinished
-
-
-def _clusters(runs: list[str]) -> Iterator[_Cluster]:
-    places = [place for place, run in enumerate(runs) if not run.isalpha() or len(run) == MAX_RUN_CHARS]
-    pattern, start = "", None
-    for place, following in pairwise([*places, -1]):
-        if start is None:
-            start = place
-            pattern = _PARAGRAPH_START if place == 0 and _ORDINAL.match(runs[0]) else ""
-        pattern += _stand_in(runs[place]) + " "
-        if following != place + 1:
-            after = runs[place + 1] if place + 1 < len(runs) else _CASELESS
-            word = _PLAIN_WORD(after)
-            yield _Cluster(start, place + 1, pattern + ((word and word.lastgroup) or after))
-            start = None
+def _clusters(runs: Runs) -> Iterator[tuple[int, str]]:
+    """Each one's first run and its pattern. The commonest cluster, a word and its comma, needs none."""
+    texts, edges = runs.texts, set(runs.edges.tolist())
+    continues = np.zeros(len(texts) + 1, np.bool_)
+    continues[1:-1] = runs.is_mixed[1:] & runs.is_mixed[:-1]
+    continues[runs.edges] = False
+    starts, lasts = np.flatnonzero(runs.is_mixed & ~continues[:-1]), np.flatnonzero(runs.is_mixed & ~continues[1:])
+    for start, end in zip(starts.tolist(), (lasts + 1).tolist(), strict=True):
+        run = texts[start]
+        if end > start + 1:
+            pattern = " ".join(map(_stand_in, texts[start:end]))
+        elif run[-1] == "," and run[:-1].isalpha():
+            yield start, ""
+            continue
+        else:
+            pattern = _stand_in(run)
+        if start in edges and _ORDINAL.match(run):
+            pattern = _PARAGRAPH_START + pattern
+        after = _CASELESS if end in edges else texts[end]
+        word = _PLAIN_WORD(after)
+        yield start, f"{pattern} {(word and word.lastgroup) or after}"
 
 
 def _stand_in(run: str) -> str:
@@ -169,13 +189,15 @@ def _ask_library(patterns: list[str]) -> Iterator[_Split]:
 
 def _aligned(run: str, tokens: list[tuple[str, bool]]) -> list[tuple[slice, bool]]:
     """The tokens as slices that also fit the run's real word, whatever its length, so that no text changes."""
-    escaped = [{"<": "&lt;", ">": "&gt;"}.get(character, character) for character in run]
-    if "".join(escaped) != "".join(token for token, _ in tokens):
+    forms = [token for token, _ in tokens]
+    if "".join(forms) != run.replace("<", "&lt;").replace(">", "&gt;"):
         return [(slice(None), False)]
+    if len(tokens) == 1:
+        return [(slice(None), tokens[0][1])]
+    escaped = [_ESCAPES.get(character, character) for character in run]
     signs = _LEADING_SIGNS.match(run)
     word_start, cuts, place = signs.end() if signs else 0, [0], 0
-    for token, _ in tokens[:-1]:
-        room = len(token)
+    for room in map(len, forms[:-1]):
         while room > 0:
             room -= len(escaped[place])
             place += 1

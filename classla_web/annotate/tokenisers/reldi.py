@@ -5,59 +5,61 @@ between spaces is always one token, so the pattern is tried on the other runs on
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from reldi_tokeniser import tokeniser as stock
 
-from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS, as_tokens, pieces_of
+from classla_web.annotate.tokenisers.runs import Runs, with_sentences
 from classla_web.document import Tokens
 
 # The commonest cases, for which each of the library's many alternatives would be tried in vain.
-_SHORTCUTS = r"""[^\W\d_]++(?=[,"“”»)!?:;]*+$)|[.,]$"""
+_SHORTCUTS = r"""[^\W\d_]++(?=[,"“”»)!?:;]*+$)|[.,)"“”–-]$|\d++(?=,?$)|[„“"(](?=\w)"""
+_MAY_BE_ABBREVIATION = r"(?=[^\W\d]+[-.'])"
 _STOPS = ".!?…"
 _OPENERS = "-»\"'„"
 
 
 class ReldiTokeniser:
     def __init__(self, rules: str, nonstandard: bool = False) -> None:
-        patterns = stock.langs[rules]
+        patterns = stock.langs[rules] | {"abbrev": f"{_MAY_BE_ABBREVIATION}(?:{stock.langs[rules]['abbrev']})"}
         # The library's last alternative has the only group, and refers back to it.
         alternatives = "|".join([_SHORTCUTS, *(patterns[kind] for kind in patterns["order"])])
         self._token = re.compile(alternatives, re.I)
         self._never_final: set[str] = stock.abbrevs[rules]["N"]
         self._always_final: set[str] = stock.abbrevs[rules]["S"]
+        self._stems = {each.partition(".")[0].upper() for kind in stock.abbrevs[rules].values() for each in kind}
         self._ends_sentence = self._ends_nonstandard if nonstandard else self._ends_standard
 
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
-        forms: list[str] = []
-        glued: set[int] = set()
-        sentence_ends: list[int] = []
-        paragraph_ends = []
-        for paragraph in paragraphs:
-            stops = []
-            for run in paragraph.split(" "):
-                if run.isalpha() and len(run) <= MAX_RUN_CHARS:
-                    forms.append(run)
-                    continue
-                for form in self._split(run):
-                    if form[-1] == "." or form[0] in _STOPS:
-                        stops.append(len(forms))
-                    glued.add(len(forms))
-                    forms.append(form)
-                glued.remove(len(forms) - 1)
-            sentence_ends += [
-                stop + 1
-                for stop in stops
-                if stop + 1 < len(forms) and self._ends_sentence(forms[stop], _ahead(forms, glued, stop))
-            ]
-            sentence_ends.append(len(forms))
-            paragraph_ends.append(len(sentence_ends))
-        return as_tokens(forms, glued, sentence_ends, paragraph_ends)
+        runs = Runs(paragraphs)
+        parts = [self._split(run) for run in compress(runs.texts, runs.is_mixed.tolist())]
+        tokens, starts = runs.split(parts)
+        forms, glued, paragraph_ends = tokens.forms, tokens.glued.tobytes(), set(tokens.sentence_ends.tolist())
+        ends = [
+            stop + 1
+            for start, part in zip(starts[:-1][runs.is_mixed].tolist(), parts, strict=True)
+            if type(part) is list
+            for stop, form in enumerate(part, start)
+            if (form[-1] == "." or form[0] in _STOPS)
+            and stop + 1 not in paragraph_ends
+            and self._ends_sentence(form, _ahead(forms, glued, paragraph_ends, stop))
+        ]
+        return with_sentences(tokens, ends)
 
-    def _split(self, run: str) -> list[str]:
-        if len(run) <= MAX_RUN_CHARS:
-            return [token[0] for token in self._token.finditer(run)]
-        return [form for piece in pieces_of(run) for form in self._split(piece)]
+    def _split(self, run: str) -> Sequence[str]:
+        """A tuple for the commonest case, a word and its comma, which ends no sentence."""
+        if (word := run[:-1]).isalpha():
+            if run[-1] == ",":
+                return word, ","
+            if (
+                run[-1] == "."
+                and len(word) > 1
+                and (capitals := word.upper()).strip("MDCLXVI")
+                and capitals not in self._stems
+            ):
+                return [word, "."]
+        return [token[0] for token in self._token.finditer(run)]
 
     def _ends_nonstandard(self, form: str, ahead: str) -> bool:
         if form[0] in _STOPS:
@@ -77,9 +79,11 @@ class ReldiTokeniser:
         return opened[:1].isupper() and len(ahead) - len(opened) <= (3 if spaced else 1)
 
 
-def _ahead(forms: list[str], glued: set[int], index: int) -> str:
-    """The first character of each of the next three tokens, with the spaces before them."""
+def _ahead(forms: list[str], glued: bytes, paragraph_ends: set[int], index: int) -> str:
+    """The first character of each of the paragraph's next three tokens, with the spaces before them."""
     ahead = ""
-    for following in range(index + 1, min(index + 4, len(forms))):
-        ahead += forms[following][0] if following - 1 in glued else " " + forms[following][0]
+    for following in range(index + 1, index + 4):
+        if following in paragraph_ends:
+            break
+        ahead += forms[following][0] if glued[following - 1] else " " + forms[following][0]
     return ahead

@@ -17,10 +17,13 @@ from classla_web.languages import Language
 # What follows a token. The end of a paragraph is that of a sentence too.
 _SPACE, _GLUE, _SENTENCE_END, _PARAGRAPH_END = 0, 1, 2, 4
 _MARKS = "\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff"
+_UNUSUAL = re.compile("[^\0-\u02ff\u0400-\u0482\u2010-\u20ac]")  # several times quicker to look for than the next
 _MAY_BE_SPECIAL = re.compile(f"[{_MARKS}\u20e3\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b55\ufe0f\U0001f000-\U0001faff]")
 _ACCENT = re.compile(rf"(?<=[^\W\d_])[{_MARKS}]+")
 # To both stock tokenisers, a letter that is in no abbreviation, and a sign that ends no sentence.
 _LETTER, _SIGN = "ŋ", "☺"
+
+_NUMERALS = "123456789IVXL"
 
 _Edit = tuple[int, int, list[str], bytes]  # the tokens from and up to, and the forms and flags that replace them
 
@@ -29,11 +32,14 @@ class WebTokeniser:
     def __init__(self, stock: Tokeniser, language: Language) -> None:
         self._stock = stock
         self._never_final, self._abbreviations = abbreviations_of(language)
+        self._stems = {word[:-1] for word in self._abbreviations}
         self._has_dotted_ordinals = language.code != "bg"
 
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
         texts = list(paragraphs)
-        special = {place: text for place, text in enumerate(texts) if _MAY_BE_SPECIAL.search(text)}
+        special = {
+            place: text for place, text in enumerate(texts) if _UNUSUAL.search(text) and _MAY_BE_SPECIAL.search(text)
+        }
         for place, text in special.items():
             texts[place] = _disguised(text)
         tokens = self._stock.tokenise(texts)
@@ -53,10 +59,13 @@ class WebTokeniser:
 
     def _full_stops(self, forms: list[str], flags: bytes) -> Iterator[_Edit]:
         """Joins an abbreviation or ordinal to its full stop, and takes away a sentence's end after it."""
-        marked = np.frombuffer(flags, np.uint8)
+        marked, stems = np.frombuffer(flags, np.uint8), self._stems
         after_glue = np.concatenate(([False], marked[:-1] & _GLUE > 0))
         for last in np.flatnonzero(after_glue | (marked & _SENTENCE_END > 0)).tolist():
-            if (form := forms[last])[-1] != ".":
+            form = forms[last]
+            if form[-1] != "." or (
+                form == "." and forms[last - 1] not in stems and forms[last - 1][0] not in _NUMERALS
+            ):
                 continue
             first = last - (form == "." and last > 0 and flags[last - 1] == _GLUE)
             word, flag = forms[first] + "." if first < last else form, flags[last]
@@ -67,7 +76,7 @@ class WebTokeniser:
                     continue
                 counts = first > 0 and forms[first - 1][-1].isdigit()  # 5 min. ends as a unit does
                 goes_on = word in self._never_final or (following[:1].isdigit() and not counts)
-            elif flag == _SENTENCE_END and word[0] in "0123456789IVXL" and self._has_dotted_ordinals:
+            elif flag == _SENTENCE_END and word[0] in _NUMERALS and self._has_dotted_ordinals:
                 before = forms[max(first - 2, 0) : first] if first and flags[first - 1] < _SENTENCE_END else []
                 if not (goes_on := is_ordinal_before_name(before, word, following)):
                     continue
