@@ -51,6 +51,9 @@ class Cleaner:
         legible = [place for place, fault in enumerate(faults) if fault is None]
         for place, text_language in zip(legible, self._languages.label([documents[at] for at in legible]), strict=True):
             faults[place] = self._filter(documents[place], text_language, dropped_paragraphs)
+        ours = [at for at in legible if not ((fault := faults[at]) and fault.reason in ("empty", "language"))]
+        for place, misspelt in zip(ours, self._garble.check_spelling([documents[at] for at in ours]), strict=True):
+            faults[place] = misspelt or faults[place]
         kept = [document for document, fault in zip(documents, faults, strict=True) if fault is None]
         self._quality.label(paragraph for document in kept for paragraph in document.paragraphs)
         if self._varieties is not None:
@@ -86,7 +89,7 @@ class Cleaner:
         fault = length_fault(document, self._settings) if document.paragraphs else None
         if not document.paragraphs or (fault and not self._languages.is_wanted(text_language)):
             return Rejection("language", f"it is in {text_language}, not {self._settings.lang}")
-        return self._garble.check_spelling(document) or fault
+        return fault
 
 
 def length_fault(document: Document, settings: Settings) -> Rejection | None:
@@ -104,9 +107,12 @@ def length_fault(document: Document, settings: Settings) -> Rejection | None:
 def _normalize(document: Document) -> None:
     for paragraph in document.paragraphs:
         paragraph.text = normalize(paragraph.text)
-        paragraph.lang, paragraph.quality = normalize(paragraph.lang), normalize(paragraph.quality)
+        paragraph.lang = paragraph.lang and normalize(paragraph.lang)
+        paragraph.quality = paragraph.quality and normalize(paragraph.quality)
     document.paragraphs = [paragraph for paragraph in document.paragraphs if paragraph.text]
-    document.attributes = {name: normalize(str(value)) for name, value in document.attributes.items()}
+    document.attributes = {
+        name: normalize(str(value)) if value != "" else "" for name, value in document.attributes.items()
+    }
     _add_domain(document)
 
 

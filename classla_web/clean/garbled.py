@@ -6,7 +6,7 @@ The characters of a whole batch are counted by class at once. Only a text whose 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,27 +79,24 @@ class GarbleFinder:
             else:
                 yield None, dropped
 
-    def check_spelling(self, document: Document) -> Rejection | None:
+    def check_spelling(self, documents: Sequence[Document]) -> list[Rejection | None]:
         """After foreign paragraphs are gone, in which è or ą would be right."""
-        if not self._has_carons:
-            return None
-        text = document.text
-        words = text.count(" ") + 1
-        left = {letters: sum(map(text.count, letters)) for letters in ("čćđ", "šž")}
-        if min(left.values()) > FEW_PER_WORD * words or script_of(text) != "Latin":
-            return None
-        for letters, count in left.items():
-            found = _stand_ins(letters).findall(text) if count <= FEW_PER_WORD * words else []
-            # One foreign name proves nothing.
-            if len(found) > count and (len(set(found)) > 1 or (found[0].islower() and "?" not in found[0])):
-                return _fault(f"other characters stand for its {', '.join(letters)}", found)
-        if len(found := _alien().findall(text)) > max(LEAST_SIGNS, ALIEN_PER_WORD * words):
-            return _fault("its words have letters of another alphabet", found)
-        if min(left.values()) == 0:
+        faults: list[Rejection | None] = [None] * len(documents)
+        bare = {}  # the texts that lack some of these letters altogether
+        for place, document in enumerate(documents if self._has_carons else ()):
+            text = document.text
+            words = text.count(" ") + 1
+            left = {letters: sum(map(text.count, letters)) for letters in ("čćđ", "šž")}
+            if min(left.values()) <= FEW_PER_WORD * words and script_of(text) == "Latin":
+                faults[place] = _misspelt(text, words, left)
+                if not faults[place] and min(left.values()) == 0:
+                    bare[place] = text
+        if bare:
             identifier = _letters_identifier()
-            if identifier.probabilities([text])[0][0, identifier.labels.index("lost")] >= SURELY_LOST:
-                return Rejection(GARBLED, f"its words have lost their č, ć, đ, š or ž; {_REMEDY}")
-        return None
+            chances = identifier.probabilities(list(bare.values()))[0][:, identifier.labels.index("lost")]
+            for place in compress(bare, chances >= SURELY_LOST):
+                faults[place] = Rejection(GARBLED, f"its words have lost their č, ć, đ, š or ž; {_REMEDY}")
+        return faults
 
     def _counts(self, texts: list[str]) -> NDArray[np.intp]:
         """[text, class]"""
@@ -107,6 +104,17 @@ class GarbleFinder:
         cells = np.repeat(np.arange(len(texts)) * _CLASS_COUNT, list(map(len, texts)))
         cells += self._classes.take(codes, mode="clip")
         return np.bincount(cells, minlength=len(texts) * _CLASS_COUNT).reshape(-1, _CLASS_COUNT)
+
+
+def _misspelt(text: str, words: int, left: dict[str, int]) -> Rejection | None:
+    for letters, count in left.items():
+        found = _stand_ins(letters).findall(text) if count <= FEW_PER_WORD * words else []
+        # One foreign name proves nothing.
+        if len(found) > count and (len(set(found)) > 1 or (found[0].islower() and "?" not in found[0])):
+            return _fault(f"other characters stand for its {', '.join(letters)}", found)
+    if len(found := _alien().findall(text)) > max(LEAST_SIGNS, ALIEN_PER_WORD * words):
+        return _fault("its words have letters of another alphabet", found)
+    return None
 
 
 def _fault(problem: str, examples: list[str]) -> Rejection:

@@ -42,23 +42,28 @@ class LanguageLabeller:
                     judgeable.append(paragraph)
         for paragraph, label in zip(judgeable, self._identify([p.text for p in judgeable]), strict=True):
             paragraph.lang = label
-        return [self._follow_text(document) for document in documents]
+        languages = list(map(self._of_most, documents))
+        # Such as a poem or a list, whose one long paragraph, if any, may be a foreign notice.
+        unclear = [place for place, language in enumerate(languages) if not language]
+        for place, label in zip(unclear, self._identify([documents[at].text for at in unclear], True), strict=True):
+            languages[place] = label
+        for document, language in zip(documents, languages, strict=True):
+            for paragraph in document.paragraphs:
+                paragraph.lang = paragraph.lang or language
+        return languages
 
-    def _follow_text(self, document: Document) -> str:
+    def _of_most(self, document: Document) -> str:
+        """The language of most of the labelled paragraphs; empty if they say too little."""
+        if len(document.paragraphs) == 1 and document.paragraphs[0].text:
+            return document.paragraphs[0].lang
         characters: Counter[str] = Counter()
         for paragraph in document.paragraphs:
             characters[paragraph.lang] += len(paragraph.text)
         unjudged = characters.pop("", 0)
         wanted = Counter({label: count for label, count in characters.items() if self.is_wanted(label)})
         if 2 * wanted.total() >= characters.total() > 0:
-            text_language = max(wanted, key=wanted.__getitem__)
-        elif characters.total() > unjudged:
-            text_language = max(characters - wanted, key=characters.__getitem__)
-        else:  # such as a poem or a list, whose one long paragraph, if any, may be a foreign notice
-            (text_language,) = self._identify([document.text], forced=True)
-        for paragraph in document.paragraphs:
-            paragraph.lang = paragraph.lang or text_language
-        return text_language
+            return max(wanted, key=wanted.__getitem__)
+        return max(characters - wanted, key=characters.__getitem__) if characters.total() > unjudged else ""
 
     def _identify(self, texts: list[str], forced: bool = False) -> list[str]:
         """Each text's language; empty when it cannot be told, unless an answer is `forced`."""

@@ -135,11 +135,11 @@ def _text_tag(dialect: Dialect, document: Document, schema: Schema) -> str:
         limit //= 2
 
 
-def _attributes(dialect: Dialect, names: Iterable[str], values: Iterable[str], limit: int = MAX_VALUE_BYTES) -> str:
-    return "".join(
-        f' {name}="{value and escape(cut(value, limit), dialect.value_escapes)}"'
-        for name, value in zip(names, values, strict=True)
-    )
+def _attributes(dialect: Dialect, names: Iterable[str], values: Sequence[str], limit: int = MAX_VALUE_BYTES) -> str:
+    joined = "\n".join(["", *values, ""])  # few values need a change, so all are looked at together
+    if 4 * len(joined) > limit or " \n" in joined or "\n " in joined or escape(joined, dialect.value_escapes) != joined:
+        values = [value and escape(cut(value, limit), dialect.value_escapes) for value in values]
+    return "".join([f' {name}="{value}"' for name, value in zip(names, values, strict=True)])
 
 
 @dataclass(frozen=True)

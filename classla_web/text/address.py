@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from zlib import crc32
@@ -14,6 +15,7 @@ EMAIL = re.compile(r"(?<![\w.+%-])(?:[\w.+-]|%(?!40|2540))++(?:@|%(?:25)?40)(?!\
 # A sentence's own punctuation ends one.
 URL_IN_TEXT = re.compile(r"(?:(?:https?|s?ftps?)://|www\.[\w.-]{1,253}+[/?])[^\s<>\"]*[\w/=%]", re.IGNORECASE)
 
+_SITE = re.compile("https?://[^/?#]*")
 _LOGIN = re.compile(r"^((?:[a-z][a-z0-9+.-]*:)?//)?[^/?#]*@", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(r"/\((?:[A-Z]\([\w-]+\))+\)")  # ASP.NET's
 _PARAMETER = re.compile(r"(&amp;|[?&;#])")
@@ -35,6 +37,12 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 def domain_of(url: str) -> str:
     """The host in lower case and in Unicode, without `www.`; empty if the URL has none."""
     url = url.strip()
+    site = _SITE.match(url)
+    return _domain_of(site[0] if site else url)
+
+
+@lru_cache(maxsize=1 << 12)
+def _domain_of(url: str) -> str:
     try:
         host = urlsplit(url if "//" in url.partition("?")[0][:16] else f"//{url}").hostname or ""
     except ValueError:
