@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, compress, count, pairwise
+from operator import attrgetter
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -32,10 +33,11 @@ class Paragraph:
     sensitive: str = ""  # yes or no, where the crawl says whether it may hold personal data
     given: Mapping[str, str] | None = None  # the attributes that a vertical or CoNLL-U gave it, with its id
 
-    def attribute(self, name: str) -> str:
-        if name in ("lang", "quality", "sensitive"):
-            return str(getattr(self, name))
-        return self.given.get(name, "") if self.given else ""
+
+def attribute_of_each(paragraphs: Sequence[Paragraph], name: str) -> list[str]:
+    if name in ("lang", "quality", "sensitive"):
+        return list(map(attrgetter(name), paragraphs))
+    return [each.given.get(name, "") if each.given else "" for each in paragraphs]
 
 
 @dataclass(slots=True)
@@ -55,8 +57,8 @@ class Document:
 
     def paragraph_ids(self) -> list[str]:
         """A paragraph that came without an id is numbered within its text."""
-        text_id = self.attributes["id"]
-        return [each.attribute("id") or f"{text_id}.{number}" for number, each in enumerate(self.paragraphs, 1)]
+        text_id, given = self.attributes["id"], attribute_of_each(self.paragraphs, "id")
+        return [own or f"{text_id}.{number}" for number, own in enumerate(given, 1)]
 
 
 class Rejection(NamedTuple):

@@ -105,7 +105,7 @@ class Corpus:
     def vertical_reader(self) -> VerticalReader:
         """For what `verticals` gives."""
         dialect = next((dialect for name, dialect in DIALECTS.items() if name in self.formats), SKETCH)
-        return VerticalReader(dialect, dialect.columns(self.schema))
+        return VerticalReader(dialect, dialect.columns(self.schema), is_ours=True)
 
     def verticals(self, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
         """A shard as vertical text, in runs of whole texts. That of a corpus without verticals is written anew."""

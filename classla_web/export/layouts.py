@@ -8,6 +8,7 @@ import msgspec
 
 from classla_web.export.editing import Edited
 from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of
+from classla_web.formats.lines import collector_paused
 from classla_web.formats.schema import CONLLU_FIELD, MACOCU_GENRE_FIELDS, TEXT, Schema
 from classla_web.formats.stored import as_text_attributes
 
@@ -52,6 +53,7 @@ def _plain(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, byt
     return {place: f"{text}\n\n".encode() for place, text in zip(places, texts, strict=True)}
 
 
+@collector_paused()
 def _tokens(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
     documents, annotation = part.annotated(places)
     filled = {place: document for place, document in zip(places, documents, strict=True) if document.paragraphs}

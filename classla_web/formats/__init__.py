@@ -40,7 +40,7 @@ OUTPUT_FORMATS = {
 def reader_of(format_name: str, schema: Schema) -> Reader:
     """For what we wrote with this schema."""
     if dialect := DIALECTS.get(format_name):
-        return vertical.VerticalReader(dialect, dialect.columns(schema))
+        return vertical.VerticalReader(dialect, dialect.columns(schema), is_ours=True)
     if format_name == "jsonl":
         return jsonl.JsonlReader()
     return conllu.ConlluReader(tuple(span.name for span in schema.spans))

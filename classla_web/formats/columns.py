@@ -1,14 +1,26 @@
 """What the writers share: the values of each column, and joining them without a Python step per token."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count, islice, repeat
 from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.document import FORM, MULTIWORD, NO_HEAD, NO_VALUE, Analysis, Annotation, Labels, Places, Tokens
+from classla_web.document import (
+    FORM,
+    MULTIWORD,
+    NO_HEAD,
+    NO_VALUE,
+    Analysis,
+    Annotation,
+    Document,
+    Labels,
+    Places,
+    Tokens,
+    attribute_of_each,
+    numbered,
+)
 from classla_web.formats.schema import ID, Column, Schema
 from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
 from classla_web.text.alphabets import to_latin
@@ -25,8 +37,8 @@ class ColumnValues:
         self._annotation, self._limit = annotation, limit
         fields = zip(*annotation.analyses, strict=True)
         values: dict[str, Sequence[str]] = dict(zip(Analysis._fields, fields, strict=True))
-        values["form"] = _cut_all(values["form"], limit)
-        values["lemma"] = _cut_all(values["lemma"], limit - SUFFIX_BYTES)
+        values["form"] = cut_all(values["form"], limit)
+        values["lemma"] = cut_all(values["lemma"], limit - SUFFIX_BYTES)
         suffix = upos_suffix if schema.suffix_source == "upos" else lempos_suffix
         values["lempos"] = list(map(add, values["lemma"], map(suffix, values[schema.suffix_source])))
         self._per_analysis = values
@@ -37,14 +49,14 @@ class ColumnValues:
             return Labels(self._per_analysis[source], annotation.analysis_ids)
         if source == "latin":
             latin = list(map(to_latin, self._per_analysis["form"]))
-            return Labels(_cut_all(latin, self._limit), annotation.analysis_ids)
+            return Labels(cut_all(latin, self._limit), annotation.analysis_ids)
         if source == "number":
             return token_numbers(annotation.tokens)
         if source == "head":
             return head_numbers(annotation)
         if source == "layer":
             values, ids = annotation.column(column.name)
-            return Labels(_cut_all(values, self._limit), ids)
+            return Labels(cut_all(values, self._limit), ids)
         return Labels([*self._per_analysis[source.removeprefix("head_")], NO_VALUE], self._analyses_of_heads)
 
     @cached_property
@@ -80,43 +92,50 @@ def glue_within_paragraphs(tokens: Tokens) -> Places:
     return glued
 
 
-def running_texts(annotation: Annotation, ends: Iterable[int]) -> Iterator[str]:
+def running_texts(annotation: Annotation, ends: Places) -> list[str]:
     """The text up to each of these numbers of tokens, with multiword tokens as they were written."""
-    tokens = annotation.tokens
-    forms_and_spaces = [""] * (2 * len(tokens.forms))
-    forms_and_spaces[::2] = tokens.forms
-    forms_and_spaces[1::2] = np.array([" ", ""], object)[tokens.glued.astype(np.intp)].tolist()
+    forms, glued = list(annotation.tokens.forms), annotation.tokens.glued.copy()
     if (multiword := annotation.spans.get(MULTIWORD)) and FORM in multiword.attributes:
         for start, end, form in zip(multiword.starts, multiword.ends, multiword.attributes[FORM], strict=True):
-            forms_and_spaces[2 * start : 2 * end - 1] = [form, *[""] * (2 * (end - start - 1))]
-    start = 0
-    for end in ends:
-        yield "".join(forms_and_spaces[2 * start : 2 * end - 1])
-        start = end
+            forms[start:end], glued[start : end - 1] = [form, *[""] * (end - start - 1)], True
+    glued[ends - 1] = False
+    for mark, places in (("\0", np.flatnonzero(glued)), ("\n", ends - 1)):  # no token holds either
+        for place in places.tolist():
+            forms[place] += mark
+    return " ".join([*forms, ""]).replace("\0 ", "").split("\n ")[:-1]
 
 
-def sentence_ids(annotation: Annotation, paragraph_ids: Iterable[str]) -> Iterator[list[str]]:
-    """By paragraph. A sentence that came without an id is numbered within its paragraph."""
-    given = iter(annotation.sentences.get(ID) or repeat(""))
+def sentence_ids(annotation: Annotation, paragraph_ids: Sequence[str]) -> list[str]:
+    """A sentence that came without an id is numbered within its paragraph."""
+    given = annotation.sentences.get(ID)
+    if given and all(given):
+        return given
     sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
-    for size, paragraph_id in zip(sizes, paragraph_ids, strict=False):
-        yield [own or f"{paragraph_id}.{number}" for number, own in zip(count(1), islice(given, size))]
+    made = [f"{own}.{number}" for own, size in zip(paragraph_ids, sizes, strict=True) for number in range(1, size + 1)]
+    return [own or other for own, other in zip(given, made, strict=True)] if given else made
+
+
+def paragraph_values(documents: Sequence[Document], names: Sequence[str]) -> tuple[list[tuple[str, ...]], Places]:
+    """The few combinations that these attributes have, and that of each paragraph."""
+    paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
+    columns = [attribute_of_each(paragraphs, name) for name in names]
+    return numbered(list(zip(*columns, strict=True)) if names else [()] * len(paragraphs))
 
 
 def pieces(values: Iterable[str], ids: Places) -> Pieces:
-    return np.array([value.encode() for value in values], dtype=object)[ids]
+    return np.array("\0".join(values).encode().split(b"\0"), dtype=object)[ids]
 
 
 def assemble(tokens: Tokens, per_token: Sequence[Pieces], boundaries: Sequence[str]) -> bytes:
     """Join each token's pieces, with one boundary before the first sentence and one after every sentence."""
-    encoded = np.array([boundary.encode() for boundary in boundaries], dtype=object)
+    encoded = pieces(boundaries, np.arange(len(boundaries)))
     table = np.stack(per_token, axis=1)
     table[tokens.sentence_ends - 1, -1] += encoded[1:]
     table[0, 0] = encoded[0] + table[0, 0]
     return b"".join(table.ravel().tolist())
 
 
-def _cut_all(values: Sequence[str], limit: int) -> Sequence[str]:
+def cut_all(values: Sequence[str], limit: int) -> Sequence[str]:
     if max(map(len, values)) * _MAX_CHARACTER_BYTES <= limit:
         return values
     return [cut(value, limit) for value in values]

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, repeat
+from itertools import repeat
+from operator import attrgetter
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from classla_web.formats.columns import (
     assemble,
     glue_within_paragraphs,
     head_numbers,
+    paragraph_values,
     pieces,
     running_texts,
     sentence_ids,
@@ -73,25 +75,25 @@ _WRONG_LINE = (
 
 
 def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
-    paragraph_ids, comments = [], []
-    for document in documents:
-        opening = f"# newdoc id = {document.attributes[ID]}\n"
-        opening += "".join([_comment(name, document.attributes.get(name, "")) for name in schema.text_attributes])
-        for paragraph, own in zip(document.paragraphs, document.paragraph_ids(), strict=True):
-            attributes = [_comment(name, paragraph.attribute(name)) for name in schema.paragraph_attributes]
-            paragraph_ids.append(own)
-            comments.append(f"{opening}# newpar id = {own}\n{''.join(attributes)}")
-            opening = ""
+    paragraph_ids = [each for document in documents for each in document.paragraph_ids()]
+    rows, row_ids = paragraph_values(documents, schema.paragraph_attributes)
+    attributes = Labels(["".join(map(_comment, schema.paragraph_attributes, row)) for row in rows], row_ids).per_token()
+    comments = [f"# newpar id = {own}\n{further}" for own, further in zip(paragraph_ids, attributes, strict=True)]
+    first = 0
+    for document in filter(attrgetter("paragraphs"), documents):
+        further = "".join([_comment(name, document.attributes.get(name, "")) for name in schema.text_attributes])
+        comments[first] = f"# newdoc id = {document.attributes[ID]}\n{further}{comments[first]}"
+        first += len(document.paragraphs)
     return _render(annotation, paragraph_ids, comments)
 
 
 def render_annotation(annotation: Annotation, first_paragraph: int) -> bytes:
     """CoNLL-U for paragraphs that belong to no document, numbered from `first_paragraph`."""
-    comments = (f"# newpar id = {number}\n" for number in count(first_paragraph))
-    return _render(annotation, map(str, count(first_paragraph)), comments)
+    ids = [str(first_paragraph + place) for place in range(len(annotation.tokens.paragraph_ends))]
+    return _render(annotation, ids, [f"# newpar id = {own}\n" for own in ids])
 
 
-def _render(annotation: Annotation, paragraph_ids: Iterable[str], paragraph_comments: Iterable[str]) -> bytes:
+def _render(annotation: Annotation, paragraph_ids: Sequence[str], paragraph_comments: Sequence[str]) -> bytes:
     tokens = annotation.tokens
     if not tokens.forms:
         return b""
@@ -99,16 +101,15 @@ def _render(annotation: Annotation, paragraph_ids: Iterable[str], paragraph_comm
     line_starts = pieces(*numbers)
     if multiword := annotation.spans.get(MULTIWORD):
         _add_multiword_lines(multiword, tokens, numbers.ids, glued, line_starts)
-    analyses = (
+    analyses = [
         f"\t{form}\t{lemma}\t{upos}\t{xpos}\t{feats}\t" for form, lemma, xpos, upos, feats in annotation.analyses
-    )
+    ]
     cells = [line_starts, pieces(analyses, annotation.analysis_ids), *_last_columns(annotation, glued)]
     for sentence, lines in enumerate(annotation.sentences.get(EMPTY_NODES, ())):
         if lines:
             start, end = tokens.sentence_ends[sentence - 1] if sentence else 0, tokens.sentence_ends[sentence]
             _add_empty_nodes(lines, line_starts[start:end], cells[-1][start:end])
-    ids = sentence_ids(annotation, paragraph_ids)
-    return assemble(tokens, cells, list(_boundaries(annotation, zip(ids, paragraph_comments, strict=False))))
+    return assemble(tokens, cells, _boundaries(annotation, paragraph_ids, paragraph_comments))
 
 
 def _last_columns(annotation: Annotation, glued: Places) -> list[Pieces]:
@@ -184,17 +185,19 @@ def _comment(name: str, value: str | float) -> str:
     return "" if value == "" else f"# {name} = {value}\n"
 
 
-def _boundaries(annotation: Annotation, paragraphs: Iterable[tuple[list[str], str]]) -> Iterator[str]:
-    texts = running_texts(annotation, annotation.tokens.sentence_ends.tolist())
-    names = [name for name in annotation.sentences if name not in (ID, EMPTY_NODES)]
-    rows = zip(*[annotation.sentences[name] for name in names], strict=True)
-    attributes = ("".join(map(_comment, names, row)) for row in rows)
-    blank_line = ""
-    for ids, comments in paragraphs:
-        for own in ids:
-            yield f"{blank_line}{comments}# sent_id = {own}\n# text = {next(texts)}\n{next(attributes, '')}"
-            blank_line, comments = "\n", ""
-    yield blank_line
+def _boundaries(annotation: Annotation, paragraph_ids: Sequence[str], paragraph_comments: Sequence[str]) -> list[str]:
+    tokens = annotation.tokens
+    openings = [""] * len(tokens.sentence_ends)
+    for sentence, comments in zip([0, *tokens.paragraph_ends.tolist()], paragraph_comments, strict=False):
+        openings[sentence] = comments
+    rows = zip(
+        openings, sentence_ids(annotation, paragraph_ids), running_texts(annotation, tokens.sentence_ends), strict=True
+    )
+    boundaries = [f"\n{opening}# sent_id = {own}\n# text = {text}\n" for opening, own, text in rows]
+    for name, values in annotation.sentences.items():
+        if name not in (ID, EMPTY_NODES):
+            boundaries = [before + _comment(name, value) for before, value in zip(boundaries, values, strict=True)]
+    return [boundaries[0][1:], *boundaries[1:], "\n"]
 
 
 def is_conllu(head: bytes, file: str) -> bool:

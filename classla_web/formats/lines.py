@@ -1,6 +1,8 @@
 """What the readers share: tab-separated lines as arrays, and putting their tokens into documents."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise, repeat
 from typing import NamedTuple
 
@@ -120,6 +122,18 @@ class Lines:
         return taken.tobytes()
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Tokens make many objects and no cycles. Python would spend a quarter of the time looking for some."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 def with_line_feeds(text: bytes) -> bytes:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
@@ -128,13 +142,14 @@ def with_line_feeds(text: bytes) -> bytes:
 
 def cleaned(values: Sequence[str], empty: str = NO_VALUE) -> list[str]:
     """The writers count on values that are normalised, which others' files do not promise."""
-    spaced = " ".join(values)
+    spaced = " ".join(values if empty else filter(None, values))
     return list(values) if spaced and normalize(spaced) == spaced else [normalize(value) or empty for value in values]
 
 
-def fields_of(rows: Sequence[str], width: int) -> list[list[str]]:
+def fields_of(rows: Sequence[str], width: int, are_clean: bool = False) -> list[list[str]]:
     """The columns of rows that each have `width` values."""
-    values = cleaned("\t".join(rows).split("\t")) if rows else []
+    values = "\t".join(rows).split("\t") if rows else []
+    values = values if are_clean else cleaned(values)
     return [values[place::width] for place in range(width)]
 
 
@@ -175,11 +190,10 @@ class Division(NamedTuple):
         tokens = annotation.tokens
         cuts = np.concatenate(([0], tokens.sentence_ends[tokens.paragraph_ends - 1]))
         given = _attributes_at(cuts[:-1], self.paragraphs)
-        paragraphs = []
-        for text, *values in zip(running_texts(annotation, cuts[1:].tolist()), *given.values(), strict=True):
-            row = dict(zip(given, values, strict=True))
-            lang, quality, sensitive = row.get("lang", ""), row.get("quality", ""), row.get("sensitive", "")
-            paragraphs.append(Paragraph(text, lang, quality, sensitive=sensitive, given=row))
+        texts = running_texts(annotation, cuts[1:])
+        lang, quality, sensitive = (given.get(name) or repeat("") for name in ("lang", "quality", "sensitive"))
+        rows = map(dict, map(zip, repeat(given), zip(*given.values(), strict=True))) if given else repeat(None)
+        paragraphs = list(map(Paragraph, texts, lang, quality, repeat(0), sensitive, rows))
         ends = cuts.searchsorted(self.text_ends).tolist()
         return [Document(paragraphs[start:end]) for start, end in pairwise([0, *ends])]
 
@@ -195,6 +209,7 @@ def _attributes_at(starts: Places, spans: Spans) -> dict[str, list[str]]:
         return {}
     places = spans.starts.searchsorted(starts, "right") - 1
     places[spans.starts[places] != starts] = -1
-    return {
-        name: cleaned(Labels([*values, ""], places).per_token(), empty="") for name, values in spans.attributes.items()
-    }
+    columns = spans.attributes
+    if not np.array_equal(places, np.arange(len(spans.starts))):
+        columns = {name: Labels([*values, ""], places).per_token() for name, values in columns.items()}
+    return {name: cleaned(values, empty="") if any(values) else values for name, values in columns.items()}

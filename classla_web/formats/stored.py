@@ -12,7 +12,7 @@ import numpy as np
 
 from classla_web.document import DEPREL, FORM, MULTIWORD, NO_VALUE, Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
-from classla_web.formats.lines import Malformed
+from classla_web.formats.lines import Malformed, collector_paused
 from classla_web.formats.schema import (
     CONLLU_FIELD,
     GLUE,
@@ -102,6 +102,7 @@ class StoredTexts:
             return [document.text for document in self.annotated(places)[0]]
         return list(map(self.plain, places))
 
+    @collector_paused()
     def annotated(self, places: Iterable[int] | None = None) -> tuple[list[Document], Annotation]:
         texts = self.texts if places is None else [self.texts[place] for place in places]
         try:

@@ -196,8 +196,10 @@ class VerticalTable:
                 for source in ("form", lemma_source, "xpos", "upos", "feats")
             ]
             rows, ids = numbered(list(map("\t".join, zip(*fields, strict=True))))
-        forms, lemmas, xpos, upos, feats = fields_of(rows, width)
-        if lemma_source == "lempos":
+        forms, lemmas, xpos, upos, feats = fields_of(rows, width, self.reader.is_ours)
+        if self.reader.is_ours:
+            lemmas = [lempos[:-SUFFIX_BYTES] for lempos in lemmas]
+        elif lemma_source == "lempos":
             # Release 1.0 may have bare lemmas, which could end in a hyphen and a letter of their own.
             lemmas = [
                 (lemma[:-SUFFIX_BYTES] or lemma) if lemma.endswith(suffixes) else lemma

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby, repeat
+from itertools import groupby, islice, repeat
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,9 @@ from classla_web.formats.columns import (
     Pieces,
     assemble,
     cut,
+    cut_all,
     glue_within_paragraphs,
+    paragraph_values,
     pieces,
     sentence_ids,
 )
@@ -100,27 +102,32 @@ def _boundaries(
     dialect: Dialect, documents: Sequence[Document], annotation: Annotation, schema: Schema
 ) -> Iterator[str]:
     paragraph_ids = [each for document in documents for each in document.paragraph_ids()]
-    ids = zip(paragraph_ids, sentence_ids(annotation, paragraph_ids), strict=True)
+    rows, row_ids = paragraph_values(documents, schema.paragraph_attributes)
+    attributes = Labels([_attributes(dialect, schema.paragraph_attributes, row) for row in rows], row_ids).per_token()
+    sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
+    paragraphs = zip(_escaped(dialect, paragraph_ids), attributes, sizes, strict=True)
     names = schema.sentence_attributes
-    rows = zip(*[annotation.sentences.get(name) or repeat("") for name in names], strict=False)
-    sentence_attributes = (_attributes(dialect, names, row) for row in rows)
-    paragraph_attributes: dict[tuple[str, ...], str] = {}  # few combinations, many paragraphs
+    values = zip(*[annotation.sentences.get(name) or repeat("") for name in names], strict=False)
+    sentences = zip(
+        _escaped(dialect, sentence_ids(annotation, paragraph_ids)),
+        (_attributes(dialect, names, row) for row in values) if names else repeat(""),
+        strict=False,
+    )
     tags = ""
     for document in documents:
         tags += _text_tag(dialect, document, schema)
-        for paragraph in document.paragraphs:
-            values = tuple(map(paragraph.attribute, schema.paragraph_attributes))
-            if values not in paragraph_attributes:
-                paragraph_attributes[values] = _attributes(dialect, schema.paragraph_attributes, values)
-            own, sentences = next(ids)
-            own, *sentences = escape("\n".join([own, *sentences]), dialect.value_escapes).split("\n")
-            tags += f'<{PARAGRAPH} {ID}="{own}"{paragraph_attributes[values]}>\n'
-            for sentence in sentences:
-                yield f'{tags}<{SENTENCE} {ID}="{sentence}"{next(sentence_attributes, "")}>\n'
+        for own, further, size in islice(paragraphs, len(document.paragraphs)):
+            tags += f'<{PARAGRAPH} {ID}="{own}"{further}>\n'
+            for own, further in islice(sentences, size):
+                yield f'{tags}<{SENTENCE} {ID}="{own}"{further}>\n'
                 tags = f"</{SENTENCE}>\n"
             tags += f"</{PARAGRAPH}>\n"
         tags += f"</{TEXT}>\n"
     yield tags
+
+
+def _escaped(dialect: Dialect, ids: Sequence[str]) -> list[str]:
+    return escape("\n".join(cut_all(ids, MAX_VALUE_BYTES)), dialect.value_escapes).split("\n")
 
 
 def _text_tag(dialect: Dialect, document: Document, schema: Schema) -> str:
@@ -147,6 +154,7 @@ class VerticalReader:
     dialect: Dialect
     columns: tuple[Column, ...]  # those in the file
     text_structure: str | None = TEXT  # None if the file has no texts
+    is_ours: bool = False  # we wrote it, so its values need no cleaning
 
     @classmethod
     def shown_by(cls, head: bytes, file: str, dialect: Dialect | None = None, names: Sequence[str] = ()) -> Self:
