@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from crawls import EXAMPLE, run, saved, unpacked
-from format_samples import CATS, SOFIA, TREEBANK, annotated, conllu, write_corpus
+from format_samples import CATS, SOFIA, TREEBANK, annotated, attributes, conllu, write_corpus
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,7 +15,9 @@ import classla_web
 from classla_web import ClasslaWebError, Corpus, export, validate
 from classla_web.document import Labels, Spans
 from classla_web.formats import stored
-from classla_web.formats.schema import DEFAULT_SCHEMA, Column, Span
+from classla_web.formats.conllu import ConlluReader, render
+from classla_web.formats.schema import DEFAULT_SCHEMA, Column, Span, schema_for
+from classla_web.languages import LANGUAGES
 
 VERTICALS = pytest.mark.parametrize("suffix", ["vert", "vrt"])
 
@@ -99,6 +101,24 @@ def treebanks(draw):
 def test_any_trees_and_spans_survive_both_dialects(tmp_path_factory, treebank, names):
     folder = tmp_path_factory.mktemp("trees")
     assert converted(saved(folder / "in", treebank), *(folder / name for name in (*names, "out.conllu"))) == treebank
+
+
+@settings(max_examples=40)
+@given(treebanks(), st.booleans(), st.booleans())
+def test_conllu_from_a_corpus_s_verticals_is_what_the_writer_gives(tmp_path_factory, treebank, has_syntax, has_names):
+    def annotated(*_):
+        documents, annotation = ConlluReader().annotated([treebank.encode()] * 2)
+        for number, document in enumerate(documents):
+            document.attributes = attributes(number)
+        if not has_syntax:
+            annotation.heads, annotation.columns = None, {}
+        annotation.spans = {"name": annotation.spans["name"]} if has_names else {}
+        return documents, annotation
+
+    folder = tmp_path_factory.mktemp("spliced")
+    schema = schema_for(LANGUAGES["sr"], layers=["syntax"] * has_syntax + ["entities"] * has_names)
+    write_corpus(folder, [[CATS]], ["sketch"], schema, annotated)
+    assert converted(folder, folder / "a.conllu") == render(*annotated(), schema).decode()
 
 
 FOREIGN = """\

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count, dropwhile
+from itertools import chain, count, dropwhile, repeat
 from pathlib import Path, PurePath
 
 from classla_web.corpus.corpus import Corpus, stored_in
 from classla_web.document import Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
+from classla_web.formats.dialects import SKETCH
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import (
     BATCH,
@@ -27,15 +28,18 @@ from classla_web.formats.schema import (
     TEXT,
     Schema,
 )
-from classla_web.formats.stored import Attributes, StoredTexts, as_number
+from classla_web.formats.splicing import as_conllu, can_splice
+from classla_web.formats.stored import Attributes, StoredTexts, as_number, as_text_attributes
 from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
+from classla_web.run.batches import batches
 from classla_web.settings import NAME_PATTERN
 from classla_web.text.address import may_hold_secrets, public_attributes, without_secrets
 
 log = logging.getLogger(__name__)
 
 _LANGUAGE_IN_ID = re.compile(rf"[._]({'|'.join(LANGUAGES)})\.\d")  # as in CLASSLA-web.2.0.sr.11
+_SPLICED_BYTES = 1 << 21
 _FEW_SHARDS, _FEW_BYTES = 32, 1 << 22
 _REST_OF_URL = re.compile(rb'://[^\s"\\]+')
 
@@ -144,11 +148,20 @@ class Shard:
         return self._stored(self.corpus.fullest_format).annotated(places)
 
     def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
-        """The texts that are stored just as we would write them in this format."""
-        if not places or format_name not in self.corpus.formats:
+        """The texts that are stored just as we would write them in this format, or nearly so."""
+        formats, schema = self.corpus.formats, self.corpus.schema
+        if format_name == "conllu" and "conllu" not in formats and can_splice(schema):
+            spliced: dict[int, bytes] = {}
+            stored = self.verbatim(SKETCH.name, places).items()
+            for run in batches(stored, lambda pair: len(pair[1]), repeat(_SPLICED_BYTES)):
+                chosen, texts = zip(*run, strict=True)
+                rows = [as_text_attributes(self.rows[place]) for place in chosen]
+                spliced.update(zip(chosen, as_conllu(texts, rows, schema), strict=True))
+            return spliced
+        if not places or format_name not in formats:
             return {}
-        texts = self._stored(format_name).texts
-        return {place: texts[place] for place in places if self._is_public(place, texts[place])}
+        pieces = self._stored(format_name).texts
+        return {place: pieces[place] for place in places if self._is_public(place, pieces[place])}
 
     def _is_public(self, place: int, stored: bytes) -> bool:
         row = self._listings[place].attributes

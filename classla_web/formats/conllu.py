@@ -3,10 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
-from operator import attrgetter
+from itertools import accumulate, repeat
 
 import numpy as np
 
@@ -76,15 +75,36 @@ _WRONG_LINE = (
 
 def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
     paragraph_ids = [each for document in documents for each in document.paragraph_ids()]
-    rows, row_ids = paragraph_values(documents, schema.paragraph_attributes)
-    attributes = Labels(["".join(map(_comment, schema.paragraph_attributes, row)) for row in rows], row_ids).per_token()
-    comments = [f"# newpar id = {own}\n{further}" for own, further in zip(paragraph_ids, attributes, strict=True)]
-    first = 0
-    for document in filter(attrgetter("paragraphs"), documents):
-        further = "".join([_comment(name, document.attributes.get(name, "")) for name in schema.text_attributes])
-        comments[first] = f"# newdoc id = {document.attributes[ID]}\n{further}{comments[first]}"
-        first += len(document.paragraphs)
-    return _render(annotation, paragraph_ids, comments)
+    rows, counts = [each.attributes for each in documents], [len(each.paragraphs) for each in documents]
+    values = paragraph_values(documents, schema.paragraph_attributes)
+    return _render(annotation, paragraph_ids, paragraph_comments(rows, counts, paragraph_ids, values, schema))
+
+
+def paragraph_comments(
+    texts: Sequence[Mapping[str, str | float]],
+    paragraph_counts: Sequence[int],
+    paragraph_ids: Sequence[str],
+    values: tuple[list[tuple[str, ...]], Places],
+    schema: Schema,
+) -> list[str]:
+    """What opens each paragraph, and before a text's first also the text. `values` are as from `paragraph_values`."""
+    attributes = Labels(["".join(map(_comment, schema.paragraph_attributes, row)) for row in values[0]], values[1])
+    comments = [f"# newpar id = {own}\n{rest}" for own, rest in zip(paragraph_ids, attributes.per_token(), strict=True)]
+    for text, count, end in zip(texts, paragraph_counts, accumulate(paragraph_counts), strict=True):
+        if count:
+            rest = "".join([_comment(name, text.get(name, "")) for name in schema.text_attributes])
+            comments[end - count] = f"# newdoc id = {text[ID]}\n{rest}{comments[end - count]}"
+    return comments
+
+
+def sentence_heads(
+    ids: Sequence[str], texts: Sequence[str], firsts: Iterable[int], openings: Sequence[str]
+) -> list[str]:
+    """The comments before each sentence. `firsts` are the sentences that begin a paragraph."""
+    heads = [f"# sent_id = {own}\n# text = {text}\n" for own, text in zip(ids, texts, strict=True)]
+    for sentence, opening in zip(firsts, openings, strict=True):
+        heads[sentence] = opening + heads[sentence]
+    return heads
 
 
 def render_annotation(annotation: Annotation, first_paragraph: int) -> bytes:
@@ -93,7 +113,7 @@ def render_annotation(annotation: Annotation, first_paragraph: int) -> bytes:
     return _render(annotation, ids, [f"# newpar id = {own}\n" for own in ids])
 
 
-def _render(annotation: Annotation, paragraph_ids: Sequence[str], paragraph_comments: Sequence[str]) -> bytes:
+def _render(annotation: Annotation, paragraph_ids: Sequence[str], openings: Sequence[str]) -> bytes:
     tokens = annotation.tokens
     if not tokens.forms:
         return b""
@@ -109,26 +129,31 @@ def _render(annotation: Annotation, paragraph_ids: Sequence[str], paragraph_comm
         if lines:
             start, end = tokens.sentence_ends[sentence - 1] if sentence else 0, tokens.sentence_ends[sentence]
             _add_empty_nodes(lines, line_starts[start:end], cells[-1][start:end])
-    return assemble(tokens, cells, _boundaries(annotation, paragraph_ids, paragraph_comments))
+    return assemble(tokens, cells, _boundaries(annotation, paragraph_ids, openings))
 
 
 def _last_columns(annotation: Annotation, glued: Places) -> list[Pieces]:
     """From HEAD to the line's end."""
+    miscs, ids = misc_values(glued, annotation.columns, annotation.spans)
+    if annotation.heads is None and annotation.columns.keys().isdisjoint((DEPREL, DEPS)):
+        return [pieces([f"_\t_\t_\t{misc}\n" for misc in miscs], ids)]
+    columns = head_numbers(annotation), annotation.column(DEPREL), annotation.column(DEPS)
+    cells = [pieces([f"{value}\t" for value in column.values], column.ids) for column in columns]
+    return [*cells, pieces([f"{misc}\n" for misc in miscs], ids)]
+
+
+def misc_values(glued: Places, columns: Mapping[str, Labels], spans: Mapping[str, Spans]) -> Labels:
     items = [Labels(["", _GLUE], glued)]
-    for name, (values, ids) in annotation.columns.items():
+    for name, (values, ids) in columns.items():
         if name not in (DEPREL, DEPS):
             spelt = (value if name == MISC else f"{name}={_escaped(value)}" for value in values)
             items.append(Labels(["" if v == NO_VALUE else item for v, item in zip(values, spelt, strict=True)], ids))
-    for name, spans in annotation.spans.items():
+    for name, each in spans.items():
         if name != MULTIWORD:
-            tags, ids = entity_tags(spans, len(glued))
+            tags, ids = entity_tags(each, len(glued))
             items.append(Labels([f"{_ENTITY_KEY if name == NAME else name}={_escaped(tag)}" for tag in tags], ids))
     rows, ids = _combinations(items)
-    if annotation.heads is None and annotation.columns.keys().isdisjoint((DEPREL, DEPS)):
-        return [pieces((f"_\t_\t_\t{_misc(row)}\n" for row in rows), ids)]
-    columns = head_numbers(annotation), annotation.column(DEPREL), annotation.column(DEPS)
-    cells = [pieces((f"{value}\t" for value in column.values), column.ids) for column in columns]
-    return [*cells, pieces((f"{_misc(row)}\n" for row in rows), ids)]
+    return Labels(list(map(_misc, rows)), ids)
 
 
 def _combinations(columns: Sequence[Labels]) -> tuple[list[tuple[str, ...]], Places]:
@@ -185,19 +210,14 @@ def _comment(name: str, value: str | float) -> str:
     return "" if value == "" else f"# {name} = {value}\n"
 
 
-def _boundaries(annotation: Annotation, paragraph_ids: Sequence[str], paragraph_comments: Sequence[str]) -> list[str]:
+def _boundaries(annotation: Annotation, paragraph_ids: Sequence[str], openings: Sequence[str]) -> list[str]:
     tokens = annotation.tokens
-    openings = [""] * len(tokens.sentence_ends)
-    for sentence, comments in zip([0, *tokens.paragraph_ends.tolist()], paragraph_comments, strict=False):
-        openings[sentence] = comments
-    rows = zip(
-        openings, sentence_ids(annotation, paragraph_ids), running_texts(annotation, tokens.sentence_ends), strict=True
-    )
-    boundaries = [f"\n{opening}# sent_id = {own}\n# text = {text}\n" for opening, own, text in rows]
+    ids, texts = sentence_ids(annotation, paragraph_ids), running_texts(annotation, tokens.sentence_ends)
+    heads = sentence_heads(ids, texts, [0, *tokens.paragraph_ends[:-1].tolist()], openings)
     for name, values in annotation.sentences.items():
         if name not in (ID, EMPTY_NODES):
-            boundaries = [before + _comment(name, value) for before, value in zip(boundaries, values, strict=True)]
-    return [boundaries[0][1:], *boundaries[1:], "\n"]
+            heads = [head + _comment(name, value) for head, value in zip(heads, values, strict=True)]
+    return [heads[0], *["\n" + head for head in heads[1:]], "\n"]
 
 
 def is_conllu(head: bytes, file: str) -> bool:

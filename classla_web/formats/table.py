@@ -48,7 +48,7 @@ class VerticalTable:
 
     def __init__(self, data: bytes, reader: "VerticalReader") -> None:
         self.reader = reader
-        self._lines = lines = Lines(with_line_feeds(data))
+        self.lines = lines = Lines(with_line_feeds(data))
         first_bytes = lines.bytes.take(lines.starts)
         is_markup = (first_bytes == ord("<")) | (first_bytes <= ord(" "))
         doubtful = np.flatnonzero(is_markup)
@@ -85,12 +85,12 @@ class VerticalTable:
         """The same as looking for `value` in a column that we wrote and that is no set, but faster."""
         place, suffix, spelling = _stored(self.reader, name, value)
         self._check_width(place)
-        starts, ends = self._lines.extents(self.token_lines, place)
-        return self._lines.spell(starts, ends - starts - suffix, spelling)
+        starts, ends = self.lines.extents(self.token_lines, place)
+        return self.lines.spell(starts, ends - starts - suffix, spelling)
 
     def tokens_before(self, offsets: Places) -> Places:
         """For each place in the data, whose lines must end in a line feed alone."""
-        return self.token_lines.searchsorted(self._lines.starts.searchsorted(offsets))
+        return self.token_lines.searchsorted(self.lines.starts.searchsorted(offsets))
 
     @cached_property
     def glued(self) -> NDArray[np.bool_]:
@@ -117,7 +117,7 @@ class VerticalTable:
     def regions(self, structure: str, chosen: Places | slice = slice(None)) -> Spans:
         """With their attributes. `chosen` are the numbers of some, in ascending order."""
         tags, (starts, ends) = self._tags_of(structure), self.bounds(structure)
-        lines = self._lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES][chosen]])
+        lines = self.lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES][chosen]])
         return Spans(starts[chosen], ends[chosen], self._attributes(structure, lines))
 
     def attribute(self, structure: str, name: str) -> Labels:
@@ -151,13 +151,13 @@ class VerticalTable:
         return np.flatnonzero(self._tag_names == number)
 
     def _check_width(self, place: int) -> None:
-        if len(short := np.flatnonzero(self._lines.tabs.take(self.token_lines) < place)):
+        if len(short := np.flatnonzero(self.lines.tabs.take(self.token_lines) < place)):
             problem = f"the token has no column {place + 1}. Separate its columns with tabs"
             raise Malformed(problem, self.token_lines[short[0]])
 
     def _cells(self, first: int, last: int, tokens: Places | slice = slice(None)) -> Labels:
         self._check_width(last)
-        values, ids = self._lines.cells(self.token_lines[tokens], first, last)
+        values, ids = self.lines.cells(self.token_lines[tokens], first, last)
         if values and self.reader.dialect.token_escapes:
             values = unescape("\n".join(values), self.reader.dialect.value_escapes).split("\n")
         return Labels(values, ids)
@@ -177,8 +177,8 @@ class VerticalTable:
 
     def _check_widths(self) -> None:
         columns = self.reader.columns
-        odd = self.token_lines[self._lines.tabs[self.token_lines] != len(columns) - 1]
-        for row, line in zip(odd, self._lines.joined(odd).split(b"\n"), strict=False):
+        odd = self.token_lines[self.lines.tabs[self.token_lines] != len(columns) - 1]
+        for row, line in zip(odd, self.lines.joined(odd).split(b"\n"), strict=False):
             if line.count(b"\t") < len(columns) - 1 or line.rstrip().count(b"\t") >= len(columns):
                 names = ", ".join(column.name for column in columns)
                 raise Malformed(f"the token has other columns than the first ones. Give it these: {names}", row)

@@ -181,6 +181,8 @@ class VerticalReader:
         if name is None:
             return not all(map(MARKUP.fullmatch, piece.splitlines()))
         opens = self.opens_text(piece)
+        if opens and piece.endswith(f"\n</{name}>\n".encode()):
+            return True
         closing = _text_tag_pattern(b"\n</", name).search(with_line_feeds(piece)) if opens else None
         if (line := _first_token(piece, closing.end() if closing else 0)) is None:
             return opens
