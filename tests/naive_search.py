@@ -5,8 +5,8 @@ import re
 WORDS = ["a", "b", "Ab", "ab", "&", "<s>", "čž", "dugačka-riječ-jedan", "dugačka-riječ-dva"]
 FEATURES = ["_", "Case=Nom", "Case=Nom|Number=Sing", "Case=Gen|Number=Sing"]
 EXPRESSIONS = {
-    "word": [*WORDS, "a.*", "[ab]+", "(?i)AB", ".*dva", r"\w+", "a|&"],
-    "lemma": ["a", "b", "ab", "&", ".", "dug.*"],
+    "word": [*WORDS, "a.*", "[ab]+", "(?i)AB", ".*dva", r"\w+", "a|&", ".*t|čž|A.*", "a|b.?"],
+    "lemma": ["a", "b", "ab", "&", ".", "dug.*", ".*b", ".*n"],
     "lc": ["ab", "AB", "a"],
     "upos": ["NOUN", "VERB", "N.*"],
     "feats": ["Case=Nom", "Case=.*", "_", ".*Nom.*Sing"],

@@ -46,8 +46,11 @@ class Lines:
         padded = data + bytes(_WORD)
         self.bytes = np.frombuffer(padded, np.uint8, len(data))
         self.words: NDArray[np.uint64] = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))  # one at each byte
-        self.separators = np.flatnonzero(self.bytes - np.uint8(_TAB) <= _LINE_FEED - _TAB)
-        self.last_separators = np.flatnonzero(self.bytes.take(self.separators) == _LINE_FEED)
+        self.separators = np.flatnonzero(self.bytes <= _LINE_FEED)
+        kinds = self.bytes.take(self.separators)
+        if kinds.min(initial=_TAB) < _TAB:
+            self.separators, kinds = self.separators[kinds >= _TAB], kinds[kinds >= _TAB]
+        self.last_separators = np.flatnonzero(kinds == _LINE_FEED)
         self.ends = self.separators.take(self.last_separators)
         self.starts = np.concatenate(([0], self.ends + 1))[:-1]
         self.tabs = np.diff(self.last_separators, prepend=-1) - 1

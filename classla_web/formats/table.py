@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,15 @@ if TYPE_CHECKING:
 
 LOWER_CASE = {"lc": "word", "lemma_lc": "lemma", "latin_lc": "latin"}
 _GLANCE_BYTES = 1 << 15
-_IS_TOKEN, _SKIPPED, _OPENS, _CLOSES, _EMPTY = range(5)
+_OPENS_NAME = np.array([bytes([code]).isalpha() or code == ord("/") for code in range(256)])
+_SKIPPED, _OPENS, _CLOSES, _EMPTY = range(4)
+
+
+class _Tags(NamedTuple):
+    names: list[str]
+    # Per tag:
+    name_ids: Places
+    roles: Places
 
 
 def column_names(columns: Sequence[Column]) -> list[str]:
@@ -52,17 +60,22 @@ class VerticalTable:
         first_bytes = lines.bytes.take(lines.starts)
         is_markup = (first_bytes == ord("<")) | (first_bytes <= ord(" "))
         doubtful = np.flatnonzero(is_markup)
-        # Without their attributes, the tags of a file are a handful of different lines.
-        models, ids = lines.alike(lines.starts[doubtful], _sizes_without_attributes(lines, doubtful))
-        meanings = list(map(_meaning, lines.joined(doubtful[models]).split(b"\n")[:-1]))
-        self._names, name_ids = numbered([name for name, _ in meanings])
-        roles = np.array([role for _, role in meanings], np.intp)
-        is_markup[doubtful] = is_tag = roles.take(ids) != _IS_TOKEN
-        self._tag_rows, ids = doubtful[is_tag], ids[is_tag]
-        self._tag_names, self._roles = name_ids.take(ids), roles.take(ids)
+        seconds, lasts = lines.bytes.take(lines.starts[doubtful] + 1, mode="clip"), lines.bytes.take(lines.ends[doubtful] - 1)
+        is_tag = (first_bytes[doubtful] == ord("<")) & _OPENS_NAME.take(seconds) & (lasts == ord(">"))
+        odd = doubtful[~is_tag | (lines.tabs[doubtful] > 0)]
+        is_markup[odd] = [MARKUP.fullmatch(line) is not None for line in lines.joined(odd).split(b"\n")[:-1]]
+        self._tag_rows, self.token_lines = doubtful[is_markup[doubtful]], np.flatnonzero(~is_markup)
         self._tag_places = self._tag_rows - np.arange(len(self._tag_rows))  # the number of tokens before each
-        self.token_lines = np.flatnonzero(~is_markup)
         self.size = len(self.token_lines)
+
+    @cached_property
+    def _tags(self) -> _Tags:
+        """Without their attributes, the tags of a file are a handful of different lines."""
+        lines, rows = self._lines, self._tag_rows
+        models, ids = lines.alike(lines.starts[rows], _sizes_without_attributes(lines, rows))
+        meanings = list(map(_meaning, lines.joined(rows[models]).split(b"\n")[:-1]))
+        names, name_ids = numbered([name for name, _ in meanings])
+        return _Tags(names, name_ids.take(ids), np.array([role for _, role in meanings], np.intp).take(ids))
 
     def column(self, name: str | int, tokens: Places | slice = slice(None)) -> Labels:
         """By its name or its place from 0; the same in both dialects. See `column_names`."""
@@ -81,12 +94,22 @@ class VerticalTable:
         values = [value.strip(" ") or NO_VALUE for value in values]
         return Labels(self._opened(values) if place < len(columns) and columns[place].is_set else values, ids)
 
-    def tokens_with(self, name: str, value: str) -> Places:
-        """The same as looking for `value` in a column that we wrote and that is no set, but faster."""
+    def tokens_with(self, name: str, value: str, part: Literal["whole", "start", "end"] = "whole") -> Places:
+        """The same as looking through a column that we wrote and that is no set, but faster.
+
+        A start or an end must be letters and digits, which no escape has at its edges.
+        """
         place, suffix, spelling = _stored(self.reader, name, value)
         self._check_width(place)
+<<<<<<< Updated upstream
         starts, ends = self.lines.extents(self.token_lines, place)
         return self.lines.spell(starts, ends - starts - suffix, spelling)
+=======
+        starts, ends = self._lines.extents(self.token_lines, place)
+        sizes = ends - starts - suffix
+        compared = sizes if part == "whole" else np.minimum(sizes, len(spelling))
+        return self._lines.spell(starts + sizes - compared if part == "end" else starts, compared, spelling)
+>>>>>>> Stashed changes
 
     def tokens_before(self, offsets: Places) -> Places:
         """For each place in the data, whose lines must end in a line feed alone."""
@@ -110,14 +133,14 @@ class VerticalTable:
     def bounds(self, structure: str) -> tuple[Places, Places]:
         """The first token of each region, and the one after its last. A region ends at its structure's next tag."""
         tags = self._tags_of(structure)
-        places, roles = self._tag_places[tags], self._roles[tags]
+        places, roles = self._tag_places[tags], self._tags.roles[tags]
         ends = np.where(roles == _EMPTY, places, np.append(places[1:], self.size)[: len(places)])
         return places[roles != _CLOSES], ends[roles != _CLOSES]
 
     def regions(self, structure: str, chosen: Places | slice = slice(None)) -> Spans:
         """With their attributes. `chosen` are the numbers of some, in ascending order."""
         tags, (starts, ends) = self._tags_of(structure), self.bounds(structure)
-        lines = self.lines.joined(self._tag_rows[tags[self._roles[tags] != _CLOSES][chosen]])
+        lines = self.lines.joined(self._tag_rows[tags[self._tags.roles[tags] != _CLOSES][chosen]])
         return Spans(starts[chosen], ends[chosen], self._attributes(structure, lines))
 
     def attribute(self, structure: str, name: str) -> Labels:
@@ -141,14 +164,14 @@ class VerticalTable:
             if column.source == "layer":
                 values, ids = self.column(place)
                 annotation.columns[column.name] = Labels(cleaned(values), ids)
-        for name in self._names:
+        for name in self._tags.names:
             if name not in ("", GLUE, PARAGRAPH, SENTENCE, self.reader.text_structure, "corpus"):
                 self._add_spans(name, annotation)
         return division.documents(annotation), annotation
 
     def _tags_of(self, structure: str) -> Places:
-        number = self._names.index(structure) if structure in self._names else -1
-        return np.flatnonzero(self._tag_names == number)
+        number = self._tags.names.index(structure) if structure in self._tags.names else -1
+        return np.flatnonzero(self._tags.name_ids == number)
 
     def _check_width(self, place: int) -> None:
         if len(short := np.flatnonzero(self.lines.tabs.take(self.token_lines) < place)):
@@ -211,7 +234,7 @@ class VerticalTable:
         starts, ends, attributes = self.regions(name)
         sentence_ends = annotation.tokens.sentence_ends
         kept = (starts < ends) & (sentence_ends.searchsorted(starts, "right") == sentence_ends.searchsorted(ends))
-        roles = self._roles[self._tags_of(name)]
+        roles = self._tags.roles[self._tags_of(name)]
         is_outer = (np.append(roles[1:], _CLOSES) != _CLOSES)[roles != _CLOSES]
         kept &= ~is_outer
         if not kept.all():
@@ -262,9 +285,7 @@ def _sizes_without_attributes(lines: Lines, rows: Places) -> Places:
 
 
 def _meaning(line: bytes) -> tuple[str, int]:
-    if not (markup := MARKUP.fullmatch(line)):
-        return "", _IS_TOKEN
-    if not markup["name"]:
+    if not (markup := MARKUP.fullmatch(line)) or not markup["name"]:
         return "", _SKIPPED
     return markup["name"].decode(), _CLOSES if markup["slash"] else _EMPTY if markup["empty"] else _OPENS
 

@@ -12,7 +12,7 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
-from classla_web.document import Labels, Places
+from classla_web.document import Labels, Places, numbered
 from classla_web.ngrams.plan import END, START, UNKNOWN
 
 MAX_TOKEN_CHARS = 32_766
@@ -77,9 +77,28 @@ def _numbered(tokens: Iterable[str], size: int) -> tuple[list[str], NDArray[np.u
 
 def pack(stretches: Stretches, marks: bool) -> bytes:
     """Blocks can be joined end to end."""
-    values, ids, lengths, slices, texts, sentence_counts = stretches
-    if not len(lengths):
+    return pickle.dumps(_as_block(stretches, marks)) if len(stretches.ids) else b""
+
+
+def unigram_lines(stretches: Stretches) -> bytes:
+    """Of whole texts: the slice, token, count and texts. Adding up such lines spares the engine's sort."""
+    if not len(stretches.ids):
         return b""
+    block = _as_block(stretches, marks=False)
+    types, (slices, slice_ids) = block.types.split(b"\n"), numbered([name.encode() for name in block.slices])
+    passages = np.repeat(np.arange(len(block.sizes)), block.sizes)
+    # Sorted by slice, token and text.
+    keys = np.sort((slice_ids.take(passages) * len(types) + block.tokens) * len(block.sizes) + passages)
+    items = keys // len(block.sizes)
+    starts = np.flatnonzero(np.diff(items, prepend=-1))
+    counts, texts = np.diff(starts, append=len(keys)), np.add.reduceat(np.diff(keys, prepend=-1) > 0, starts)
+    slice_places, type_places = (each.tolist() for each in np.divmod(items[starts], len(types)))
+    names, tokens = map(slices.__getitem__, slice_places), map(types.__getitem__, type_places)
+    return b"".join(map(b"%b\t%b\t%d\t%d\n".__mod__, zip(names, tokens, counts.tolist(), texts.tolist(), strict=True)))
+
+
+def _as_block(stretches: Stretches, marks: bool) -> Block:
+    values, ids, lengths, slices, texts, sentence_counts = stretches
     if len(set(values)) < len(values):
         values, merged = _numbered(values, len(values))
         ids = merged.take(ids)
@@ -93,7 +112,7 @@ def pack(stretches: Stretches, marks: bool) -> bytes:
     sizes = np.diff(np.r_[0, lengths.cumsum()][np.cumsum([0, *sentence_counts])]).tolist()
     frequencies = np.bincount(ids, minlength=len(values)).astype(np.uint32)
     slices = [name.translate(_CONTROLS) for name in slices]
-    return pickle.dumps(Block(types.encode(), frequencies, ids, lengths, slices, list(texts), sizes))
+    return Block(types.encode(), frequencies, ids, lengths, slices, list(texts), sizes)
 
 
 def _spellings(types: Sequence[str]) -> str:

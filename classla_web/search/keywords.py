@@ -25,7 +25,7 @@ from classla_web.formats.schema import BATCH, FIRST_BATCH, TEXT
 from classla_web.formats.stored import as_string
 from classla_web.formats.table import VerticalTable, column_names, keep_freed_memory
 from classla_web.io.drafts import unchanged
-from classla_web.ngrams.blocks import Stretches, pack
+from classla_web.ngrams.blocks import Stretches, pack, unigram_lines
 from classla_web.ngrams.database import Database, open_database
 from classla_web.ngrams.engine import count
 from classla_web.ngrams.keyness import log_likelihood, simple_maths
@@ -96,8 +96,8 @@ def keywords(
         if attr not in (names := column_names(each.schema.columns)):
             raise SettingsError(f"{each.path}: it has no column {attr!r}. Give --attr one of {', '.join(names)}.")
     sides = [
-        _Side(focus, attr, _selections(focus, genre, batch, where, by), by),
-        *(_Side(each, attr) for each in other),
+        _Side(focus, attr, n, _selections(focus, genre, batch, where, by), by),
+        *(_Side(each, attr, n) for each in other),
     ]
     plan = Plan(
         checked_count("n", n, MAX_ORDER),
@@ -109,11 +109,13 @@ def keywords(
     budget, cores = memory_bytes(memory), worker_count(jobs)
     with writing(tempfile.gettempdir()), tempfile.TemporaryDirectory(prefix="classla-web-") as name:
         scratch, sizes = Path(name), _Sizes()
+        counts, blocks = scratch / f"{n}gm", scratch / "blocks"
+        counts.touch()
         for number, side in enumerate(sides):
-            side.write_blocks(scratch / "blocks", number, sizes, workers_for(side.corpus, jobs), progress)
+            side.append_to(counts if n == 1 else blocks, number, sizes, workers_for(side.corpus, jobs), progress)
         _check_sides(focus, sizes, bool(other))
-        (counts := scratch / f"{n}gm").touch()
-        count([scratch / "blocks"], plan, scratch, scratch, budget, cores)
+        if n > 1:
+            count([blocks], plan, scratch, scratch, budget, cores)
         with open_database(scratch, budget, cores) as database:
             found = _scored(_rows(database, counts, bool(other), min_count, min_texts), sizes, bool(other), smoothing)
             rank = attrgetter("score" if sort == "simple-maths" else "log_likelihood")
@@ -140,10 +142,12 @@ def _selections(corpus: Corpus, genre: Names, batch: Names | int, where: Any, by
 class _Side:
     corpus: Corpus
     attr: str
+    order: int
     selections: list[Selection] | None = None  # None for the other corpus
     by: str | None = None
 
-    def write_blocks(self, path: Path, side: int, sizes: _Sizes, workers: int, progress: bool) -> None:
+    def append_to(self, path: Path, side: int, sizes: _Sizes, workers: int, progress: bool) -> None:
+        """Writes counts of single tokens, or else blocks for the engine."""
         shards = self.corpus.shards
         with unchanged(self.corpus.path), path.open("ab") as file:
             for blocks, found in steps(
@@ -165,7 +169,8 @@ class _Side:
             numbers = range(first_number + done, first_number + (done := done + len(ends)))
             if done > len(slices):
                 break
-            blocks.append(pack(Stretches.cut(column, table.sentence_ends, ends, own, numbers), marks=False))
+            stretches = Stretches.cut(column, table.sentence_ends, ends, own, numbers)
+            blocks.append(unigram_lines(stretches) if self.order == 1 else igzip.compress(pack(stretches, False), 0))
             for name, size in zip(own, (ends - starts).tolist(), strict=True):
                 sizes.tokens[name] += size
             sizes.texts.update(own)
@@ -173,7 +178,7 @@ class _Side:
             raise ClasslaWebError(
                 f"{self.corpus.path}: shard {shard} differs from its catalogue. Run `classla-web validate`."
             )
-        return igzip.compress(b"".join(blocks), 0), sizes
+        return b"".join(blocks), sizes
 
     def _slices(self, shard: int) -> list[str]:
         """Per text."""
@@ -207,10 +212,12 @@ _Row = tuple[str, str, int, int, int, int]  # the slice, the item, its count and
 def _rows(database: Database, counts: Path, has_other: bool, min_count: int, min_texts: int) -> Iterator[_Row]:
     """By slice. An item needs a letter in each of its tokens."""
     database.run(
-        """CREATE TABLE counts AS FROM read_csv(?, delim = '\t', quote = '', escape = '', nullstr = ' ', header = false,
-            columns = {slice: VARCHAR, item: VARCHAR, occurrences: BIGINT, texts: BIGINT}, auto_detect = false,
-            hive_partitioning = false, max_line_size = 4000000)
-            WHERE NOT regexp_matches(item, '(^| )[^\\pL ]+( |$)')""",
+        """CREATE TABLE counts AS
+            SELECT slice, item, sum(occurrences)::BIGINT AS occurrences, sum(texts)::BIGINT AS texts
+            FROM read_csv(?, delim = '\t', quote = '', escape = '', nullstr = ' ', header = false, auto_detect = false,
+                columns = {slice: VARCHAR, item: VARCHAR, occurrences: BIGINT, texts: BIGINT},
+                hive_partitioning = false, max_line_size = 4000000, buffer_size = 8000000)
+            GROUP BY slice, item""",
         glob.escape(str(counts)),
     )
     own = int(not has_other)
@@ -223,6 +230,7 @@ def _rows(database: Database, counts: Path, has_other: bool, min_count: int, min
                 FROM counts WHERE {f"slice = '{_OTHER}'" if has_other else "true"} GROUP BY item
             ) USING (item)
             WHERE starts_with(slice, '{_FOCUS}') AND occurrences >= {min_count} AND texts >= {min_texts}
+                AND NOT regexp_matches(item, '(^| )[^\\pL ]+( |$)')
             ORDER BY slice""",
         dropping="counts",
     )

@@ -9,8 +9,8 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from typing import Any, Protocol
+from functools import reduce
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,13 @@ from classla_web.formats.table import VerticalTable as Table
 
 Mask = NDArray[np.bool_]
 Ends = NDArray[np.int32]  # per token, and for the place after the last
-Literal = tuple[str, str]  # a column and its value
+Value = tuple[str, str]  # with its column's name before it
 _NEVER = np.iinfo(np.int32).max
 
 _TAGS = ("tag", "upos", "deprel", "head_upos")
-_LITERAL = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]|\\[^0-9A-Za-z])*+")
+_PLAIN = re.compile(r"(?P<start>[^\W_]+)\.\*|\.\*(?P<end>[^\W_]+)|(?P<whole>(?:[^\\.^$*+?()\[\]{}|]|\\[^0-9A-Za-z])*+)")
+_MOST_PLAIN = 5  # alternatives; more are quicker as one expression
+_HARMLESS = re.compile(r"(?:\(\?i\))?[^(*+?{]*+(?:[*+?{][^(*+?{]*+){0,2}")  # no group, and two repeats at most
 _CLASS_OR_ESCAPE = re.compile(r"(?s)\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*+\]?|\\.")
 _WORD_CHARACTERS = r"\p{L}\p{N}_"
 _LEAST_REPEATS = re.compile(r"\{(\d{1,12})[\d,]*\}|\)\+")
@@ -39,7 +41,7 @@ class Condition(Protocol):
         """For each token, or for each region of `structure`."""
 
     @property
-    def literals(self) -> set[Literal]:
+    def literals(self) -> set[Value]:
         """One of these must be in any hit. Empty where nothing is sure."""
 
 
@@ -50,26 +52,22 @@ class Test:
     ignores_case: bool = False
     whole: bool = True  # whether the whole value may match
     members: bool = False  # whether a member of a set may
-    _compiled: Any = field(init=False, default=None)
 
     def __post_init__(self) -> None:
-        if self.ignores_case or self.members or not _LITERAL.fullmatch(self.expression):
+        self._compiled = None
+        self._plain = [] if self.ignores_case or self.members else _plain_parts(self.expression)
+        if len(self._plain) != 1 or self._plain[0][1] != "whole":
             self._compiled = _compile(self.expression, self.ignores_case)
 
-    @cached_property
-    def _literal(self) -> str:
-        return re.sub(r"(?s)\\(.)", r"\1", self.expression)
-
     @property
-    def literals(self) -> set[Literal]:
-        return set() if self._compiled else {(self.name, self._literal)}
+    def literals(self) -> set[Value]:
+        is_sure = all(part == "whole" for _, part in self._plain)
+        return {(self.name, value) for value, _ in self._plain if is_sure}
 
     def holds(self, table: Table, structure: str | None) -> Mask:
-        if structure is None and not self._compiled:
-            return _marked(table.tokens_with(self.name, self._literal), table.size)
+        if structure is None and self._plain:
+            return _marked(np.concatenate([table.tokens_with(self.name, *each) for each in self._plain]), table.size)
         values, ids = table.column(self.name) if structure is None else table.attribute(structure, self.name)
-        if not self._compiled:
-            return np.array([value == self._literal for value in values], np.bool_).take(ids)
         if not self.members:
             return np.array(self._matching(values), np.bool_).take(ids)
         sets = [[value] * self.whole + value.split("|") for value in values]
@@ -78,7 +76,11 @@ class Test:
         return np.array([not found.isdisjoint(each) for each in sets], np.bool_).take(ids)
 
     def _matching(self, values: Sequence[str]) -> list[bool]:
+        if self._compiled is None:
+            return [value == self._plain[0][0] for value in values]
         match, now = self._compiled.fullmatch, time.monotonic
+        if _HARMLESS.fullmatch(self.expression):  # a time limit costs more than the match
+            return list(map(bool, map(match, values)))
         allowed = _SECONDS + _SECONDS_PER_VALUE * len(values)
         deadline = now() + 5 * allowed  # by the clock, which is quicker to read, but runs on while others have the core
         try:
@@ -88,6 +90,15 @@ class Test:
                 f'The regular expression "{self.expression[:80]}" is too slow on this corpus. '
                 "Rewrite it without a repeat inside a repeat, or alternatives that overlap."
             ) from None
+
+
+def _plain_parts(expression: str) -> list[tuple[str, Literal["whole", "start", "end"]]]:
+    """For an expression such as `čaj|kav.*|.*ost`, which needs no regex engine. Empty for any other."""
+    found = [_PLAIN.fullmatch(each) for each in expression.split("|")]
+    if len(found) > _MOST_PLAIN or not all(found):
+        return []
+    parts: list[Any] = [(each[each.lastgroup], each.lastgroup) for each in found if each and each.lastgroup]
+    return [(re.sub(r"(?s)\\(.)", r"\1", value), part) for value, part in parts]
 
 
 def _marked(places: Places, size: int) -> Mask:
@@ -120,7 +131,7 @@ def _as_in_pcre(found: re.Match[str]) -> str:
 @dataclass
 class Not:
     condition: Condition
-    literals: set[Literal] = field(default_factory=set)
+    literals: set[Value] = field(default_factory=set)
 
     def holds(self, table: Table, structure: str | None) -> Mask:
         return ~self.condition.holds(table, structure)
@@ -131,7 +142,7 @@ class AllOf:
     parts: tuple[Condition, ...]
 
     @property
-    def literals(self) -> set[Literal]:
+    def literals(self) -> set[Value]:
         return _rarest(self.parts)
 
     def holds(self, table: Table, structure: str | None) -> Mask:
@@ -143,14 +154,14 @@ class AnyOf:
     parts: tuple[Condition, ...]
 
     @property
-    def literals(self) -> set[Literal]:
+    def literals(self) -> set[Value]:
         return _any(self.parts)
 
     def holds(self, table: Table, structure: str | None) -> Mask:
         return reduce(np.logical_or, (part.holds(table, structure) for part in self.parts))
 
 
-def _rarest(parts: Iterable["Condition | Pattern"]) -> set[Literal]:
+def _rarest(parts: Iterable["Condition | Pattern"]) -> set[Value]:
     """By a guess: a long word is rarer than a short one, and that than a tag."""
     sure = [literals for part in parts if (literals := part.literals)]
     return max(
@@ -158,7 +169,7 @@ def _rarest(parts: Iterable["Condition | Pattern"]) -> set[Literal]:
     )
 
 
-def _any(parts: Iterable["Condition | Pattern"]) -> set[Literal]:
+def _any(parts: Iterable["Condition | Pattern"]) -> set[Value]:
     each = [part.literals for part in parts]
     return set().union(*each) if all(each) else set()
 
@@ -192,7 +203,7 @@ class Matching:
 class Pattern:
     shortest = longest = 0  # in tokens
     steps = 1
-    literals: set[Literal]
+    literals: set[Value]
 
     def ends(self, matching: Matching, rest: Ends) -> Ends:
         raise NotImplementedError
@@ -273,7 +284,7 @@ class Query:
     has_tags: bool
 
     @property
-    def literals(self) -> set[Literal]:
+    def literals(self) -> set[Value]:
         return set() if isinstance(self.pattern, Structure) else self.pattern.literals
 
     @property

@@ -12,11 +12,11 @@ MORE_TEXT = ("web-hr500k", "parlamint", "wikipedia-exams")
 
 # Each query, and the awk program that counts the same. A tag has no tab.
 QUERIES = {
-    "a rare lemma": ('[lemma="čaj" & upos="NOUN"]', '$2 == "čaj-n" && $4 == "NOUN" { n++ }'),
-    "a common lemma": ('[lemma="biti"]', "$2 ~ /^biti-.$/ { n++ }"),
+    "a rare lemma": ('[lemma="čaj"]', '$2 == "čaj-n" { n++ }'),
+    "a common lemma": ('[lemma="biti"]', r"/\tbiti-.\t/ { n++ }"),
     "two tokens": ('[upos="ADJ"] [upos="NOUN"]', 'NF > 1 { n += last == "ADJ" && $4 == "NOUN"; last = $4 }'),
-    "two tags by regex": ('[tag="A.*"] [tag="N.*"]', "NF > 1 { n += last && $3 ~ /^N/; last = $3 ~ /^A/ }"),
-    "a word by regex": ('[word=".*ost"]', "$1 ~ /ost$/ { n++ }"),
+    "an ending": ('[word=".*ost"]', "$1 ~ /ost$/ { n++ }"),
+    "any other regex": ('[word="[Nn]aj.+ij[aei]"]', "$1 ~ /^[Nn]aj.+ij[aei]$/ { n++ }"),
 }
 # The counts and numbers of texts that keywords needs. It is not charged for scoring and sorting them.
 KEYWORDS = r"""/^<text / { text++; side = /genre="News"/ }
