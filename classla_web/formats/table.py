@@ -60,7 +60,10 @@ class VerticalTable:
         first_bytes = lines.bytes.take(lines.starts)
         is_markup = (first_bytes == ord("<")) | (first_bytes <= ord(" "))
         doubtful = np.flatnonzero(is_markup)
-        seconds, lasts = lines.bytes.take(lines.starts[doubtful] + 1, mode="clip"), lines.bytes.take(lines.ends[doubtful] - 1)
+        seconds, lasts = (
+            lines.bytes.take(lines.starts[doubtful] + 1, mode="clip"),
+            lines.bytes.take(lines.ends[doubtful] - 1),
+        )
         is_tag = (first_bytes[doubtful] == ord("<")) & _OPENS_NAME.take(seconds) & (lasts == ord(">"))
         odd = doubtful[~is_tag | (lines.tabs[doubtful] > 0)]
         is_markup[odd] = [MARKUP.fullmatch(line) is not None for line in lines.joined(odd).split(b"\n")[:-1]]
@@ -71,7 +74,7 @@ class VerticalTable:
     @cached_property
     def _tags(self) -> _Tags:
         """Without their attributes, the tags of a file are a handful of different lines."""
-        lines, rows = self._lines, self._tag_rows
+        lines, rows = self.lines, self._tag_rows
         models, ids = lines.alike(lines.starts[rows], _sizes_without_attributes(lines, rows))
         meanings = list(map(_meaning, lines.joined(rows[models]).split(b"\n")[:-1]))
         names, name_ids = numbered([name for name, _ in meanings])
@@ -101,15 +104,10 @@ class VerticalTable:
         """
         place, suffix, spelling = _stored(self.reader, name, value)
         self._check_width(place)
-<<<<<<< Updated upstream
         starts, ends = self.lines.extents(self.token_lines, place)
-        return self.lines.spell(starts, ends - starts - suffix, spelling)
-=======
-        starts, ends = self._lines.extents(self.token_lines, place)
         sizes = ends - starts - suffix
         compared = sizes if part == "whole" else np.minimum(sizes, len(spelling))
-        return self._lines.spell(starts + sizes - compared if part == "end" else starts, compared, spelling)
->>>>>>> Stashed changes
+        return self.lines.spell(starts + sizes - compared if part == "end" else starts, compared, spelling)
 
     def tokens_before(self, offsets: Places) -> Places:
         """For each place in the data, whose lines must end in a line feed alone."""
