@@ -9,7 +9,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from classla_web.japanese import mobile, timed
-from classla_web.japanese.posts import Post
+from classla_web.japanese.timed import Post
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "ja"
 SHIFT_JIS = "text/html; charset=Shift_JIS"

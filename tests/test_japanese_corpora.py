@@ -14,7 +14,7 @@ from japanese_pages import BLOG, EXAMPLES, FORUM, SHIFT_JIS, rss, warc
 from naive_ngrams import counts_in
 
 import classla_web
-from classla_web.japanese.segmenter import mecab
+from classla_web.japanese.text import mecab
 
 ALL = ("--min-count", 1, "--min-vocabulary-count", 1)
 DOG, CAT = "犬が好きです", "猫が好きです"
@@ -266,3 +266,12 @@ def test_a_trend_that_cannot_be_drawn(published, monkeypatch, damage, arguments,
 def test_a_folder_without_counts(tmp_path):
     with pytest.raises(classla_web.ClasslaWebError, match=r"no YYYY-MM\.1gm files"):
         classla_web.ja_trend(tmp_path)
+
+
+def test_dated_rows_are_posts_in_their_month_in_japan(tmp_path):
+    dates = ["2009-04-30T15:00:00Z", "2009/5/2", 1241103600, "2009年6月1日", "01/02/2009", None]
+    content = "".join(json.dumps({"text": "今日はとても良い天気ですね", "date": date}) + "\n" for date in dates)
+    (tmp_path / "rows.jsonl").write_text(content)
+    classla_web.ja_timed(tmp_path / "rows.jsonl", tmp_path / "out", min_count=1, min_vocabulary_count=1, jobs=1)
+    sentences = classla_web.ja_trend(tmp_path / "out", "天気").sentences
+    assert {month: count for month, count in sentences.items() if count} == {"2009-05": 3, "2009-06": 1}

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from japanese_pages import BLOG, FORUM, posts, rss, sentences
 
 from classla_web.japanese import Unusable, timed
-from classla_web.japanese.decoding import decoded
-from classla_web.japanese.posts import BADLY_DATED, EMPTY, UNDATED
+from classla_web.japanese.text import decoded
+from classla_web.japanese.timed import BADLY_DATED, EMPTY, UNDATED
 
 MAY = "2009-05-01"
 FEED, THREAD = rss((MAY, "日記")), "2009/05/01(金) 12:00:00<br>投稿"

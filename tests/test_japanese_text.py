@@ -5,10 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classla_web.japanese import Unusable
-from classla_web.japanese.decoding import decoded
-from classla_web.japanese.placeholders import Placeholders
-from classla_web.japanese.segmenter import morphemes
-from classla_web.japanese.sentences import SentenceFilter
+from classla_web.japanese.text import Placeholders, SentenceFilter, decoded, morphemes
 from classla_web.text.normalize import normalize_widths, single_spaced
 
 EMOJI = Placeholders().of("983")

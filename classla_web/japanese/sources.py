@@ -9,11 +9,8 @@ from typing import NamedTuple
 
 from classla_web.document import Document, Rejection
 from classla_web.japanese import Unusable, mobile, timed
-from classla_web.japanese.blogs import post_of
-from classla_web.japanese.decoding import decoded
-from classla_web.japanese.posts import Post, lines_of
-from classla_web.japanese.segmenter import mecab, morphemes
-from classla_web.japanese.sentences import SentenceFilter
+from classla_web.japanese.text import SentenceFilter, decoded, mecab, morphemes
+from classla_web.japanese.timed import Post, lines_of, post_of
 from classla_web.ngrams.blocks import Passage
 from classla_web.ngrams.counting import SentenceSource
 from classla_web.read import feeds, pages, rows, warc

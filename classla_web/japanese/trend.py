@@ -46,7 +46,7 @@ def ja_trend(
     *,
     plot: str | PathLike[str] | None = None,
 ) -> Trend:
-    """Look up `ngrams`, whose words are parted by spaces, and draw their rates in `plot`, a PNG or SVG file."""
+    """Look up `ngrams`, whose words are separated by spaces, and draw their rates in `plot`, a PNG or SVG file."""
     path = Path(folder)
     wanted = [_as_counted(each) for each in ([ngrams] if isinstance(ngrams, str) else ngrams)] or [SAMPLE_NGRAM]
     if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
@@ -97,7 +97,7 @@ def _look_up(ngrams: list[str], member: Member) -> dict[str, int]:
         raise _malformed(member, 1)
     counts, line = dict.fromkeys(ngrams, 0), 0
     while block := member.stream.read(_BLOCK_BYTES) + member.stream.readline(_BLOCK_BYTES):
-        block = b"\n" + block.removeprefix(b"\xef\xbb\xbf")
+        block = b"\n" + block
         try:
             text = block.decode()
         except UnicodeDecodeError as error:
