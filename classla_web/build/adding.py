@@ -11,8 +11,7 @@ from typing import Any
 from classla_web.build.building import BuildResult, Making, corpus_files, open_making
 from classla_web.build.screening import DuplicateScreen
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, TAKEDOWNS, indexes_in, read_manifest
+from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, TAKEDOWNS, Counts, indexes_in, read_manifest
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
 from classla_web.io.drafts import drafting

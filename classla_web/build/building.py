@@ -17,7 +17,6 @@ from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
 from classla_web.clean.duplicates.stored import FINGERPRINTS, fingerprint_file
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import (
     CATALOGUE,
     CORPUS_PARTS,
@@ -27,6 +26,7 @@ from classla_web.corpus.manifest import (
     REPORT,
     REPORT_DATA,
     TAKEDOWNS,
+    Counts,
     indexes_in,
 )
 from classla_web.errors import ClasslaWebError

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 from zlib_ng import gzip_ng
 
-from classla_web.corpus.counts import Counts
 from classla_web.corpus.manifest import (
     CATALOGUE,
     CATALOGUE_SUFFIX,
     MANIFEST,
     REJECTED,
     REJECTED_SUFFIX,
+    Counts,
     read_manifest,
     shard_path,
 )

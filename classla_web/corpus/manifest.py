@@ -1,8 +1,10 @@
 """`manifest.json` says what a corpus was built from and holds. It is written last: it marks the corpus whole."""
 
 import json
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import DIALECTS
@@ -13,6 +15,7 @@ from classla_web.io.drafts import REJECTED_SUFFIX as REJECTED_SUFFIX
 from classla_web.io.drafts import UNFINISHED as UNFINISHED
 from classla_web.io.drafts import settle
 from classla_web.io.drafts import shard_path as shard_path
+from classla_web.run.tally import Tally
 from classla_web.settings import FORMAT_NAMES
 
 FORMAT_VERSION = 2
@@ -43,3 +46,37 @@ def indexes_in(folder: Path) -> list[Path]:
     """What the concordancers compiled from the corpus. They hold its texts, so they go when those change."""
     indexes = (folder / dialect / INDEX_FOLDER for dialect in DIALECTS)
     return [index for index in indexes if index.is_dir() and not index.is_symlink()]
+
+
+@dataclass
+class Counts:
+    documents: int = 0  # in the input: always the texts plus the rejected
+    texts: int = 0
+    paragraphs: int = 0
+    sentences: int = 0
+    tokens: int = 0
+    repeated_paragraphs: int = 0  # dropped
+    rejected: Counter[str] = field(default_factory=Counter)  # documents, by reason
+    foreign_paragraphs: Counter[str] = field(default_factory=Counter)  # dropped, by language
+    qualities: Counter[str] = field(default_factory=Counter)  # kept paragraphs
+    genres: Counter[str] = field(default_factory=Counter)
+    topics: Counter[str] = field(default_factory=Counter)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            name: dict(sorted(value.items(), key=lambda item: (-item[1], item[0])))
+            if isinstance(value, Counter)
+            else value
+            for name, value in vars(self).items()
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        counts = cls()
+        for name in vars(counts).keys() & stored.keys():
+            setattr(counts, name, type(getattr(counts, name))(stored[name]))
+        return counts
+
+    @classmethod
+    def from_tally(cls, tally: Tally) -> Self:
+        return cls.from_json({**tally.totals, **tally.tables})

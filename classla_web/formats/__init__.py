@@ -7,6 +7,7 @@ from functools import partial
 
 from classla_web.document import FORM, MULTIWORD, TYPE, Annotation, Document
 from classla_web.formats import conllu, jsonl, registry, vertical
+from classla_web.formats.conllu_table import MISC
 from classla_web.formats.dialects import CWB, DIALECTS, SKETCH, is_vertical
 from classla_web.formats.schema import PARAGRAPH, SENTENCE, Schema
 from classla_web.formats.stored import Reader
@@ -66,7 +67,7 @@ def left_out(format_name: str, documents: Sequence[Document], annotation: Annota
         columns = [*annotation.columns, *["head"] * (annotation.heads is not None)]
         lost |= {f"the column {name}" for name in set(columns).difference(column.name for column in schema.columns)}
     else:
-        structures |= dict.fromkeys(annotation.spans, (TYPE,)) | {MULTIWORD: (FORM, conllu.MISC)}
+        structures |= dict.fromkeys(annotation.spans, (TYPE,)) | {MULTIWORD: (FORM, MISC)}
     for name, attributes in given.items():
         if name in structures:
             lost |= {f"{key} of <{name}>" for key in attributes.difference(structures[name])}

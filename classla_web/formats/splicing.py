@@ -59,7 +59,7 @@ def _running_texts(table: VerticalTable, glued: Places, sentence_ends: Places) -
     stops = np.cumsum(sizes)
     text = table.lines.bytes.take(np.repeat(starts + sizes - stops, sizes) + np.arange(stops[-1]))
     text[stops[sentence_ends - 1] - 1] = ord("\n")
-    return text.tobytes().replace(b"\t", b" ").decode().split("\n")[:-1]
+    return bytes(text).replace(b"\t", b" ").decode().split("\n")[:-1]
 
 
 def _token_lines(table: VerticalTable, glued: Places, schema: Schema) -> tuple[bytes, Places]:

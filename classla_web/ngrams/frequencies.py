@@ -18,8 +18,8 @@ from classla_web.ngrams.sources import WITH_ATTRIBUTE, ColumnSource, TokenFiles,
 from classla_web.read import Crawl
 from classla_web.run.tally import Tally
 from classla_web.settings import RunOptions
+from classla_web.validate import declare
 from classla_web.validate.faults import Validation
-from classla_web.validate.registry import declare
 
 _COMMAND = "ngrams"
 

@@ -10,8 +10,7 @@ import jinja2
 
 from classla_web.clean.blocklist import BLOCKED, Blocklist
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import REPORT, REPORT_DATA
+from classla_web.corpus.manifest import REPORT, REPORT_DATA, Counts
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
 from classla_web.labels import GENRES, MIX, REASONS

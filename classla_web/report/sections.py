@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from classla_web.clean.blocklist import BLOCKED
-from classla_web.corpus.counts import Counts
+from classla_web.corpus.manifest import Counts
 from classla_web.document import Analysis
 from classla_web.labels import MIX, REASONS
 from classla_web.languages import described

@@ -14,8 +14,7 @@ from isal import igzip
 from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
 from classla_web.clean.duplicates.stored import keep_only
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.counts import Counts
-from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS
+from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS, Counts
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import ID

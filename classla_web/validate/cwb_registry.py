@@ -9,9 +9,8 @@ from pathlib import Path
 
 from classla_web.formats.dialects import CWB
 from classla_web.formats.registry import CWB_SPLIT_VARIABLE, ENCODE_SCRIPT
-from classla_web.validate.declaration import MAX_INT32, Declaration, Structure
+from classla_web.validate.declaration import MAX_INT32, Declaration, Structure, read_small_file
 from classla_web.validate.faults import Finding, Kind, Validation
-from classla_web.validate.lines import read_small_file
 
 # Outside comments, with its continuation lines.
 _COMMAND = re.compile(r"^[^#\n]*?\bcwb-encode[ \t]((?:\\\r?\n|.)*+)", re.MULTILINE)

@@ -1,8 +1,10 @@
 """What an engine has been told about a vertical file, whether by a registry or by encoder flags."""
 
+import errno
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from classla_web.formats.dialects import CWB, Dialect
@@ -10,6 +12,7 @@ from classla_web.formats.schema import GLUE, TEXT
 from classla_web.validate.faults import Finding, Kind
 
 MAX_INT32 = 2**31 - 1
+_MAX_SMALL_FILE_BYTES = 1 << 20
 
 _CWB_KEYWORDS = re.compile(
     "asc|ascending|by|cat|cd|collocate|contains|count|cut|def|define|delete|desc|descending|diff|difference"
@@ -68,3 +71,11 @@ class Declaration:
         pattern = r"[A-Za-z_][\w-]*" if self.is_cwb else r"[A-Za-z_]\w*"
         if not re.fullmatch(pattern, name, re.ASCII) or (self.is_cwb and _CWB_KEYWORDS.fullmatch(name)):
             yield Finding(Kind.NAME, f"{self.engine} cannot query the name `{name}`")
+
+
+def read_small_file(path: Path) -> str:
+    if not path.is_file():
+        raise FileNotFoundError(errno.ENOENT, "No such file", str(path))
+    if path.stat().st_size > _MAX_SMALL_FILE_BYTES:
+        raise OSError(errno.EFBIG, "Too large to be a registry or definition file", str(path))
+    return path.read_text(encoding="utf-8", errors="replace")

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from classla_web.formats.dialects import SKETCH
 from classla_web.formats.tagsets import SUFFIX_BYTES
-from classla_web.validate.declaration import MAX_INT32, Declaration, Structure
+from classla_web.validate.declaration import MAX_INT32, Declaration, Structure, read_small_file
 from classla_web.validate.faults import Finding, Kind, Validation
-from classla_web.validate.lines import read_small_file
 
 MAX_TOKENS_OF_DEFAULT_TYPE = 250_000_000
 _LARGE_COLUMN_TYPES = ("FD_FGD", "MD_MGD", "NoMem")
