@@ -23,7 +23,7 @@ import numpy as np
 from benchmarks.harness import api, cli
 
 import classla_web
-from classla_web.run.batches import BATCH_CHARS, batches
+from classla_web.run.executor import BATCH_CHARS, batches
 
 _LAYERS = "syntax,entities"
 _BUILD = """

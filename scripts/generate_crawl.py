@@ -1,9 +1,9 @@
 """Writes a Bulgarian crawl of any size for benchmarks, in which no text repeats.
 
-    python scripts/generate_crawl.py DATA TOKENS crawl.xml.zst
+    python scripts/generate_crawl.py [--later] DATA TOKENS crawl.xml.zst
 
 Sentences follow the treebank's patterns. Their nouns, verbs and adjectives are drawn from the lexicon's forms with
-the same tag, by Zipf's law, so that new words keep coming as they do on the web.
+the same tag, by Zipf's law, so that new words keep coming as they do on the web. `--later` draws other texts.
 """
 
 import sys
@@ -36,8 +36,8 @@ def forms_by_tag(folder: Path) -> dict[str, list[str]]:
     return forms
 
 
-def generate(data: Path, tokens: int, target: Path) -> None:
-    chance = np.random.default_rng(0)
+def generate(data: Path, tokens: int, target: Path, seed: int) -> None:
+    chance = np.random.default_rng(seed)
     sentences = read_treebank(data / "treebanks", "bg/btb-train", str)
     words = [word for sentence in sentences for word in sentence]
     lengths = np.array([len(sentence) for sentence in sentences])
@@ -79,4 +79,4 @@ def generate(data: Path, tokens: int, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    generate(Path(sys.argv[1]), int(float(sys.argv[2])), Path(sys.argv[3]))
+    generate(Path(sys.argv[-3]), int(float(sys.argv[-2])), Path(sys.argv[-1]), int("--later" in sys.argv))

@@ -1,10 +1,13 @@
 """Kills builds at random moments, interrupts them and fills their disk. Each rerun must give the same bytes.
 
-python scripts/stress_faults.py CRAWL LANG    # Linux, as root: the full disk is a small tmpfs
+python scripts/stress_faults.py CRAWL LANG [CORPUS]    # Linux, as root: the full disk is a small tmpfs
+
+With CORPUS, the crawl is added to copies of it.
 """
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,8 +18,16 @@ from pathlib import Path
 KILLS, INTERRUPTS = 20, 3
 
 
+def is_adding() -> bool:
+    return len(sys.argv) > 3
+
+
 def start(folder: Path) -> subprocess.Popen[str]:
     command = [sys.executable, "-m", "classla_web", "build", sys.argv[1], "--lang", sys.argv[2], "-o", str(folder)]
+    if is_adding():
+        command[3:] = ["add", str(folder), sys.argv[1]]
+        if not folder.exists():
+            shutil.copytree(sys.argv[3], folder)
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
@@ -39,7 +50,7 @@ def files(folder: Path) -> dict[Path, bytes]:
 
 
 def finish(folder: Path, expected: dict[Path, bytes], fault: str) -> None:
-    rerun = not (folder / "manifest.json").exists()
+    rerun = is_adding() or not (folder / "manifest.json").exists()
     if rerun:
         build = start(folder)
         messages = ended(build)
@@ -48,14 +59,17 @@ def finish(folder: Path, expected: dict[Path, bytes], fault: str) -> None:
     print(f"{fault}: the same bytes, {'after a rerun' if rerun else 'with no rerun'}", flush=True)
 
 
-def main(work: Path) -> None:
+def kill(work: Path) -> dict[Path, bytes]:
     began, build = time.monotonic(), start(work / "undisturbed")
     build.communicate()
     seconds, expected = time.monotonic() - began, files(work / "undisturbed")
     assert build.returncode == 0
     chance = random.Random(0)
     for number, fault in enumerate(["parent killed", "worker killed"] * (KILLS // 2) + ["Ctrl-C"] * INTERRUPTS):
-        build, moment = start(work / str(number)), chance.uniform(0.05, 0.9) * seconds
+        build, moment = (
+            start(work / str(number)),
+            chance.uniform(0.05, 0.9 if fault == "worker killed" else 1.05) * seconds,
+        )
         time.sleep(moment)
         if fault == "worker killed":
             while not (workers := [pid for pid in living(build.pid) if pid != build.pid]):
@@ -67,7 +81,10 @@ def main(work: Path) -> None:
             os.killpg(build.pid, signal.SIGINT)
         assert "Traceback" not in ended(build)
         finish(work / str(number), expected, f"{fault} at {moment:.1f} s")
+    return expected
 
+
+def fill_disk(work: Path, expected: dict[Path, bytes]) -> None:
     disk, size = work / "disk", sum(map(len, expected.values()))
     disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk], check=True)
@@ -82,4 +99,4 @@ def main(work: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        fill_disk(Path(scratch), kill(Path(scratch)))

@@ -15,7 +15,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Each command, and the module of this package that holds it.
 _MODULES = {
     "build": "build",
-    "add": "add",
+    "add": "build",
     "annotate": "texts",
     "classify": "texts",
     "search": "search",

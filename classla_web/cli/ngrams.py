@@ -6,7 +6,7 @@ import click
 
 import classla_web
 from classla_web.cli import options
-from classla_web.cli.summary import count_line
+from classla_web.cli.output import count_line
 from classla_web.labels import REASONS
 from classla_web.ngrams.plan import DEFAULT_MEMORY
 

@@ -58,7 +58,7 @@ def _executor_options(context: click.Context, option: click.Parameter, given: tu
     return typed
 
 
-run = together(
+workers = together(
     jobs,
     click.option("--executor", type=choice(*CHOICES["executor"]), help="Where workers run.  [default: local]"),
     click.option(
@@ -75,5 +75,8 @@ run = together(
         metavar="SECONDS",
         help=f"Restart a worker that is silent this long.  [default: {Run.worker_timeout}]",
     ),
+)
+run = together(
+    workers,
     click.option("--overwrite", is_flag=True, help="Replace what is in the folder, once the new output is whole."),
 )

@@ -1,4 +1,4 @@
-"""Data on stdout."""
+"""Data on stdout, and the lines of a closing summary."""
 
 import os
 import sys
@@ -63,3 +63,7 @@ def _aligned(rows: Sequence[Row]) -> Iterator[str]:
     header, *lines = ("  ".join(map(format, row, layouts)).rstrip() for row in rows)
     yield click.style(header, bold=True)
     yield from lines
+
+
+def count_line(count: int, what: str) -> str:
+    return f"{count:>13,}  {what}"

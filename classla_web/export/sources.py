@@ -32,7 +32,7 @@ from classla_web.formats.splicing import as_conllu, can_splice
 from classla_web.formats.stored import Attributes, StoredTexts, as_number, as_text_attributes
 from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
-from classla_web.run.batches import batches
+from classla_web.run.executor import batches
 from classla_web.settings import NAME_PATTERN
 from classla_web.text.address import may_hold_secrets, public_attributes, without_secrets
 

@@ -21,7 +21,7 @@ from classla_web.models.serving import (
     official_classifier,
 )
 from classla_web.read import Inputs, read_documents
-from classla_web.run.batches import BATCH_CHARS, batches
+from classla_web.run.executor import BATCH_CHARS, batches
 from classla_web.settings import ModelOptions, load_settings
 from classla_web.text.normalize import normalize
 

@@ -1,4 +1,4 @@
-"""Chooses the workers for a run, and keeps them busy."""
+"""Cuts work into batches, chooses the workers for a run, and keeps them busy."""
 
 import queue
 import threading
@@ -18,8 +18,23 @@ from classla_web.settings import Run, check_jobs
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+BATCH_CHARS = 200_000  # about 30,000 tokens: enough to work in arrays, little enough to keep memory low
 _POLL_SECONDS = 0.1
 _ITEMS_AHEAD_PER_WORKER = 2
+
+
+def batches(items: Iterable[Item], size_of: Callable[[Item], int], sizes: Iterator[int]) -> Iterator[list[Item]]:
+    """A list is closed as soon as it reaches the next of `sizes`. So the cuts never depend on the number of workers."""
+    batch: list[Item] = []
+    room = next(sizes)
+    for item in items:
+        batch.append(item)
+        room -= size_of(item)
+        if room <= 0:
+            yield batch
+            batch, room = [], next(sizes)
+    if batch:
+        yield batch
 
 
 class Pool:

@@ -1,5 +1,6 @@
 """What a job must offer to be run in shards."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,7 @@ class Entry:
     def without_folders(self, text: str) -> str:
         """With its file named from within the input, if that was given by an absolute path."""
         file = self.record.file
-        if file in text and Path(file).is_absolute():
+        if file in text and os.path.isabs(file):  # noqa: PTH117 (a Path costs too much per document)
             return text.replace(file, ELIDED + (self.record.path or Path(file).name))
         return text
 

@@ -5,6 +5,7 @@ No verdict depends on where shards end, so adding a crawl to a corpus keeps the 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
-from classla_web.clean.duplicates.key_store import Keys, KeyStore
 from classla_web.clean.duplicates.stored import Table, ids_in
 
 REPEATED_SHARE = 0.9  # of a paragraph's 5-grams, as MaCoCu runs Onion
@@ -24,6 +24,61 @@ _CANDIDATES_PER_BAND = 16  # the earliest; a site's template puts thousands of d
 _SPAN = [("start", np.uint64), ("count", np.uint32)]
 _ROW = np.dtype([("signature", np.uint8, HASHES), ("pairs", _SPAN), ("ids", _SPAN)])
 _HALF = np.uint64(32)
+_GROWTH = 4  # a file is merged into the one before it until that is this many times larger
+_KEYS_PER_MERGE_STEP = 1 << 21
+
+Keys = NDArray[np.uint64]
+
+
+class KeyStore:
+    """A growing set of evenly spread 64-bit keys on disk, asked and added to in bulk.
+
+    It is a few sorted files, merged as they grow. All writing is sequential, and memory does not grow with the set.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self._paths = (folder / f"{number}.keys" for number in count())
+        self._runs: list[tuple[Path, Keys]] = []
+
+    def add(self, keys: Keys) -> None:
+        if not len(keys):
+            return
+        merging, spent = [np.sort(keys)], []
+        while self._runs and len(self._runs[-1][1]) < _GROWTH * sum(map(len, merging)):
+            spent.append(self._runs[-1][0])
+            merging.append(self._runs.pop()[1])
+        steps = sum(map(len, merging)) // _KEYS_PER_MERGE_STEP + 1
+        edges = np.array([2**64 * step // steps for step in range(1, steps)], np.uint64)
+        path = next(self._paths)
+        with path.open("wb") as file:
+            for slices in zip(*(np.split(run, run.searchsorted(edges)) for run in merging), strict=True):
+                file.write(np.sort(np.concatenate(slices), kind="stable").data)  # stable merges sorted stretches
+        del merging, slices  # Windows cannot delete a file that is mapped
+        for old in spent:
+            old.unlink()
+        self._runs.append((path, np.asarray(np.memmap(path, np.uint64, "r"))))
+
+    def starting_with(self, queries: Keys, bits: int, most: int) -> tuple[NDArray[np.intp], Keys]:
+        """The stored keys whose top `bits` are a query's, each with the query's place.
+
+        A query gets at most `most`: the lowest, if keys that begin alike are added in rising order.
+        """
+        shift = np.uint64(64 - bits)
+        order = np.argsort(queries)  # sorted look-ups touch fewer pages
+        floors = queries[order] >> shift << shift
+        places, found = [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
+        room = np.full(len(floors), most)
+        for _, run in self._runs:
+            asking, at = np.arange(len(floors)), run.searchsorted(floors)
+            while len(asking):
+                keys = run.take(at, mode="clip")
+                matching = (at < len(run)) & (keys >> shift == floors[asking] >> shift) & (room[asking] > 0)
+                asking, at = asking[matching], at[matching] + 1
+                room[asking] -= 1
+                places.append(order[asking])
+                found.append(keys[matching])
+        return np.concatenate(places), np.concatenate(found)
 
 
 class SeenTexts:
@@ -59,8 +114,8 @@ class SeenTexts:
         for place in sorted(sharing | closest.keys()):
             agreement, original_id, original = -1, "", old_pairs[:0]
             if place in closest:
-                agreement, (start, count), (id_start, id_length) = closest[place]
-                original = old_pairs[start : start + count]
+                agreement, (start, length), (id_start, id_length) = closest[place]
+                original = old_pairs[start : start + length]
                 original_id = old_ids[id_start : id_start + id_length].tobytes().decode()
             buckets = [kept_by_band[band] for band in bands[place].tolist()] if place in sharing else []
             if others := sorted({other for bucket in buckets for other in bucket}):
