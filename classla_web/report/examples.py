@@ -55,7 +55,7 @@ def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally:
     for listing in listings:
         rank = rank_of(listing.number)
         for key in (SENTENCE + listing.attributes["genre"], *layered):
-            if tally.takes(key, rank):
+            if not listing.sensitive and tally.takes(key, rank):
                 for start, end in _from_the_middle(ends[first : first + listing.sentences + 1]):
                     layers = _layers(annotation, start, end) if key in layered else {}
                     if key != WITH_NAMES or layers["names"]:

@@ -107,6 +107,14 @@ def test_paragraphs_are_left_out_of_every_format(marked, tmp_path, options, kept
         assert (tmp_path / "again.txt").read_text() == (tmp_path / "out.txt").read_text()
 
 
+def test_the_report_quotes_no_sensitive_paragraph(tmp_path):
+    secret = (" ".join(["Това изречение говори за зюмбюлчето на моя стар съсед."] * 12), 'sensitive="yes"')
+    crawl = doc([bulgarian(1, 20), secret], url="https://a.example/") + doc([secret], url="https://b.example/")
+    classla_web.build(saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", jobs=1)
+    page = (tmp_path / "c/report.html").read_text()
+    assert bulgarian(1, 20) in page and "зюмбюлчето" not in page
+
+
 def test_an_export_never_replaces_its_input(dated, marked):
     for source, output in ((dated, dated), (marked, marked / "catalogue/00000.jsonl.gz")):
         with pytest.raises(ClasslaWebError, match="belongs to the input"):
