@@ -3,11 +3,13 @@
 import shlex
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.harness import Bench, Comparison, api, cli, timed
 from classla_web import Corpus
 
-LARGE_TOKENS = 100_000_000
+MEDIUM_TOKENS, LARGE_TOKENS = 10_000_000, 100_000_000
+QUERIES_ON_LARGE = 3
 MORE_TEXT = ("web-hr500k", "parlamint", "wikipedia-exams")
 
 # Each query, and the awk program that counts the same. A tag has no tab.
@@ -32,30 +34,24 @@ def run(bench: Bench) -> Iterator[Comparison | str]:
             "build", bench.data / "crawl/hr.macocu.xml.xz", *texts, "--lang", "hr", "--to", "sketch", "-o", real
         )
         subprocess.run(build, check=True, capture_output=True)
-    folders = [real]
-    if not bench.quick:
-        generator = "benchmarks/inputs/shuffled_corpus.py"
-        folders.append(bench.generated(f"shuffled-{LARGE_TOKENS}", generator, real, LARGE_TOKENS))
-    for folder in folders:
-        tokens, awk = (
-            Corpus(folder).counts.tokens,
-            f"zcat {shlex.quote(str(folder))}/sketch/*.gz | LC_ALL=C awk -F'\\t'",
+    for size in [None] if bench.quick else [None, MEDIUM_TOKENS, LARGE_TOKENS]:
+        folder = (
+            bench.generated(f"shuffled-{size}", "benchmarks/inputs/shuffled_corpus.py", real, size) if size else real
         )
-        for job, (query, program) in QUERIES.items():
-            timings = (
-                timed(cli("search", folder, query, "--count")),
-                timed(api(f"print(classla_web.count_hits({str(folder)!r}, {query!r}).hits)")),
-                timed(f"{awk} {shlex.quote(program + ' END { print n }')}"),
-            )
-            assert len({timing.stdout for timing in timings}) == 1, timings
-            yield Comparison(f"search {job}", tokens, "tokens", *timings[:2], "zcat | awk", timings[2])
-        yield f"{tokens:,} tokens: a search took {timings[0].peak_mb:,.0f} MiB."
-        yield Comparison(
-            "keywords of a genre",
-            tokens,
-            "tokens",
-            timed(cli("keywords", folder, "--genre", "News")),
-            timed(api(f"classla_web.keywords({str(folder)!r}, genre='News')")),
-            "zcat | awk",
-            timed(f"{awk} {shlex.quote(KEYWORDS)}"),
-        )
+        yield from comparisons(folder, is_large=size == LARGE_TOKENS)
+
+
+def comparisons(folder: Path, is_large: bool) -> Iterator[Comparison | str]:
+    tokens, awk = Corpus(folder).counts.tokens, f"zcat {shlex.quote(str(folder))}/sketch/*.gz | LC_ALL=C awk -F'\\t'"
+    for job, (query, program) in list(QUERIES.items())[: QUERIES_ON_LARGE if is_large else None]:
+        by_cli = timed(cli("search", folder, query, "--count"))
+        by_api = timed(api(f"print(classla_web.count_hits({str(folder)!r}, {query!r}).hits)"))
+        peer = timed(f"{awk} {shlex.quote(program + ' END { print n }')}")
+        assert by_cli.stdout == by_api.stdout == peer.stdout, (by_cli, by_api, peer)
+        yield Comparison(f"search {job}", tokens, "tokens", by_cli, by_api, "zcat | awk", peer)
+    yield f"{tokens:,} tokens: a search took {by_cli.peak_mb:,.0f} MiB."
+    if not is_large:
+        by_cli = timed(cli("keywords", folder, "--genre", "News"))
+        by_api = timed(api(f"classla_web.keywords({str(folder)!r}, genre='News')"))
+        peer = timed(f"{awk} {shlex.quote(KEYWORDS)}")
+        yield Comparison("keywords of a genre", tokens, "tokens", by_cli, by_api, "zcat | awk", peer)
