@@ -28,7 +28,8 @@ def run_blocks(page, language, interpreter, folder):
 
 
 def test_the_commands_in_the_readme(tmp_path):
-    run_blocks("README.md", "sh", ["bash", "-e"], tmp_path)
+    printed = run_blocks("README.md", "sh", ["bash", "-e"], tmp_path)
+    assert printed.partition("\n")[0].replace("\t", "  ") in (ROOT / "README.md").read_text("utf-8").split("\n")[:25]
     assert all((tmp_path / name).stat().st_size for name in ("subset.jsonl", "ngrams/3gm.txt", "trend.png"))
     assert "web_bg.1" not in [text["id"] for text in classla_web.Corpus(tmp_path / "corpus").texts()]
 
@@ -36,6 +37,12 @@ def test_the_commands_in_the_readme(tmp_path):
 @pytest.mark.parametrize(("page", "printed"), [("README.md", "web_bg.1 "), ("docs/api.md", "spavaju spavati Vmr3p")])
 def test_the_python_examples(tmp_path, page, printed):
     assert printed in run_blocks(page, "python", [sys.executable, "-"], tmp_path)
+
+
+@pytest.mark.parametrize(("language", "interpreter"), [("sh", ["bash", "-e"]), ("python", [sys.executable, "-"])])
+def test_the_search_examples(tmp_path, language, interpreter):
+    classla_web.build(ROOT / "examples/crawl.xml", tmp_path / "corpus", lang="bg", jobs=1)
+    assert "пешеходен" in run_blocks("docs/search.md", language, interpreter, tmp_path)
 
 
 def test_workers_start_from_a_notebook(tmp_path):
