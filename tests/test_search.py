@@ -2,17 +2,23 @@ import gzip
 import os
 import pty
 import random
+import shutil
 import subprocess
 from collections import Counter
 from importlib import import_module
+from pathlib import Path
 
 import corpora
 import pytest
-from crawls import COMMAND, run
-from format_samples import CATS, HOSTILE, SOFIA, attributes, hostile_texts, token, write_corpus
+from crawls import COMMAND, run, saved
+from format_samples import CATS, HOSTILE, SOFIA, TREEBANK, attributes, hostile_texts, token, write_corpus
 from naive_search import FEATURES, WORDS, random_query
 
 import classla_web
+from classla_web.formats.conllu import ConlluReader
+from classla_web.formats.schema import schema_for
+from classla_web.formats.stored import StoredTexts
+from classla_web.languages import LANGUAGES
 
 FORMATS = ["sketch", "cwb", "conllu"]
 
@@ -130,6 +136,38 @@ def test_tokens_and_values_that_look_like_markup(tmp_path, format_name):
         for expression in (word, f"({word})"):
             (hit,) = classla_web.search(tmp_path, f'[lemma="{expression}"] within <text title="{title}"/>')
             assert (hit.match, hit.attributes["title"]) == (value.replace(" ", ""), value)
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_relations_and_entities(tmp_path, format_name):
+    documents, annotation = StoredTexts(ConlluReader(), "", TREEBANK.encode()).annotated()
+    schema = schema_for(LANGUAGES["bg"], layers=["syntax", "entities"])
+    write_corpus(tmp_path, [["all"]], [format_name], schema, lambda *_: (documents, annotation))
+
+    def matches(query):
+        return [hit.match for hit in classla_web.search(tmp_path, query) if hit.id == "d1"]
+
+    assert matches('[deprel="nsubj|obj" & head_lemma="beber"]') == ["Luis", "té"]
+    assert matches('<name type="PER"/>') == ["Ana María", "Luis", "Eva"]
+    assert matches('[upos="DET"] <name> []+ </name>') == ["el Banco de España"]
+    assert matches('de within <name type="ORG"/>') == ["de"]
+    assert printed(tmp_path, "de", "--by", "name.type").count("\t1\t") == 2
+
+
+def test_a_corpus_of_format_1_and_what_is_added_to_it(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "format-1/corpus", tmp_path / "c")
+    old = classla_web.Corpus(folder)
+    assert "\tчитаоницу\t" in printed(folder, "читаоницу")
+    text = " ".join(reversed(next(old.texts())["text"].split()))
+    grown = classla_web.add(folder, saved(tmp_path / "b.txt", text), mix_models=True, jobs=1).corpus
+    sizes = {row.value: row.hits for row in classla_web.count_hits(folder, "[]", by="batch").by_value}
+    assert sizes == {"1": old.counts.tokens, "2": grown.counts.tokens - old.counts.tokens}
+    assert classla_web.keywords(folder, batch=1)
+
+
+def test_a_bare_word_is_taken_letter_for_letter(tmp_path):
+    write_corpus(tmp_path, [[(attributes(1), [[list(map(token, ["dr.", "dro", "a.b", "axb", "e-mail", "čaj"]))]])]])
+    assert [printed(tmp_path, word, "--count") for word in ("dr.", "a.b", "e-mail c\u030caj")] == ["1\n"] * 3
 
 
 def test_a_spreadsheet_gets_a_header_and_no_formula(tmp_path):

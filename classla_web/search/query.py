@@ -35,7 +35,7 @@ BARE_WORD_COLUMNS = ("word", "lemma", "latin")
 _SYMBOL = re.compile(
     r"""\s*(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
     |(?P<count>\{\s*\d{0,9}\s*(?:,\s*\d{0,9}\s*)?\})
-    |(?P<word>\w(?:[\w\u0300-\u036f]|[-.'’@/](?=\w))*+)
+    |(?P<word>\w(?:[\w\u0300-\u036f]|[-.'’@/](?=\w))*+\.?)
     |(?P<sign>!==|==|!=|<=|>=|::|</|/>|%[a-z]+|\S))""",
     re.VERBOSE | re.DOTALL,
 )
