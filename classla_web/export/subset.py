@@ -14,8 +14,7 @@ from typing import NamedTuple, TypeVar, Unpack
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.export.editing import Edited
 from classla_web.export.formats import SUFFIXES, WITH_ROWS, WITH_TOKENS, parse_name
-from classla_web.export.layouts import Layout
-from classla_web.export.outputs import STDOUT, Target, open_outputs
+from classla_web.export.outputs import STDOUT, Layout, Target, open_outputs
 from classla_web.export.sampling import Sample, candidates_in, draw
 from classla_web.export.selection import Filters, Names, Selection, label_in, require, selection_of, split_names
 from classla_web.export.sources import Part, Source, open_source

@@ -1,22 +1,26 @@
-"""Writes `report.html`, one page that loads nothing."""
+"""Writes `report.html`, one page that loads nothing: the counts become the rows of its sections."""
 
 import re
 from collections import Counter
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from classla_web.clean.blocklist import BLOCKED, Blocklist
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REPORT, REPORT_DATA, Counts
+from classla_web.document import Analysis
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
 from classla_web.labels import GENRES, MIX, REASONS
-from classla_web.languages import find_language
-from classla_web.report import examples, sections
-from classla_web.report.gathering import condensed, encode_data, read_data
+from classla_web.languages import described, find_language
+from classla_web.report import examples, gathering
+from classla_web.report.examples import Example
+from classla_web.report.lemmas import key_lemmas
 from classla_web.run.tally import Tally
 from classla_web.text.address import public_url, without_secrets
 
@@ -37,11 +41,67 @@ _TEMPLATES.filters["public_url"] = public_url
 _TEMPLATES.filters["public_text"] = without_secrets
 _TEMPLATES.filters["public"] = lambda path: PurePath(path).name if PurePath(path).is_absolute() else public_url(path)
 
+SHOWN_DOMAINS = 50
+SHOWN_LEMMAS = 15
+_SHOWN_LANGUAGES = 5
+TAKEN_DOWN = "taken down since the build"
+# Of a drawn sentence, in pixels.
+_CHAR_WIDTH, _WORD_GAP, _LEVEL_HEIGHT = 9, 22, 26
+
+
+class Bar(NamedTuple):
+    label: str
+    amount: int
+    share: float
+    length: float  # against the longest
+
+
+class Loss(NamedTuple):
+    label: str
+    amount: int
+    left: int  # after this filter and all before it
+    examples: list[Example]
+
+
+class Domain(NamedTuple):
+    name: str
+    texts: int
+    words: int
+    genres: list[Bar]
+    duplicate_share: float  # of its texts and duplicates together
+    generated: float  # the mean score
+    examples: list[Example]
+
+
+class Genre(NamedTuple):
+    name: str
+    lemmas: list[str]
+    text_id: str
+    sentence: list[Analysis]
+
+
+class Arc(NamedTuple):
+    start: float  # over the head
+    end: float  # over the dependent
+    height: int
+    relation: str
+
+
+class Drawing(NamedTuple):
+    """A sentence with its tree above the words and its names below."""
+
+    text_id: str
+    words: list[tuple[float, Analysis]]  # with the middle of each
+    arcs: list[Arc]
+    names: list[tuple[int, int, str]]  # left, right and type
+    width: int
+    height: int  # of the tree
+
 
 def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
     """Write the corpus's report.html again, or a copy of it to `output`, which must not exist. Gives its path."""
     folder = Path(corpus)
-    page = _page(Corpus(folder).manifest, read_data(folder))
+    page = _page(Corpus(folder).manifest, gathering.read_data(folder))
     path = folder / REPORT if output is None else Path(output)
     if output is not None and path.exists():
         raise ClasslaWebError(f"{path}: it exists already. Remove it, or choose another name.")
@@ -52,11 +112,11 @@ def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None
 
 def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: Blocklist | None = None) -> None:
     """Writes the page and its data for a corpus that is being put together. It quotes no text of the block list."""
-    data = condensed(total)
+    data = gathering.condensed(total)
     if blocklist is not None:
         examples.remove_samples(data, lambda _, example: any(map(blocklist.is_quoted_by, examples.quoted_in(example))))
         data.samples = {key: samples for key, samples in data.samples.items() if samples}
-    (folder / REPORT_DATA).write_bytes(encode_data(data))
+    (folder / REPORT_DATA).write_bytes(gathering.encode_data(data))
     (folder / REPORT).write_bytes(_page(manifest, data))
 
 
@@ -89,18 +149,114 @@ def _page(manifest: dict[str, Any], data: Tally) -> bytes:
         colours={genre: number for number, genre in enumerate(GENRES)},
         mix=MIX,
         tools=_tools_that_ran(manifest),
-        withheld=(sections.TAKEN_DOWN, REASONS[BLOCKED.reason]),
-        funnel=sections.funnel(counts, manifest.get("taken_down", 0), data),
-        dropped_paragraphs=sections.dropped_paragraphs(counts, data),
+        withheld=(TAKEN_DOWN, REASONS[BLOCKED.reason]),
+        funnel=funnel(counts, manifest.get("taken_down", 0), data),
+        dropped_paragraphs=dropped_paragraphs(counts, data),
         charts={
-            "genres": sections.bars(counts.genres),
-            "topics": sections.bars(counts.topics),
-            "lengths": sections.length_bars(data),
-            "qualities": sections.bars(Counter({key or "none": n for key, n in counts.qualities.items()})),
+            "genres": bars(counts.genres),
+            "topics": bars(counts.topics),
+            "lengths": length_bars(data),
+            "qualities": bars(Counter({key or "none": n for key, n in counts.qualities.items()})),
         },
-        domains=sections.domains(data),
-        genres=sections.genres(counts, data),
-        drawing=sections.drawing(data),
+        domains=domains(data),
+        genres=genres(counts, data),
+        drawing=drawing(data),
         is_split_for_cwb=counts.tokens > MAX_TOKENS_PER_CWB_CORPUS,
     )
     return page.encode(errors="replace")
+
+
+def bars(counts: Mapping[str, int]) -> list[Bar]:
+    return _bars(dict(sorted(counts.items(), key=lambda item: (item[0] == MIX, -item[1], item[0]))))
+
+
+def length_bars(data: Tally) -> list[Bar]:
+    labels = [f"{start:,}–{end - 1:,}" for start, end in pairwise(gathering.LENGTH_STARTS)]
+    labels.append(f"{gathering.LENGTH_STARTS[-1]:,} or more")
+    counts = [data.tables[gathering.LENGTHS][str(start)] for start in gathering.LENGTH_STARTS]
+    return _bars(dict(zip(labels, counts, strict=True))) if any(counts) else []
+
+
+def _bars(counts: Mapping[str, int]) -> list[Bar]:
+    total, most = sum(counts.values()), max(counts.values(), default=0)
+    return [Bar(label, count, count / total, count / most) for label, count in counts.items()]
+
+
+def funnel(counts: Counts, taken_down: int, data: Tally) -> list[Loss]:
+    """In the order of the filters. The rejects count a text that was taken down as blocked."""
+    rejected = counts.rejected + Counter({TAKEN_DOWN: taken_down}) - Counter({BLOCKED.reason: taken_down})
+    losses, left = [], counts.documents
+    for reason in dict.fromkeys([*REASONS, *sorted(counts.rejected), TAKEN_DOWN]):
+        if count := rejected[reason]:
+            left -= count
+            losses.append(Loss(REASONS.get(reason, reason), count, left, _examples(data, examples.DROPPED + reason)))
+    return losses
+
+
+def dropped_paragraphs(counts: Counts, data: Tally) -> list[Loss]:
+    commonest = bars(counts.foreign_paragraphs)[:_SHOWN_LANGUAGES]
+    languages = "; ".join(f"{described(bar.label)} {bar.amount:,}" for bar in commonest)
+    kinds = (
+        (f"in another language: {languages}", counts.foreign_paragraphs.total(), examples.FOREIGN_PARAGRAPHS),
+        ("that earlier texts have too", counts.repeated_paragraphs, examples.REPEATED_PARAGRAPHS),
+    )
+    return [Loss(label, count, 0, _examples(data, examples.DROPPED + kind)) for label, count, kind in kinds if count]
+
+
+def domains(data: Tally) -> list[Domain]:
+    words = data.tables[gathering.DOMAIN_WORDS]
+    by_genre = {
+        name.removeprefix(gathering.DOMAIN_TEXTS): table
+        for name, table in data.tables.items()
+        if name.startswith(gathering.DOMAIN_TEXTS)
+    }
+    rows = []
+    for name in gathering.largest_domains(data, words, SHOWN_DOMAINS):
+        mix = Counter({genre: table[name] for genre, table in by_genre.items() if table[name]})
+        texts, duplicates = mix.total(), data.tables[gathering.DOMAIN_DUPLICATES][name]
+        generated = data.tables[gathering.DOMAIN_GENERATED][name] / texts / 100
+        shown = _examples(data, examples.OF_DOMAIN + name)
+        rows.append(Domain(name, texts, words[name], bars(mix), duplicates / (texts + duplicates), generated, shown))
+    return rows
+
+
+def genres(counts: Counts, data: Tally) -> list[Genre]:
+    lemmas = key_lemmas(data, SHOWN_LEMMAS)
+    rows = []
+    for name in [bar.label for bar in bars(counts.genres)] or [""]:
+        sentence, *_ = _examples(data, examples.SENTENCE + name) or [{"id": "", "tokens": []}]
+        analyses = [Analysis(*token) for token in sentence["tokens"]]
+        rows.append(Genre(name, [] if name == MIX else lemmas.get(name, []), sentence["id"], analyses))
+    return rows
+
+
+def drawing(data: Tally) -> Drawing | None:
+    sentence = next(iter(_examples(data, examples.WITH_NAMES) + _examples(data, examples.PARSED)), None)
+    if sentence is None:
+        return None
+    analyses = [Analysis(*token) for token in sentence["tokens"]]
+    # A relation's name must fit between neighbours too.
+    labels = [relation for _, relation in sentence["heads"]] or [""] * len(analyses)
+    chars = [
+        max(len(each.form), len(each.upos) * 3 // 4, len(label) * 3 // 4)
+        for each, label in zip(analyses, labels, strict=True)
+    ]
+    edges = list(accumulate((count * _CHAR_WIDTH + _WORD_GAP for count in chars), initial=0))
+    middles = [(left + right) / 2 for left, right in pairwise(edges)]
+    links = [(head - 1, place, relation) for place, (head, relation) in enumerate(sentence["heads"])]
+    levels, arcs = [0] * len(analyses), []  # of the highest arc over the gap after each word
+    for head, place, relation in sorted(links, key=lambda link: abs(link[0] - link[1])):
+        if 0 <= head < len(analyses) and head != place:
+            low, high = sorted((head, place))
+            level = max(levels[low:high]) + 1
+            levels[low:high] = [level] * (high - low)
+            start = middles[head] + (6 if place > head else -6)  # clear of the arrow that points at the head
+            arcs.append(Arc(start, middles[place], level * _LEVEL_HEIGHT, relation))
+    height = (max(levels) + 1) * _LEVEL_HEIGHT if links else 0
+    arcs += [Arc(middles[place], middles[place], height, relation) for head, place, relation in links if head == -1]
+    names = [(edges[start] + 4, edges[end] - 4, label) for start, end, label in sentence["names"]]
+    return Drawing(sentence["id"], list(zip(middles, analyses, strict=True)), arcs, names, edges[-1], height)
+
+
+def _examples(data: Tally, key: str) -> list[Example]:
+    return [example for _, example in data.samples.get(key, ())]
