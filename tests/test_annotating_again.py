@@ -136,3 +136,8 @@ def test_annotate_and_classify_read_the_same_inputs(tmp_path, corpus, name):
     labelled = map(json.loads, run("classify", source, "--lang", "bg").stdout.splitlines())
     fields = ("id", "text", "genre", "genre_confidence")
     assert [[row[field] for field in fields] for row in labelled] == [[row[x] for x in fields] for row in rows(corpus)]
+
+
+def test_blank_lines_end_the_sentences_of_a_vertical_without_tags(tmp_path):
+    built = build(saved(tmp_path / "in.vert", "Да\n.\n\nНе\nсега\n!\n"), tmp_path / "c")
+    assert [[word.form for word in each.words] for each in built.sentences()] == [["Да", "."], ["Не", "сега", "!"]]

@@ -36,7 +36,8 @@ def test_a_treebank_survives_a_vertical(tmp_path, caplog, suffix, keeps_registry
     converted(saved(tmp_path / "in.conllu", TREEBANK), vertical)
     (registry,) = tmp_path.glob("a.*/registry/a")
     assert validate(vertical, registry).faults == []
-    source = vertical if keeps_registry else vertical.rename(tmp_path / "moved")
+    as_windows_saves_it = b"\xef\xbb\xbf" + vertical.read_bytes().rstrip().replace(b"\n", b"\r\n")
+    source = vertical if keeps_registry else saved(tmp_path / "moved", as_windows_saves_it)
     assert converted(source, tmp_path / "out.conllu") == TREEBANK
     assert caplog.text == ""
 
@@ -66,6 +67,13 @@ def test_a_treebank_without_texts_keeps_its_sentences(tmp_path, monkeypatch, blo
     monkeypatch.setattr(stored, "_BLOCK_BYTES", block_bytes)
     source = saved(tmp_path / "in", "\ufeff" + "\r\n".join(sentences(TREEBANK)))
     assert sentences(converted(source, tmp_path / "out.conllu")) == sentences(TREEBANK)
+
+
+def test_glue_that_only_the_text_comment_shows_is_kept(tmp_path, caplog):
+    source = saved(tmp_path / "in", TREEBANK.replace("NER=O|SpaceAfter=No", "NER=O"))
+    assert (converted(source, tmp_path / "out.conllu"), caplog.text) == (TREEBANK, "")
+    converted(saved(tmp_path / "in", TREEBANK.replace("Luis bebe té", "Luis bebe")), tmp_path / "out.conllu")
+    assert "`# text` comments that differ" in caplog.text
 
 
 @st.composite
@@ -148,6 +156,11 @@ def test_another_corpus_s_vertical_keeps_its_columns_and_tells_what_cannot_stay(
     assert "<div> that" in caplog.text and "<hi>" not in caplog.text
     assert "\tmood=a\\pb|SpaceAfter=No\n" in converted(source, tmp_path / "a.conllu").replace("hi=B-MISC|", "")
     assert "rend of <hi>; size of <hi>" in caplog.text
+
+
+def test_a_column_that_only_shares_the_name_of_one_of_ours_is_kept(tmp_path):
+    source = saved(tmp_path / "in.vert", "<!-- #vrt positional-attributes: word id head_upos -->\nTea\tw7\tVERB\n")
+    assert converted(source, tmp_path / "a.conllu").endswith("\town_head_upos=VERB|own_id=w7\n\n")
 
 
 def test_a_layer_that_the_first_texts_lack_is_not_lost_in_silence(tmp_path, caplog, monkeypatch):

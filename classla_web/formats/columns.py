@@ -128,7 +128,7 @@ def pieces(values: Iterable[str], ids: Places) -> Pieces:
 
 def assemble(tokens: Tokens, per_token: Sequence[Pieces], boundaries: Sequence[str]) -> bytes:
     """Join each token's pieces, with one boundary before the first sentence and one after every sentence."""
-    encoded = pieces(boundaries, np.arange(len(boundaries)))
+    encoded = np.array([boundary.encode() for boundary in boundaries], dtype=object)
     table = np.stack(per_token, axis=1)
     table[tokens.sentence_ends - 1, -1] += encoded[1:]
     table[0, 0] = encoded[0] + table[0, 0]

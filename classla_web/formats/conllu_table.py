@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from classla_web.document import (
     Spans,
     entity_spans,
 )
+from classla_web.formats.columns import running_texts
 from classla_web.formats.lines import (
     Division,
     Lines,
@@ -39,7 +40,7 @@ from classla_web.settings import NAME_PATTERN
 MISC = "misc"  # the column for the rest of MISC
 _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(1, 10)
 NO_SPACE, ENTITY_KEY = "SpaceAfter=No", "NER"
-COMMENT = re.compile(r"^#[ \t]*+(?:(newdoc|newpar)\b *+)?([^=\n]*+)(=?) *+(.*)", re.MULTILINE)
+COMMENT = re.compile(r"^#[^\S\n]*+(?:(newdoc|newpar)\b *+)?([^=\n]*+)(=?) *+(.*)", re.MULTILINE)
 _OUTER_SPACE = re.compile(rb"^(?:[ \t]|\xef\xbb\xbf)++|(?<![ \t])[ \t]++$", re.MULTILINE)
 _TOKEN_ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _WORD, _RANGE, _NODE, _BAD = range(4)
@@ -104,6 +105,7 @@ class ConlluTable:
             else:
                 annotation.columns[key] = column
         self._add_multiword_tokens(annotation)
+        _follow_texts(annotation, annotation.sentences.pop("text", []))
         return division.documents(annotation), annotation
 
     def retagged(self, annotation: Annotation) -> bytes:
@@ -114,14 +116,17 @@ class ConlluTable:
             cells = lines[row].split("\t")
             cells[_LEMMA:_HEAD] = word.lemma, word.upos, word.xpos, word.feats
             if word.deprel is not None:
-                cells[_HEAD:_DEPS] = str(word.head), word.deprel
+                cells[_HEAD:_MISC] = str(word.head), word.deprel, NO_VALUE
             if word.entity is not None:
                 kept = [item for item in cells[_MISC].split("|") if item.partition("=")[0].upper() != ENTITY_KEY]
                 cells[_MISC] = misc_of([*kept, f"{ENTITY_KEY}={word.entity}"])
             lines[row] = "\t".join(cells)
+        if annotation.heads is not None:  # like DEPS, empty nodes belong to the earlier trees
+            for row in self._rows[self._kinds == _NODE].tolist():
+                lines[row] = ""
         for row in self._rows[np.roll(self._opens, -1)].tolist():
             lines[row] += "\n"
-        return "".join([f"{line}\n" for line in lines if line]).encode()
+        return "".join([line if line == "\n" else f"{line}\n" for line in lines if line]).encode()
 
     def _read_comments(self) -> tuple[dict[int, dict[str, str]], dict[int, dict[str, str]], set[str]]:
         """The attributes of paragraphs and of sentences by their first word, and what is neither."""
@@ -140,7 +145,7 @@ class ConlluTable:
             last_place = place
             key = ID if key == "sent_id" else key
             if sign and key not in described:
-                if key not in ("text", "global.columns"):
+                if key != "global.columns":
                     described[key] = value
             elif key:
                 unread.add("comments that are no `name = value`, or that repeat a name")
@@ -187,6 +192,22 @@ class ConlluTable:
         if any(rest := ["|".join([item for item in items if item not in (NO_SPACE, NO_VALUE)]) for items in miscs]):
             attributes[MISC] = rest
         annotation.spans[MULTIWORD] = Spans(starts, ends, attributes)
+
+
+def _follow_texts(annotation: Annotation, texts: Sequence[str]) -> None:
+    """Some treebanks mark no glue, which their `# text` comments show all the same."""
+    tokens, ends = annotation.tokens, annotation.tokens.sentence_ends
+    for sentence, (given, made) in enumerate(zip(texts, running_texts(annotation, ends), strict=False)):
+        if given and given != made:
+            start, place, glued = ends[sentence - 1] if sentence else 0, 0, []
+            for form in tokens.forms[start : ends[sentence]]:
+                place += len(form) if given.startswith(form, place) else len(given) + 1
+                glued.append(not given.startswith(" ", place))
+                place += not glued[-1]
+            if place == len(given) and not tokens.glued[start : ends[sentence] - 1].any():
+                tokens.glued[start : ends[sentence] - 1] = glued[:-1]
+            else:
+                annotation.unread.add("`# text` comments that differ from their tokens")
 
 
 def _read_id(spelling: str) -> tuple[int, int, int]:

@@ -109,7 +109,7 @@ def is_vertical(head: bytes, file: str) -> bool:
     """Prevertical text, TEI and tables also have tags or tabs, but not a word to each line."""
     lines = _token_lines(head)
     tokens = [line for line in lines if _TOKEN.fullmatch(line)]
-    if b"\0" in head:
+    if 100 * head.count(b"\0") > len(head):
         return False
     if dialect_shown_by(b"", file):
         return 2 * len(tokens) >= len(lines)
@@ -134,8 +134,19 @@ def columns_shown_by(head: bytes, dialect: Dialect, declared: Sequence[str] = ()
     for name, values in zip(names, columns, strict=True):
         known = KNOWN_COLUMNS.get(name if _OTHER_NAMES.get(name) in names else _OTHER_NAMES.get(name, name))
         is_set = dialect.encloses_sets and all(value[:1] == value[-1:] == "|" for value in values)
+        if known and not _follows_from_others(known, values, columns[0], names):
+            name, known = f"own_{name}", None
         named.append(known._replace(name=name) if known else Column(name, is_set=is_set))
     return tuple(named)
+
+
+def _follows_from_others(column: Column, values: list[str], words: list[str], names: list[str]) -> bool:
+    """False for another corpus's column that only has the name of one that our writers work out."""
+    if column.source in ("number", "head"):
+        return 2 * sum(bool(_HEAD.fullmatch(value)) for value in values) >= len(values)
+    if column.source == "latin":
+        return values == list(map(to_latin, words))
+    return "head" in names or not column.source.startswith("head_")
 
 
 def _token_lines(head: bytes) -> list[bytes]:
@@ -148,7 +159,8 @@ def _names_by_values(columns: list[list[str]], dialect: Dialect) -> list[str]:
         return place < len(columns) and all(map(shape.fullmatch, columns[place]))
 
     names = [column.name for column in SIX_COLUMNS]
-    if not all_match(len(names) - 1, _HEAD):
+    numbers = columns[len(names) - 1] if len(columns) >= len(names) else [""]
+    if 2 * sum(map(str.isdigit, numbers)) < len(numbers):
         return ["word", *(f"column{place}" for place in range(2, len(columns) + 1))]
     if all_match(6, _HEAD) and all_match(7, _RELATION):
         names += [column.name for column in SYNTAX_COLUMNS[: 4 if all_match(9, _UPOS) else 2]]

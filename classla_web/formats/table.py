@@ -153,7 +153,9 @@ class VerticalTable:
         """`text_offsets` are where the texts end in the data."""
         self._check_widths()
         text_ends = self.tokens_before(text_offsets)
-        division = Division(text_ends, self.regions(PARAGRAPH), self.regions(SENTENCE))
+        blank_lines = self._tag_places[self._tags_of("")]  # they end sentences where no tags do
+        sentences = self.regions(SENTENCE) if SENTENCE in self._tags.names else Spans(blank_lines, blank_lines, {})
+        division = Division(text_ends, self.regions(PARAGRAPH), sentences)
         annotation = division.annotation(*self._analyses(), self.glued)
         sources = {column.source: place for place, column in enumerate(self.reader.columns)}
         if "head" in sources:

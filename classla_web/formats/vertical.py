@@ -47,6 +47,7 @@ MAX_VALUE_BYTES = min(dialect.max_value_bytes for dialect in DIALECTS.values())
 
 _TAG_END = rb"(?: [^\t\n]*)?>[ \t\r]*(?=\n)"
 _LAST_BREAK = re.compile(rb"(?s).+\n *</(?:s|p|text|doc)>[ \t\r]*\n()")
+_LAST_BLANK_LINE = re.compile(rb"(?s).+\n\r?\n()")
 _TAG_CONTENT = re.compile(rb"\s*<[^\s/>]*\s*(.*?)/?>\s*")
 # The published files leave quotes inside values as they are.
 _LOOSE_ATTRIBUTE = re.compile(r'([\w.-]+)="(.*?)"(?=\s+[\w.-]+="|\s*$)')
@@ -173,17 +174,18 @@ class VerticalReader:
     def last_cut(self, data: bytes, whole_texts: bool) -> int:
         found = _text_tag_pattern(b"(?s:.*)\n()<", self.text_structure).match(data)
         if not found and not (whole_texts and self.opens_text(data)):
-            found = _LAST_BREAK.match(data)
+            found = _LAST_BREAK.match(data) or _LAST_BLANK_LINE.match(data)
         return found.start(1) if found else 0
 
     def is_text(self, piece: bytes) -> bool:
         name = self.text_structure
         if name is None:
             return not all(map(MARKUP.fullmatch, piece.splitlines()))
+        piece = with_line_feeds(piece)
         opens = self.opens_text(piece)
         if opens and piece.endswith(f"\n</{name}>\n".encode()):
             return True
-        closing = _text_tag_pattern(b"\n</", name).search(with_line_feeds(piece)) if opens else None
+        closing = _text_tag_pattern(b"\n</", name).search(piece) if opens else None
         if (line := _first_token(piece, closing.end() if closing else 0)) is None:
             return opens
         if opens and not closing:

@@ -83,7 +83,7 @@ def _verdicts(ours: Word, true: Word, code: str) -> Iterator[tuple[str, bool]]:
     if true.xpos != NO_VALUE:
         yield "XPOS", ours.xpos == true.xpos
         if code == "mk":  # its treebank calls the same adjectives now one and now the other
-            yield _MERGED_XPOS, ours.xpos.replace("Ag", "Af", 1) == true.xpos.replace("Ag", "Af", 1)
+            yield _MERGED_XPOS, _merged(ours.xpos) == _merged(true.xpos)
     if {true.upos, true.xpos, true.feats} != {NO_VALUE}:  # a tagged word with _ here has no features
         yield "feats", set(ours.feats.split("|")) == set(true.feats.split("|"))
     if true.lemma != NO_VALUE:
@@ -93,6 +93,11 @@ def _verdicts(ours: Word, true: Word, code: str) -> Iterator[tuple[str, bool]]:
     if ours.head is not None and true.head is not None:
         yield "UAS", ours.head == true.head
         yield "LAS", ours.head == true.head and _main_relation(ours) == _main_relation(true)
+
+
+def _merged(xpos: str) -> str:
+    """Ag has no degree where Af has the positive."""
+    return xpos.replace("Ag-", "Afp", 1).replace("Ag", "Af", 1)
 
 
 def _has_conventional_lemma(word: Word) -> bool:

@@ -1,0 +1,46 @@
+"""The measures of `models evaluate`, with an annotator whose every answer is known."""
+
+import pytest
+from crawls import saved
+from format_samples import TREEBANK, conllu
+
+from classla_web import evaluate_models
+from classla_web.annotate.compact.annotator import CompactAnnotator
+from classla_web.formats.conllu import ConlluReader
+
+
+@pytest.fixture
+def scores(tmp_path, monkeypatch):
+    def of(gold, predicted, lang):
+        _, annotation = ConlluReader().annotated([predicted.encode()])
+        monkeypatch.setattr(CompactAnnotator, "annotate", lambda self, tokens: annotation)
+        return evaluate_models(saved(tmp_path / "gold.conllu", gold), lang)
+
+    return of
+
+
+def test_attachment_without_subtypes_and_whole_entities(scores):
+    predicted = TREEBANK.replace("\tflat:name\t", "\tflat\t")  # no fault
+    predicted = predicted.replace("\t3\tobl\t", "\t3\tobj\t").replace("\t2\tobj\t", "\t1\tobj\t")
+    predicted = predicted.replace("NER=I-PER", "NER=O").replace("NER=B-LOC", "NER=O")
+    found = scores(TREEBANK, predicted, "hr")
+    assert (found["UAS"], found["LAS"]) == ((21 / 22, 22), (20 / 22, 22))
+    assert found["entity F1"] == (2 * 4 / (5 + 6), 6)
+
+
+def sentence(*words):
+    lines = (f"{number} {form} {lemma} X {xpos} _ _ _ _ _\n" for number, (form, lemma, xpos) in enumerate(words, 1))
+    return conllu("".join(lines))
+
+
+def test_bulgarian_lemmas_without_the_treebank_s_conventions(scores):
+    forms, tags = "видя София тук във 3 км г. котки".split(), "V Np Pdl R Mc Nc Nc Nc".split()
+    gold, ours = "видя-(се) софия там във три километър година котка", "видя София тук в 3 км г. котки"
+    found = scores(*(sentence(*zip(forms, lemmas.split(), tags, strict=True)) for lemmas in (gold, ours)), "bg")
+    assert (found["lemma"], found["lemma, without conventions"]) == ((0, 8), (2 / 3, 3))
+
+
+def test_macedonian_adjectives_merged(scores):
+    gold, ours = ([("нов", "нов", xpos) for xpos in tags.split()] for tags in ("Afpms-n Afpms-n", "Ag-ms-n Ag-fs-n"))
+    found = scores(sentence(*gold), sentence(*ours), "mk")
+    assert (found["XPOS"], found["XPOS, Af and Ag merged"]) == ((0, 2), (0.5, 2))
