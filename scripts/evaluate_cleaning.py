@@ -13,6 +13,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from identifier_texts import ROMANISATIONS
+
 import classla_web
 from classla_web.read.lines import lines_of
 from classla_web.text.alphabets import to_cyrillic, to_latin
@@ -21,6 +23,7 @@ SERBO_CROATIAN = ("bs", "cnr", "hr", "sr", "sr-Cyrl")
 CLOSE_PAIRS = {"bg": ("mk", "ru", "uk", "sr-Cyrl"), "mk": ("bg", "sr-Cyrl"), "sl": ("hr",), "sr": ("mk", "sl")}
 # Labelled by the crawl, and longer than any test paragraph: it makes the text one of the corpus's language.
 HOST = "x " * 2000
+UNLABELLED = {"drop_duplicates": False, "genre_model": "none", "topic_model": "none"}
 
 Rows = list[dict[str, Any]]
 
@@ -55,7 +58,7 @@ def language_filter(data: Path) -> None:
     print("| `--lang` | In-language kept | Foreign dropped | Of close languages |\n|---|---|---|---|")
     for lang, close in CLOSE_PAIRS.items():
         documents = (paragraphs(HOST, lang) + paragraphs(text) for group in texts.values() for text in group)
-        rows, _ = built(documents, lang, drop_duplicates=False, genre_model="none", topic_model="none")
+        rows, _ = built(documents, lang, **UNLABELLED)
         kept = Counter(labels[int(row["source_id"])] for row in rows if "\n" in row["text"])
         own = SERBO_CROATIAN if lang in SERBO_CROATIAN else (lang,)
         foreign = [label for label in totals if label not in own]
@@ -67,6 +70,19 @@ def language_filter(data: Path) -> None:
             f"| {1 - foreign_kept / foreign_total:.2%} of {foreign_total:,} |",
             ", ".join(f"{label} {1 - kept[label] / totals[label]:.2%}" for label in close) + " |",
         )
+
+
+def romanised(data: Path) -> None:
+    texts = test_texts((data / "langid").glob("*.test.jsonl.xz"))
+    print("\n| Typed in Latin letters | Paragraphs | Dropped from hr | Dropped from sl |\n|---|---|---|---|")
+    for code, habits in ROMANISATIONS.items():
+        typed = [text.lower().translate(habits[n % len(habits)]) for n, text in enumerate(texts[code])]
+        print(f"| {code} | {len(typed):,} |", end="")
+        for lang in ("hr", "sl"):
+            rows, _ = built((paragraphs(HOST, lang) + paragraphs(text) for text in typed), lang, **UNLABELLED)
+            whole = sum("\n" in row["text"] for row in rows)
+            print(f" {1 - whole / len(typed):.2%} |", end="")
+        print()
 
 
 def varieties(data: Path) -> None:
@@ -108,5 +124,5 @@ def duplicates(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    for evaluation in (language_filter, varieties, duplicates):
+    for evaluation in (language_filter, romanised, varieties, duplicates):
         evaluation(Path(sys.argv[1]))

@@ -52,6 +52,7 @@ def test_lost_letters_and_binary_are_garbled_but_foreign_names_and_plain_typing_
     }
     sound = {
         "no diacritics": plain,
+        "stray controls": plain.replace("tjedna", "tjed\x02na") + "\0",
         "a name": plain + " To je napisao Molière.",
         "names": LATIN + " Lech Wałęsa, Søren Kierkegaard i Bjørn Dæhlie jedu crème brûlée.",
         "questions": plain + " Zasto???? Kako?ne znam. http://a.example/?x=1",

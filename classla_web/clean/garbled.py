@@ -22,6 +22,7 @@ LETTERS_FILE = "letters.npz"
 
 # Damage condemns a text if it is frequent, or if it has hit a good part of what is not ASCII.
 LEAST_SIGNS, SIGNS_PER_WORD, SIGNS_PER_INTACT = 3, 0.02, 0.2
+BINARY_CONTROLS_PER_WORD = 0.1
 # In a text that is otherwise sound, a paragraph with a garbled word, or thick with damage, is dropped.
 SIGNS_PER_WORD_OF_PARAGRAPH, MOST_DROPPED_SHARE = 0.05, 0.25
 # Vowels are 35-45% of Cyrillic letters. Read in another encoding, under 20% of the letters come out as such.
@@ -32,7 +33,6 @@ FEW_PER_WORD, ALIEN_PER_WORD, SURELY_LOST = 0.025, 0.03, 0.99
 # _VOWEL is Cyrillic, _AEO the Latin letters that pass for such, and _LETTER any other letter that is not ASCII.
 _SPACE, _ASCII, _AEO, _QUESTION, _CONTROL, _CARON, _VOWEL, _LETTER, _ODD, _PLAIN, _CLASS_COUNT = range(11)
 _REMEDY = "get it again in its true encoding"
-_CONTROLS = "\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd"
 # Š and ž as controls; a letter lost inside a word; our letters as foreign ones, placed as they never are abroad.
 _GARBLED_WORD = re.compile(
     "[\x8a\x8e\x9a\x9e\ufffdèæą¹¾ľð](?:(?<=[\x8a-\x9e])|(?<=[^\\W\\d]\ufffd)[^\\W\\d]"
@@ -150,7 +150,10 @@ def _damage(text: str, controls: int, question_marks: int) -> list[str]:
     """What is wrong in any language."""
     found = _misread_utf8().findall(text)
     if controls:
-        found += re.findall(f"[{_CONTROLS}]", text)
+        found += re.findall("[\x80-\x9f\ufffd]", text)
+        # Word processors and PDF files leave a few of the others, which normalisation removes.
+        if controls >= max(LEAST_SIGNS, BINARY_CONTROLS_PER_WORD * text.count(" ")):
+            found += re.findall("[\x00-\x08\x0e-\x1b\x7f]", text)
     if question_marks > 1:
         found += re.findall(r"\?(?:(?<=[а-я].)[а-я]|(?<= .)\?+(?= \?))", text)
     return found

@@ -50,8 +50,8 @@ def paragraphs_of(text: str) -> list[Paragraph]:
     paragraphs = [[lines[0]]]
     for above, line in pairwise(lines):
         goes_on = _is_broken(above, line) or _is_full(above, line, width)
-        if is_spaced and len(above) > width / 2:
-            goes_on = goes_on or above.rstrip()[-1:] not in ".!?:…"
+        if is_spaced and not goes_on and len(above) > width / 2:
+            goes_on = above.rstrip()[-1:] not in ".!?:…" or _is_full(above, line, 0.7 * width)
         if (
             not (goes_on and above.strip() and line.strip())
             or _LIST_ITEM.match(line)

@@ -81,7 +81,7 @@ def _layout(member: Member) -> _Layout | None:
         (len(cells), _Layout(separator, cells, line))
         for separator, sample in samples.items()
         for place, (line, cells) in enumerate(sample[:_MOST_TITLE_ROWS])
-        if _is_header(cells) and not _TEXT_NAMES.isdisjoint(map(plain_name, cells))
+        if _share_of_names(cells) > 0.5 and not _TEXT_NAMES.isdisjoint(map(plain_name, cells))
         if is_named or (len(cells) > 1 and _share_with(len(cells), sample[place + 1 :]) > 0.7)
     ]
     if headed:
@@ -102,8 +102,8 @@ def _mentions_text(member: Member) -> bool:
     return not _TEXT_NAMES.isdisjoint(words)
 
 
-def _is_header(cells: list[str]) -> bool:
-    return all(len(cell) <= _LONGEST_NAME and not _NO_NAME.search(cell) for cell in cells)
+def _share_of_names(cells: list[str]) -> float:
+    return sum(len(cell) <= _LONGEST_NAME and not _NO_NAME.search(cell) for cell in cells) / len(cells)
 
 
 def _share_with(width: int, sample: list[Row]) -> float:
@@ -112,7 +112,7 @@ def _share_with(width: int, sample: list[Row]) -> float:
 
 def _by_first_row(separator: str, table: list[Row]) -> _Layout:
     line, first = table[0]
-    if _is_header(first):
+    if _share_of_names(first) == 1:
         return _Layout(separator, first, line)
     sizes = [sum(len(cells[column]) for _, cells in table) for column in range(len(first))]
     return _Layout(separator, [""] * len(first), line - 1, sizes.index(max(sizes)))
