@@ -15,6 +15,7 @@ _LEAST_BROKEN_SHARE, _LEAST_FULL_SHARE, _WIDEST = 0.2, 0.75, 135
 # Lines of a proportional font fall short of the margin. Narrow ones must reach it, or else they are verse or a list.
 _SLACK, _NARROW = 0.85, 55
 _LIST_ITEM = re.compile(r"\s*(?:[-*•–·▪]|\d\d?\)|[a-zа-я]\))\s")
+_NO_CONTINUATION = re.compile(rf"{_LIST_ITEM.pattern}|\s*(?:http|www\.)")
 NOT_A_TEXT = re.compile(r"(?i)(?:^|[/\\])(?:readme|licen[cs]e|copying|changelog|(?:md5|sha[0-9]*)sums?)(?:\.\w+)*$")
 
 
@@ -69,6 +70,8 @@ def _wrapping_width(lines: list[str]) -> int:
     broken = [(above, line) for above, line in pairwise(lines) if len(above) <= _WIDEST and _is_broken(above, line)]
     if len(broken) < 2 or len(broken) < _LEAST_BROKEN_SHARE * sum(map(bool, lines)):
         return 0
+    if sum(len(line) > _WIDEST and " " in line for line in lines) > max(1, len(broken) / 4):
+        return 0
     width = sorted(len(above.rstrip()) for above, _ in broken)[len(broken) * 9 // 10]
     if width < _NARROW and len(broken) < 6:
         return 0
@@ -79,7 +82,7 @@ def _wrapping_width(lines: list[str]) -> int:
 
 
 def _is_broken(above: str, line: str) -> bool:
-    return line.lstrip()[:1].islower() and not _ends(above) and not line.lstrip().startswith(("http", "www."))
+    return line.lstrip()[:1].islower() and not _ends(above) and not _NO_CONTINUATION.match(line)
 
 
 def _ends(line: str) -> bool:
