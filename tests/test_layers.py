@@ -230,7 +230,7 @@ def test_a_corpus_gives_its_tokens_as_sentences_and_as_columns(tmp_path, to):
     assert table.sentence_ends.tolist() == [9, 16, 22]
 
 
-@pytest.mark.parametrize(("lang", "latin"), [("sr", ["Ljubav", "NJIVA", "ove", "godine"]), ("hr", None)])
+@pytest.mark.parametrize(("lang", "latin"), [("sr", ["Ljubav", "NJIVA", "ove", "gódine"]), ("hr", None)])
 def test_serbian_has_each_word_in_latin_script(tmp_path, lang, latin):
     words = ["Љубав", "ЊИВА", "ove", "године"]
     source = saved(tmp_path / "in.vert", "\n".join(["<text>", *words, "</text>"]))

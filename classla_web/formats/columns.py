@@ -1,7 +1,8 @@
 """What the writers share: the values of each column, and joining them without a Python step per token."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import add
 
 import numpy as np
@@ -48,7 +49,7 @@ class ColumnValues:
         if source in self._per_analysis:
             return Labels(self._per_analysis[source], annotation.analysis_ids)
         if source == "latin":
-            latin = list(map(to_latin, self._per_analysis["form"]))
+            latin = list(map(in_latin, self._per_analysis["form"]))
             return Labels(cut_all(latin, self._limit), annotation.analysis_ids)
         if source == "number":
             return token_numbers(annotation.tokens)
@@ -66,6 +67,12 @@ class ColumnValues:
         heads = _heads(annotation)
         places = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, len(heads))
         return np.append(annotation.analysis_ids, len(annotation.analyses))[places]
+
+
+@lru_cache(1 << 15)
+def in_latin(word: str) -> str:
+    """A Latin letter may join an accent that its Cyrillic one cannot."""
+    return unicodedata.normalize("NFC", to_latin(word))
 
 
 def token_numbers(tokens: Tokens) -> Labels:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from statistics import mode
 
+from classla_web.formats.columns import in_latin
 from classla_web.formats.schema import KNOWN_COLUMNS, LATIN, LEMMA, SIX_COLUMNS, SYNTAX_COLUMNS, Column, Schema
 from classla_web.formats.tagsets import SUFFIX_BYTES
-from classla_web.text.alphabets import to_latin
 
 Escapes = tuple[tuple[str, str], ...]  # applied in order
 
@@ -145,7 +145,7 @@ def _follows_from_others(column: Column, values: list[str], words: list[str], na
     if column.source in ("number", "head"):
         return 2 * sum(bool(_HEAD.fullmatch(value)) for value in values) >= len(values)
     if column.source == "latin":
-        return values == list(map(to_latin, words))
+        return values == list(map(in_latin, words))
     return "head" in names or not column.source.startswith("head_")
 
 
@@ -165,7 +165,7 @@ def _names_by_values(columns: list[list[str]], dialect: Dialect) -> list[str]:
     if all_match(6, _HEAD) and all_match(7, _RELATION):
         names += [column.name for column in SYNTAX_COLUMNS[: 4 if all_match(9, _UPOS) else 2]]
     copies = {LEMMA.name: [lempos[:-SUFFIX_BYTES] for lempos in columns[1]]} if dialect.stores_lemma else {}
-    copies[LATIN.name] = list(map(to_latin, columns[0]))
+    copies[LATIN.name] = list(map(in_latin, columns[0]))
     for place in range(len(names), len(columns)):
         fitting = [name for name, values in copies.items() if values == columns[place]]
         if set(columns[place]) != {"_"}:
