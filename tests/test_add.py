@@ -10,6 +10,7 @@ from test_interruptions import wait_until
 
 import classla_web
 from classla_web import ClasslaWebError, SettingsError
+from classla_web.io.drafts import unchanged
 from classla_web.run import shards
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -116,6 +117,13 @@ def test_a_take_down_holds_for_later_crawls_and_leaves_no_fingerprint(tmp_path, 
     assert added.counts.rejected == {"blocked": 2}
     assert added.corpus.manifest["taken_down"] == 1
     assert classla_web.validate(corpus).ok
+
+
+def test_a_reader_outlives_an_addition_but_not_a_take_down(tmp_path, corpus):
+    with unchanged(corpus):
+        classla_web.add(corpus, saved(tmp_path / "b.xml", page(3)))
+    with pytest.raises(ClasslaWebError, match="changed it meanwhile"), unchanged(corpus):
+        classla_web.takedown(corpus, domains="b.example", confirm=True)
 
 
 def test_other_models_are_never_mixed_in_silently(tmp_path, corpus, caplog):

@@ -119,22 +119,24 @@ def settle(folder: Path) -> None:
 
 @contextmanager
 def unchanged(folder: Path) -> Iterator[None]:
-    """For readers: fails if a commit overlaps the block, which may then have read some of each version."""
+    """For readers: fails if shards were replaced during the block. Shards that were only added do no harm."""
 
-    def version() -> tuple[int, int] | None:
+    def shards() -> set[tuple[str, int, int]]:
+        # Whatever rewrites a shard rewrites its rejects.
         settle(folder)
-        path = folder / MANIFEST
-        return ((status := path.stat()).st_ino, status.st_mtime_ns) if path.is_file() else None
+        with suppress(OSError):
+            return {(file.name, file.inode(), file.stat().st_mtime_ns) for file in os.scandir(folder / REJECTED)}
+        return set()
 
-    before = version()
+    before = shards()
     changed = ClasslaWebError(f"{folder}: another command changed it meanwhile. Run this one again.")
     try:
         yield
     except ClasslaWebError as error:  # a file that seems damaged may only be newer
-        if version() != before:
+        if not before <= shards():
             raise changed from error
         raise
-    if version() != before:
+    if not before <= shards():
         raise changed
 
 
