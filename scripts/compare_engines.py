@@ -60,7 +60,7 @@ QUERIES: list[str | tuple[str, str, str]] = [
 ]
 WITH_LAYERS: list[str | tuple[str, str, str]] = [
     '[deprel="obj" & head_lemma="imati"]',
-    '[deprel="amod" & head_upos="PROPN"] [head="0"]',
+    '[deprel="amod" & head_upos="NOUN"] [deprel="obj"]',
     (*['<name type="PER"/>'] * 2, '<name_type="PER"> []'),
     (*['[upos="ADJ"] within <name type="ORG|LOC"/>'] * 2, '[upos="ADJ"] :: match.name_type="ORG|LOC"'),
 ]
