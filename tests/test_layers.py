@@ -232,7 +232,7 @@ def test_a_corpus_gives_its_tokens_as_sentences_and_as_columns(tmp_path, to):
 
 @pytest.mark.parametrize(("lang", "latin"), [("sr", ["Ljubav", "NJIVA", "ove", "gódine"]), ("hr", None)])
 def test_serbian_has_each_word_in_latin_script(tmp_path, lang, latin):
-    words = ["Љубав", "ЊИВА", "ove", "године"]
+    words = ["Љубав", "ЊИВА", "ove", "го\u0301дине"]
     source = saved(tmp_path / "in.vert", "\n".join(["<text>", *words, "</text>"]))
     classla_web.build(source, tmp_path / "c", lang=lang, jobs=1)
     for dialect, place in (("sketch", 6), ("cwb", 7)):
