@@ -25,7 +25,7 @@ TREEBANKS = {"sl": "ssj-train", "hr": "set-train", "bg": "btb-dev"}  # for their
 VECTOR_WORDS = 250_000  # the trainer's default limit
 TREEBANK_SENTENCES = 4000
 KNOWN_FROM_COUNT = 3  # the lexicon has the words that are this frequent, which are about 95% of a text
-GENRE_TEXTS = 600
+GENRE_TEXTS = 400
 
 
 def lines_of(path: Path) -> list[str]:
@@ -79,11 +79,10 @@ def make_annotator(given: argparse.Namespace, texts: list[str], pool: Executor, 
 def make_trained_genre(data: Path, folder: Path) -> None:
     from stand_ins import classifiers
 
-    files = (data / "genre" / f"{name}.train.jsonl.xz" for name in ("ginco-sl", "hplt-bg"))
+    files = (data / "genre" / f"{name}.train.jsonl.xz" for name in ("hplt-sl", "hplt-bg"))
     rows = [json.loads(line) for file in files for line in lines_of(file)]
     examples = [(row["text"], row["label"]) for row in random.Random(0).sample(rows, GENRE_TEXTS)]
-    options = {"epochs": 3, "learning_rate": 2e-4, "subwords": 64, "upper_layers": 4}
-    classifiers.fine_tune(folder, "FacebookAI/xlm-roberta-base", examples, GENRES, **options)
+    classifiers.fit_head(folder, "FacebookAI/xlm-roberta-base", examples, GENRES)
 
 
 def make_seeded_classifier(folder: Path, tokeniser: Path, texts: list[str]) -> None:
@@ -105,7 +104,7 @@ def main() -> None:
         "--tokeniser",
         type=Path,
         help="a folder with XLM-RoBERTa's tokeniser, for classifiers with random weights; "
-        "without it, genre is XLM-RoBERTa from the hub, briefly fine-tuned",
+        "without it, genre is XLM-RoBERTa from the hub, with a fitted head",
     )
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()

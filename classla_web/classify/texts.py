@@ -68,7 +68,7 @@ def _labels(models: Models, texts: Iterable[str]) -> list[dict[str, str | float]
     normalised = ("\n".join(filter(None, map(normalize, text.splitlines()))) for text in texts)
     return [
         labels
-        for batch in batches(normalised, len, repeat(BATCH_CHARS))
+        for batch in batches(normalised, len, repeat(BATCH_CHARS * (1 if models.are_compact else 3)))
         for labels in label_texts(models.classifier(), batch, models.settings.mix_below)
     ]
 

@@ -47,18 +47,14 @@ def fine_tune(
     epochs: int,
     learning_rate: float,
     subwords: int,
-    upper_layers: int | None = None,
 ) -> None:
-    """Trains on the start of each (text, label): the whole model, or the head and some upper layers."""
+    """Trains on the start of each (text, label)."""
     transformers.set_seed(0)
     tokeniser = transformers.AutoTokenizer.from_pretrained(encoder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         encoder, hidden_dropout_prob=0, attention_probs_dropout_prob=0, **_label_options(names)
     )
-    if upper_layers:
-        model.roberta.requires_grad_(False)
-        model.roberta.encoder.layer[-upper_layers:].requires_grad_(True)
-    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], learning_rate)
+    optimiser = torch.optim.AdamW(model.parameters(), learning_rate)
     starts = range(0, len(examples), _BATCH_TEXTS)
     steps = epochs * len(starts)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
@@ -76,6 +72,28 @@ def fine_tune(
             schedule.step()
             total_loss += loss.item()
         print(f"epoch {epoch}: loss {total_loss / len(starts):.3f}", flush=True)
+    model.save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+
+
+def fit_head(folder: Path, encoder: str, examples: Sequence[tuple[str, str]], names: Sequence[str]) -> None:
+    """Logistic regression on what the frozen encoder makes of the start of each (text, label)."""
+    tokeniser = transformers.AutoTokenizer.from_pretrained(encoder)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder, **_label_options(names))
+    model.eval().requires_grad_(False)
+    texts, labels = zip(*examples, strict=True)
+    inputs = tokeniser(list(texts), truncation=True, max_length=64, padding=True, return_tensors="pt")
+    batches = zip(inputs.input_ids.split(_BATCH_TEXTS), inputs.attention_mask.split(_BATCH_TEXTS), strict=True)
+    vectors = torch.cat([model.roberta(*batch).last_hidden_state[:, 0] for batch in batches])
+    head, scales = model.classifier, 0.3 / vectors.std(0)
+    head.dense.weight.copy_(scales.diag())
+    head.dense.bias.copy_(-vectors.mean(0) * scales)
+    optimiser = torch.optim.AdamW(head.out_proj.requires_grad_().parameters(), 0.01, weight_decay=0.1)
+    features, targets = head.dense(vectors).tanh(), torch.tensor([names.index(label) for label in labels])
+    for _ in range(300):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(head.out_proj(features), targets).backward()
+        optimiser.step()
     model.save_pretrained(folder)
     tokeniser.save_pretrained(folder)
 

@@ -17,7 +17,7 @@ from classla_web.annotate.official import by_place
 from classla_web.annotate.official.checkpoints import END, PAD, START, Spellings
 from classla_web.annotate.official.layers import Arcs
 from classla_web.models.prepared import Ids, Prepared
-from classla_web.models.running import in_batches, sent
+from classla_web.models.running import in_batches, one_thread, sent
 
 
 class _Sizes(NamedTuple):
@@ -29,7 +29,7 @@ class _Sizes(NamedTuple):
     paired_tokens: int
 
 
-_ON_CPU, _ON_GPU = _Sizes(2048, 8192, 8192, 512), _Sizes(1 << 15, 1 << 22, 1 << 20, 1 << 13)
+_ON_CPU, _ON_GPU = _Sizes(2048, 8192, 8192, 512), _Sizes(1 << 15, 1 << 19, 1 << 19, 1 << 13)
 
 
 class _Network:
@@ -133,6 +133,7 @@ def _prefix_tree(characters: Ids, firsts: Ids, step: int, lengths: Ids) -> list[
 
 
 class Tagger(_Network):
+    @one_thread()
     def __call__(self, words: dict[str, Ids], spellings: Spellings, word_ids: Ids, lengths: Ids) -> NDArray[np.int16]:
         """Per token: the numbers of its XPOS, its UPOS, and the value of each feature."""
         parts = [
@@ -167,6 +168,7 @@ class Tagger(_Network):
 
 
 class Lemmatiser(_Network):
+    @one_thread()
     def __call__(self, spellings: Spellings, tags: Ids) -> tuple[Ids, NDArray[np.int16]]:
         """Per word: the edit that gives its lemma; and if that is 0, the lemma's characters up to an END."""
         starts = spellings.lengths.cumsum() - spellings.lengths
@@ -219,6 +221,7 @@ class Lemmatiser(_Network):
 
 
 class Parser(_Network):
+    @one_thread()
     def __call__(self, words: dict[str, Ids], spellings: Spellings, word_ids: Ids, lengths: Ids) -> list[Arcs]:
         """Every sentence begins with the root."""
         features = (self._embedded(f"ufeats_emb.{number}", ids) for number, ids in enumerate(words["feats"].T))
@@ -270,6 +273,7 @@ class Parser(_Network):
 
 
 class EntityRecogniser(_Network):
+    @one_thread()
     def __call__(self, words: Ids, spellings: Spellings, word_ids: Ids, lengths: Ids) -> NDArray[np.float32]:
         """Per token: the score of each tag."""
         parts = [self._embedded("word_emb", words), self._spelt(spellings), self._spelt(spellings, backwards=True)]
