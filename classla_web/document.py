@@ -1,6 +1,6 @@
 """What flows between the stages: documents, and their tokens as columns and spans."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, compress, count, pairwise
 from operator import attrgetter
@@ -123,6 +123,12 @@ class Spans(NamedTuple):
     ends: Places  # one past the last token
     attributes: dict[str, list[str]]  # a value for each span
 
+    def within(self, tokens: slice) -> "Spans":
+        """Those among these tokens, counted from the first."""
+        own = slice(*self.starts.searchsorted([tokens.start, tokens.stop]))
+        attributes = {name: values[own] for name, values in self.attributes.items()}
+        return Spans(self.starts[own] - tokens.start, self.ends[own] - tokens.start, attributes)
+
 
 @dataclass(slots=True)
 class Annotation:
@@ -169,6 +175,26 @@ class Annotation:
             sentences={name: each for name, each in earlier.sentences.items() if name not in stale},
             unread=earlier.unread,
         )
+
+    def split(self, paragraph_counts: Iterable[int]) -> Iterator["Annotation"]:
+        """Into runs of so many paragraphs. `joined` undoes it."""
+        tokens = self.tokens
+        sentence_cuts, token_cuts = [0, *tokens.paragraph_ends.tolist()], [0, *tokens.sentence_ends.tolist()]
+        for first, last in pairwise(accumulate(paragraph_counts, initial=0)):
+            sentences = slice(sentence_cuts[first], sentence_cuts[last])
+            own = slice(token_cuts[sentences.start], token_cuts[sentences.stop])
+            sentence_ends = tokens.sentence_ends[sentences] - own.start
+            paragraph_ends = tokens.paragraph_ends[first:last] - sentences.start
+            yield Annotation(
+                Tokens(tokens.forms[own], tokens.glued[own], sentence_ends, paragraph_ends),
+                self.analyses,
+                self.analysis_ids[own],
+                None if self.heads is None else self.heads[own],
+                {name: Labels.of(Labels(values, ids[own]).per_token()) for name, (values, ids) in self.columns.items()},
+                {name: spans.within(own) for name, spans in self.spans.items()},
+                {name: values[sentences] for name, values in self.sentences.items()},
+                self.unread,
+            )
 
     def of_paragraphs(self, places: Sequence[int] | Places) -> "Annotation":
         """Only these paragraphs, which are in ascending order, with all layers."""

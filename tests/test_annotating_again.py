@@ -49,7 +49,7 @@ def test_a_corpus_folder_is_built_into_the_same_corpus(tmp_path_factory, tmp_pat
 
 def test_a_published_vertical_keeps_all_but_its_tags_and_labels(tmp_path):
     published = text("pub.7", "Децата четат книги.", url="https://a.bg/", genre="Old", region="Юг", crawl_year="2024")
-    published += text("pub-b", "Децата четат книги.") + '<text id="pub.9">\n</text>\n'
+    published += text("pub-b", "Котките спят.") + '<text id="pub.9">\n</text>\n'
     published += text("pub.10", "а б").replace("\tX\tX", "", 1) + text("pub.11", "<3 https://ana:pw@a.bg/")
     built = build(saved(tmp_path / "pub.vert.xz", lzma.compress(published.encode())), tmp_path / "c")
     first, second, third = built.sentences()

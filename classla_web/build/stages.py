@@ -16,6 +16,7 @@ from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue, left_out
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
 from classla_web.models.serving import Models
+from classla_web.read.annotated import read_together
 from classla_web.report import examples, gathering
 from classla_web.run.job import Entry, Fingerprints
 from classla_web.run.tally import Tally
@@ -50,8 +51,8 @@ class CorpusJob:
         with tally.timing("load"):
             cleaner = _cleaner(settings)
         with tally.timing("parse"):
-            for entry in entries:
-                entry.document, entry.fault = entry.record.parse(settings.fields_to_read)
+            for entry, record in zip(entries, read_together([entry.record for entry in entries]), strict=True):
+                entry.document, entry.fault = record.parse(settings.fields_to_read)
                 _hide_secrets(entry.document)
                 if self.blocklist.blocks(entry.document, self._id_of(entry)):
                     entry.document, entry.fault = None, BLOCKED

@@ -1,14 +1,15 @@
 """Texts that come with their tokens: a vertical, CoNLL-U or a corpus folder. They are never read as prose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import MANIFEST
-from classla_web.document import Rejection
+from classla_web.document import Document, Rejection
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import reader_shown_by
 from classla_web.formats.jsonl import JsonlReader
@@ -90,38 +91,68 @@ def _records(run: StoredTexts) -> Iterator[Record]:
     """A faulty text is rejected, and costs no other."""
     line = run.first_line
     for piece in run.reader.split(run.data):
-        record = Record(run.file, line, piece, partial(_parse, run.reader, None), is_annotated=True)
+        record = Record(run.file, line, piece, _Parser(run.reader), is_annotated=True)
         try:
             if run.reader.is_text(piece):
                 own_id = normalize(str(run.reader.attributes(piece).get(ID, "")))
                 row = run.rows.get(own_id) if run.rows else None
-                yield record._replace(parser=partial(_parse, run.reader, row), source_id=own_id, text_id=own_id)
+                yield record._replace(parser=_Parser(run.reader, row), source_id=own_id, text_id=own_id)
         except (Malformed, UnicodeDecodeError) as error:
-            yield record._replace(content=b"", fault=_broken(record, error))
+            yield record._replace(fault=_broken(record, error))
         line += piece.count(b"\n")
 
 
-def _parse(reader: Reader, row: Attributes | None, record: Record, fields: Fields) -> Parsed:
-    assert isinstance(record.content, bytes)
-    try:
-        if isinstance(reader, JsonlReader):
-            (document,) = StoredTexts(reader, record.file, record.content, record.line).untokenised()
-        else:
-            (document,), annotation = reader.annotated([record.content])
-            document.annotation = replace(annotation, analyses=[])  # they are made anew
-    except (Malformed, UnicodeDecodeError) as error:
-        return record.blank_document(), _broken(record, error)
-    given = row or reader.attributes(record.content)
-    attributes = document.attributes = {"source_id": record.source_id} | as_text_attributes(given)
-    attributes.update({name: attributes[source] for name, source in fields.items() if source in attributes})
-    for name in attributes.keys() & NUMERIC_FIELDS:
-        if (number := as_number(attributes.pop(name))) is not None:
-            attributes[name] = number
-    set_dates(document, record)
-    return document, None if document.paragraphs else Rejection("empty", "it holds no tokens")
+def read_together(records: Sequence[Record]) -> list[Record]:
+    """The same records, with the tokens of annotated ones read in one go. One by one, that takes thrice as long."""
+    read: list[Record] = []
+    for reader, run in groupby(records, _reader_for):
+        group = list(run)
+        if reader is not None:
+            with suppress(Malformed, UnicodeDecodeError):  # parsing them one by one finds the faulty one
+                pairs = zip(group, _documents(reader, group), strict=True)
+                group = [
+                    each._replace(parser=replace(cast(_Parser, each.parser), document=text)) for each, text in pairs
+                ]
+        read += group
+    return read
+
+
+def _reader_for(record: Record) -> Reader | None:
+    return record.parser.reader if isinstance(record.parser, _Parser) and not record.fault else None
+
+
+def _documents(reader: Reader, records: Sequence[Record]) -> list[Document]:
+    texts = [cast(bytes, record.content) for record in records]
+    if isinstance(reader, JsonlReader):
+        return StoredTexts(reader, records[0].file, b"".join(texts), records[0].line).untokenised()
+    documents, annotation = reader.annotated(texts)
+    parts = replace(annotation, analyses=[]).split([len(document.paragraphs) for document in documents])
+    for document, part in zip(documents, parts, strict=True):
+        document.annotation = part
+    return documents
+
+
+@dataclass(frozen=True)
+class _Parser:
+    reader: Reader
+    row: Attributes | None = None  # its attributes, if a catalogue has them
+    document: Document | None = None  # if its tokens are read already
+
+    def __call__(self, record: Record, fields: Fields) -> Parsed:
+        try:
+            document = self.document or _documents(self.reader, [record])[0]
+        except (Malformed, UnicodeDecodeError) as error:
+            return record.blank_document(), _broken(record, error)
+        given = self.row or self.reader.attributes(cast(bytes, record.content))
+        attributes = document.attributes = {"source_id": record.source_id} | as_text_attributes(given)
+        attributes.update({name: attributes[source] for name, source in fields.items() if source in attributes})
+        for name in attributes.keys() & NUMERIC_FIELDS:
+            if (number := as_number(attributes.pop(name))) is not None:
+                attributes[name] = number
+        set_dates(document, record)
+        return document, None if document.paragraphs else Rejection("empty", "it holds no tokens")
 
 
 def _broken(record: Record, error: Malformed | UnicodeDecodeError) -> Rejection:
-    assert isinstance(record.content, bytes)
-    line, problem = fault_in(record.content, error)
+    line, problem = fault_in(cast(bytes, record.content), error)
     return Rejection("broken", f"line {record.line + line}: {problem}")
