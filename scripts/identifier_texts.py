@@ -5,10 +5,12 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from string import ascii_lowercase
 
 import justext
 from tagger_training.treebanks import read_treebank
 
+from classla_web.clean.garbled import distinct_words
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
 from classla_web.read.lines import lines_of
 from classla_web.text.alphabets import to_cyrillic, to_latin, without_diacritics
@@ -120,7 +122,8 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
     south_slavic = ("bg", "mk", "sl", "hbs_lat", "hbs_cyr")
     sources = [*running.items(), *imitations.items()]
     weights = [20 if code in south_slavic else 10 if code in (*_CYRILLIC, "cs", "sk") else 5 for code in running]
-    weights[list(running).index("hbs_lat")] = 35  # it has the most neighbours
+    for code in ("hbs_lat", "sl"):  # they have the most neighbours
+        weights[list(running).index(code)] = 35
     weights += [1] * len(imitations)
     sources += [(f"{code}_lat", running[code].lower()) for code in ROMANISATIONS]
     weights += [8] * len(ROMANISATIONS)
@@ -143,14 +146,18 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
 def letters_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str]]]:
     """Text typed with or without diacritics, against text whose letters with diacritics were deleted."""
     running = _running_texts(data)
+    others = [without_diacritics(running[code]) for code in ("en", "de", "it", "sq", "hu", "ro", "tr", "pl", "sk")]
+    others.append(" ".join("".join(random.choices(ascii_lowercase, k=random.randint(1, 6))) for _ in range(50_000)))
     losses = [dict.fromkeys(map(ord, letters + letters.upper())) for letters in ("šž", "čćđ", "čćđšž", "čćđšž")]
 
     def sample() -> tuple[str, str]:
         drawn = _snippet(running[random.choice(("sl", "hbs_lat"))], random.choice((200, 400, 800)))
+        if random.random() < 0.15:  # a crawl's label can pass anything for ours
+            return distinct_words(_snippet(random.choice(others), len(drawn))), "whole"
         if random.random() < 0.3:
             drawn += _snippet(running[random.choice(("en", "en", "de", "it"))], random.randrange(len(drawn) // 2))
         if random.random() < 0.5 and len(lost := drawn.translate(random.choice(losses))) < len(drawn) - 1:
-            return lost, "lost"
-        return without_diacritics(drawn) if random.random() < 0.6 else drawn, "whole"
+            return distinct_words(lost), "lost"
+        return distinct_words(without_diacritics(drawn) if random.random() < 0.6 else drawn), "whole"
 
     return ["lost", "whole"], sample

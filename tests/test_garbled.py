@@ -70,6 +70,11 @@ def test_a_single_garbled_word_is_not_kept(tmp_path):
     assert [row["text"] for row in corpus.texts()] == [long] * len(words)
 
 
+def test_letters_that_are_at_home_in_a_language_are_no_damage(tmp_path):
+    text = "Það var orðið mjög kalt þegar við komum heim, og hann sagði að við ættum að fara snemma að sofa."
+    assert [row["text"] for row in built(tmp_path, {"a": text}, "is").texts()] == [text]
+
+
 def test_one_garbled_paragraph_of_a_long_text_is_dropped(tmp_path):
     text = bulgarian(1, 300)
     corpus = built(tmp_path, {"a": f"{text}\n{PARAGRAPHS['bg'].encode('cp1251').decode('latin1')}"}, "bg")

@@ -140,7 +140,7 @@ def test_tei_gives_its_text_without_markup(tmp_path, caplog):
     text = """<?xml version="1.0"?><TEI><teiHeader><title>Роман</title><p>Лиценз</p></teiHeader>
 <text><body><div n="1"><head>Глава
 първа</head><p><s>Дум<hi rend="b">а</hi><note>Бележка.</note> и пре<lb break="no"/>нос.</s><s>Нов<lb/>ред,
-<choice><sic>грешка</sic><corr>поправка</corr></choice>.</s><!-- x --></p><lg><l>стих</l><l>друг</l></lg>
+<choice><sic>грешка</sic><corr>поправка</corr></choice>.</s><!-- <p>x</p> --></p><lg><l>стих</l><l>друг</l></lg>
 <u><seg><w join="right">Да</w>
 <pc>!</pc></seg></u>
 <p><![CDATA[1 < 2 &amp;]]></p>
@@ -155,7 +155,9 @@ def test_tei_gives_its_text_without_markup(tmp_path, caplog):
 
 @pytest.mark.parametrize("tag", ["<p", "<P"])
 def test_macocus_crawl_date_and_sensitive_flag(tmp_path, tag):
-    content = doc([("а", 'sensitive="yes"'), ("б", 'sensitive="no"'), "в"], crawl_date="2021-07-18 10:00")
+    content = doc(
+        [(TEXTS[0], 'sensitive="yes"'), (TEXTS[1], 'sensitive="no"'), TEXTS[2]], crawl_date="2021-07-18 10:00"
+    )
     ((document, _),) = read(tmp_path, "a.xml", content.replace("<p", tag))
     assert (document.attributes["date"], document.attributes["crawl_date"]) == ("", "2021-07-18")
     assert [paragraph.sensitive for paragraph in document.paragraphs] == ["yes", "no", ""]

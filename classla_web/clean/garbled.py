@@ -29,12 +29,14 @@ SIGNS_PER_WORD_OF_PARAGRAPH, MOST_DROPPED_SHARE = 0.05, 0.25
 LEAST_VOWEL_SHARE, LEAST_JUDGED_LETTERS = 0.23, 50
 # Č, ć or đ is in some 8% of words, and so is š or ž. A text with under a third of that may have lost them.
 FEW_PER_WORD, ALIEN_PER_WORD, SURELY_LOST = 0.025, 0.03, 0.99
+LEAST_JUDGED_WORDS = 20
 
 # _VOWEL is Cyrillic, _AEO the Latin letters that pass for such, and _LETTER any other letter that is not ASCII.
 _SPACE, _ASCII, _AEO, _QUESTION, _CONTROL, _CARON, _VOWEL, _LETTER, _ODD, _PLAIN, _CLASS_COUNT = range(11)
 _REMEDY = "get it again in its true encoding"
-# Š and ž as controls; a letter lost inside a word; our letters as foreign ones, placed as they never are abroad.
-_GARBLED_WORD = re.compile(
+_LOST_INSIDE_WORD = re.compile("\ufffd(?<=[^\\W\\d].)[^\\W\\d]")
+# That; š and ž as controls; and our letters as foreign ones, placed as they seldom are in names.
+_GARBLED_CARON = re.compile(
     "[\x8a\x8e\x9a\x9e\ufffdèæą¹¾ľð](?:(?<=[\x8a-\x9e])|(?<=[^\\W\\d]\ufffd)[^\\W\\d]"
     "|(?<=[a-zšž][èæą¹¾])[aeiou]|(?<=[a-z][ľð])[ei]|(?<=[a-z][¹¾])[a-z]|(?<=iæ)\\b)"
 )
@@ -44,9 +46,10 @@ _MISREAD_AS = ("cp1250", "cp1251", "cp1252", "latin1", "iso8859_2", "iso8859_5",
 class GarbleFinder:
     def __init__(self, language: Language) -> None:
         self._has_carons = language.has_carons
+        self._is_garbled = (_GARBLED_CARON if language.has_carons else _LOST_INSIDE_WORD).search
         self._classes = _character_classes()
 
-    def check(self, documents: Sequence[Document]) -> Iterator[tuple[Rejection | None, list[int]]]:
+    def check(self, documents: Sequence[Document]) -> Iterator[tuple[Rejection | None, set[int]]]:
         """Before normalisation: each text's fault, and else the places of its garbled paragraphs."""
         by_paragraph = self._counts([paragraph.text for document in documents for paragraph in document.paragraphs])
         edges = np.cumsum([0, *(len(document.paragraphs) for document in documents)])
@@ -59,13 +62,13 @@ class GarbleFinder:
             documents, pairwise(edges.tolist()), by_text.tolist(), _is_scrambled(by_text).tolist(), strict=True
         ):
             if is_scrambled:
-                yield _fault("its letters form no words", document.text.split()), []
+                yield _fault("its letters form no words", document.text.split()), set()
                 continue
             signs, dropped = [], []
             for place in suspect[start:end].nonzero()[0].tolist():
                 text = document.paragraphs[place].text
                 found = _damage(text, *by_paragraph[start + place, [_CONTROL, _QUESTION]].tolist())
-                words = list(filter(_GARBLED_WORD.search, text.split(" "))) if _GARBLED_WORD.search(text) else []
+                words = list(filter(self._is_garbled, text.split(" "))) if self._is_garbled(text) else []
                 signs += words + found
                 is_thick = len(found) >= max(LEAST_SIGNS, SIGNS_PER_WORD_OF_PARAGRAPH * text.count(" "))
                 if scrambled[start + place] or is_thick or words or any(sign[1:] and "?" not in sign for sign in found):
@@ -73,11 +76,11 @@ class GarbleFinder:
             intact = counts[_CARON] + counts[_VOWEL]
             is_frequent = len(signs) >= max(LEAST_SIGNS, SIGNS_PER_WORD * counts[_SPACE])
             if is_frequent or len(signs) > SIGNS_PER_INTACT * intact:
-                yield _fault("it has characters that only a wrong encoding gives", signs), []
+                yield _fault("it has characters that only a wrong encoding gives", signs), set()
             elif sum(len(document.paragraphs[at].text) for at in dropped) > MOST_DROPPED_SHARE * document.size():
-                yield _fault("much of it is unreadable", signs or document.paragraphs[dropped[0]].text.split()), []
+                yield _fault("much of it is unreadable", signs or document.paragraphs[dropped[0]].text.split()), set()
             else:
-                yield None, dropped
+                yield None, set(dropped)
 
     def check_spelling(self, documents: Sequence[Document]) -> list[Rejection | None]:
         """After foreign paragraphs are gone, in which è or ą would be right."""
@@ -89,8 +92,12 @@ class GarbleFinder:
             left = {letters: sum(map(text.count, letters)) for letters in ("čćđ", "šž")}
             if min(left.values()) <= FEW_PER_WORD * words and script_of(text) == "Latin":
                 faults[place] = _misspelt(text, words, left)
-                if not faults[place] and min(left.values()) == 0:
-                    bare[place] = text
+                if (
+                    not faults[place]
+                    and min(left.values()) == 0
+                    and (judged := distinct_words(text)).count(" ") >= LEAST_JUDGED_WORDS
+                ):
+                    bare[place] = judged
         if bare:
             identifier = _letters_identifier()
             chances = identifier.probabilities(list(bare.values()))[0][:, identifier.labels.index("lost")]
@@ -104,6 +111,11 @@ class GarbleFinder:
         cells = np.repeat(np.arange(len(texts)) * _CLASS_COUNT, list(map(len, texts)))
         cells += self._classes.take(codes, mode="clip")
         return np.bincount(cells, minlength=len(texts) * _CLASS_COUNT).reshape(-1, _CLASS_COUNT)
+
+
+def distinct_words(text: str) -> str:
+    """What the model of lost letters reads: an odd word counts once, however often it is repeated."""
+    return " ".join(dict.fromkeys(text.lower().split()))
 
 
 def _misspelt(text: str, words: int, left: dict[str, int]) -> Rejection | None:

@@ -44,11 +44,11 @@ _YES_OR_NO = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no"
 
 # Other markup. What is not well-formed, such as <To be continued>, is text.
 _MARKUP = re.compile(
-    rf"<(?:!--[^>]*+(?<=--)>|\?[a-z][^<>]*+>|(?P<end>/?)(?P<name>[a-z][\w:.-]*+)"
+    rf"<(?:\?[a-z][^<>]*+>|(?P<end>/?)(?P<name>[a-z][\w:.-]*+)"
     rf"""(?P<rest>(?<=[</]p)\s{_INSIDE_TAG}|(?:\s++[\w:.-]++\s*=\s*(?:"[^"<]*"|'[^'<]*'|[\w#%.-]++))*+\s*/?)>)""",
     re.I,
 )
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_CDATA_OR_COMMENT = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:(-->)|\Z)", re.S)
 _HEADER_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)")
 _JOINED_RIGHT = re.compile(r"""(\bjoin=["']right["'][^<>]*>[^<]*</\w+>)((?:\s*+</?(?:name|seg)\b[^<>]*>)*)\s*""")
 _BLOCKS = {
@@ -171,7 +171,7 @@ def parse(record: Record, fields: Fields) -> Parsed:
             for lang, quality, sensitive, text in zip(found[1::5], found[2::5], found[3::5], found[4::5], strict=True)
         ]
     else:
-        body = _CDATA.sub(_unwrapped_cdata, body)
+        body = _CDATA_OR_COMMENT.sub(_unwrapped, body)
         document.paragraphs = list(_paragraphs(_JOINED_RIGHT.sub(r"\1", body) if " join=" in body else body))
     for paragraph in document.paragraphs if "&" in body else ():
         paragraph.text, paragraph.lang, paragraph.quality = map(
@@ -180,8 +180,10 @@ def parse(record: Record, fields: Fields) -> Parsed:
     return document, None
 
 
-def _unwrapped_cdata(section: re.Match[str]) -> str:
-    """Databases export HTML this way, which is markup all the same."""
+def _unwrapped(section: re.Match[str]) -> str:
+    """Databases export HTML as CDATA, which is markup all the same."""
+    if section[1] is None:
+        return "" if section[2] else section[0]
     return section[1] if "</" in section[1] else html.escape(section[1], quote=False)
 
 
