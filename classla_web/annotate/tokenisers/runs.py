@@ -18,7 +18,8 @@ class Runs:
     def __init__(self, paragraphs: Iterable[str]) -> None:
         self.texts: list[str] = []
         self._unfinished: list[int] = []  # pieces of a long run that have more to follow
-        edges, pieces = [0], []
+        edges = [0]
+        pieces: list[int] = []  # of the full length, which count as mixed
         for paragraph in paragraphs:
             runs = paragraph.split(" ")
             if len(paragraph) >= MAX_RUN_CHARS and max(map(len, runs)) >= MAX_RUN_CHARS:
