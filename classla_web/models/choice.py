@@ -117,7 +117,7 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
         return AnnotatorChoice(kind, language, "", tuple(Model(f"stanza/{p}", folder / p, True) for p in parts))
     if kind == "stanza":
         return AnnotatorChoice(kind, language, "", (_located(f"stanza/{language.code}", None),))
-    return AnnotatorChoice(kind, language)
+    return AnnotatorChoice(kind, language, layers=settings.layers)
 
 
 def _classla(language: Language, wanted: str | None, layers: tuple[str, ...], own: Path | None) -> AnnotatorChoice:
