@@ -112,10 +112,11 @@ def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
     known = set(map(content, corpus.manifest["models"].values()))
     new = [name for name, pin in making.pins.items() if content(pin) not in known]
     if new and not may_mix:
+        again = f"classla-web build {corpus.path} --lang {corpus.language.code} --name {corpus.name} -o NEW"
         raise ClasslaWebError(
             f"{corpus.path}: its models have changed since it was built ({', '.join(new)}), so new texts would be "
-            f"annotated differently. Annotate it again with `classla-web build {corpus.path} --lang "
-            f"{corpus.language.code} -o NEW`, which keeps its ids, and add to NEW. Or accept that with --mix-models."
+            f"annotated differently. Annotate it again with `{again}` and its other options, which keeps its ids, "
+            "and add to NEW. Or accept the difference with --mix-models."
         )
     if new:
         log.warning("Batch %s gets other models than the texts before it: %s.", making.batch, ", ".join(new))
