@@ -22,7 +22,7 @@ from classla_web.text.alphabets import to_cyrillic, to_latin
 SERBO_CROATIAN = ("bs", "cnr", "hr", "sr", "sr-Cyrl")
 CLOSE_PAIRS = {"bg": ("mk", "ru", "uk", "sr-Cyrl"), "mk": ("bg", "sr-Cyrl"), "sl": ("hr",), "sr": ("mk", "sl")}
 # Labelled by the crawl, and longer than any test paragraph: it makes the text one of the corpus's language.
-HOST = "x " * 2000
+HOST = "čaša " * 800
 UNLABELLED = {"drop_duplicates": False, "genre_model": "none", "topic_model": "none"}
 
 Rows = list[dict[str, Any]]

@@ -122,8 +122,7 @@ def language_sampler(data: Path) -> tuple[list[str], Callable[[], tuple[str, str
     south_slavic = ("bg", "mk", "sl", "hbs_lat", "hbs_cyr")
     sources = [*running.items(), *imitations.items()]
     weights = [20 if code in south_slavic else 10 if code in (*_CYRILLIC, "cs", "sk") else 5 for code in running]
-    for code in ("hbs_lat", "sl"):  # they have the most neighbours
-        weights[list(running).index(code)] = 35
+    weights[list(running).index("hbs_lat")] = 35  # it has the most neighbours
     weights += [1] * len(imitations)
     sources += [(f"{code}_lat", running[code].lower()) for code in ROMANISATIONS]
     weights += [8] * len(ROMANISATIONS)
