@@ -26,7 +26,7 @@ class Model(NamedTuple):
     name: str  # its place in the store
     path: Path
     is_own: bool = False  # the user named its folder, so nothing pins it
-    checksum: str = ""  # known once it has been checked
+    prepared: Path = Path()  # named by its checksum, so known once it has been checked
 
     @property
     def kind(self) -> str:

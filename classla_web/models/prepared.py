@@ -46,12 +46,19 @@ def loading(path: Path, what: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, EOFError, RuntimeError) as error:
+        raise ClasslaWebError(f"{folder} cannot be read ({error}). Delete it, and it is made again.") from error
+
+
 class Table:
     """Numbers by string."""
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self._keys = Trie().mmap(str(folder / f"{name}.trie"))
-        self._numbers = np.load(folder / f"{name}.table.npy", "r")
+    def __init__(self, keys: Any, numbers: NDArray[np.int32]) -> None:
+        self._keys, self._numbers = keys, numbers
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -65,21 +72,24 @@ class Table:
 class Prepared:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.description: dict[str, Any] = json.loads((folder / _DESCRIPTION).read_text(encoding="utf-8"))
+        with _reading(folder):
+            self.description: dict[str, Any] = json.loads((folder / _DESCRIPTION).read_text(encoding="utf-8"))
 
     def array(self, name: str) -> NDArray[Any]:
         # Copy-on-write, since PyTorch refuses read-only memory. Nothing writes to it.
-        return np.asarray(np.load(self.folder / f"{name}.npy", "c"))
+        with _reading(self.folder):
+            return np.asarray(np.load(self.folder / f"{name}.npy", "c"))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: self.array(name) for name in self.description["arrays"]}
 
     def table(self, name: str) -> Table:
-        return Table(self.folder, name)
+        return Table(self.strings(name), self.array(f"{name}.table"))
 
     def strings(self, name: str) -> Any:
         """Its `restore_key` gives the string of a number."""
-        return Trie().mmap(str(self.folder / f"{name}.trie"))
+        with _reading(self.folder):
+            return Trie().mmap(str(self.folder / f"{name}.trie"))
 
 
 def write_prepared(folder: Path, description: Mapping[str, Any], arrays: Mapping[str, ArrayLike]) -> None:

@@ -18,7 +18,7 @@ from classla_web.errors import SettingsError
 from classla_web.models.choice import AnnotatorChoice, Choice, Model, choose
 from classla_web.models.choice import Stage as Stage
 from classla_web.models.lock import Pin, pinned_models
-from classla_web.models.store import checked, prepare, prepared_folder
+from classla_web.models.store import checked, prepare
 from classla_web.run.executor import worker_count
 from classla_web.settings import DEVICES, Settings
 
@@ -73,7 +73,7 @@ class Models:
         if self.place == "cpu" or self.choice.annotator.kind == "stanza":
             each += _TORCH_MB
         for model in self.choice.models if self.place == "cpu" else ():
-            folder = model.path if model.kind == "stanza" else prepared_folder(model)
+            folder = model.path if model.kind == "stanza" else model.prepared
             size = sum(path.stat().st_size for path in folder.rglob("*")) >> 20
             each += _RUNNING_MB.get(model.kind, 0) + (size if model.kind == "stanza" else 0)
             shared += 0 if model.kind == "stanza" else size
@@ -181,7 +181,7 @@ def _prepared(model: Model) -> "Prepared":
     from classla_web.models.prepared import Prepared
 
     prepare([model])  # a cluster's node may have a cache of its own
-    return Prepared(prepared_folder(model))
+    return Prepared(model.prepared)
 
 
 def _all_networks(choice: Choice, device: str) -> "Networks":

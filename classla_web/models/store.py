@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import shutil
+import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -112,7 +113,7 @@ def checked(choice: Choice, settings: Settings) -> tuple[Choice, dict[str, Pin]]
     found = {model.name: pin for model, pin in pins.items() if pin}
 
     def known(model: Model) -> Model:
-        return model._replace(checksum=found[model.name].get("md5") or found[model.name]["sha256"])
+        return model._replace(prepared=_prepared_folder(model, found[model.name]))
 
     annotator = replace(choice.annotator, models=tuple(map(known, choice.annotator.models)))
     transformers = tuple((attribute, known(model)) for attribute, model in choice.transformers)
@@ -133,23 +134,25 @@ def _fetch_command(settings: Settings) -> str:
     return shlex.join(["classla-web", "models", "fetch", *given])
 
 
-def prepared_folder(model: Model) -> Path:
+def _prepared_folder(model: Model, pin: Pin) -> Path:
     """In the store; or in the user's cache, if the store is read-only and lacks it."""
-    name, store = f"{model.kind}-{model.checksum[:32]}-{_PREPARED_LAYOUT}", store_folder()
+    digest = pin.get("md5") or pin["sha256"]
+    name, store = f"{model.kind}-{digest[:32]}-{_PREPARED_LAYOUT}", store_folder()
     is_read_only = store.exists() and not os.access(store, os.W_OK)
     return (cache_folder() if is_read_only and not (store / _PREPARED / name).exists() else store) / _PREPARED / name
 
 
 def prepare(models: Iterable[Model]) -> None:
     """Makes the prepared forms that are missing, in a process that takes the gigabytes that this needs with it."""
-    missing = [model for model in models if model.kind != "stanza" and not prepared_folder(model).exists()]
+    missing = [model for model in models if model.kind != "stanza" and not model.prepared.exists()]
     if not missing:
         return
     from classla_web.run.workers.local import LocalWorker
 
+    print(f"Preparing {', '.join(model.name for model in missing)}, once. It may take a minute.", file=sys.stderr)
     with closing(Pool(LocalWorker, 1)) as pool:
         try:
-            list(pool.in_order(lambda model: pool.run(partial(_prepare, model, prepared_folder(model))), missing))
+            list(pool.in_order(lambda model: pool.run(partial(_prepare, model)), missing))
         except WorkerLost as error:
             raise ClasslaWebError(
                 f"Preparing the models failed: {error}. It needs up to 6 GB of memory, once. "
@@ -157,10 +160,11 @@ def prepare(models: Iterable[Model]) -> None:
             ) from error
 
 
-def _prepare(model: Model, folder: Path) -> None:
+def _prepare(model: Model) -> None:
     from classla_web.annotate.official import checkpoints
     from classla_web.classify import transformer
 
+    folder = model.prepared
     draft = folder.with_name(f".{folder.name}")
     with writing(folder.parent):
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -217,3 +217,13 @@ def test_the_best_forest_is_the_best_of_all(seed):
     best = max(product(range(size), repeat=size - 1), key=total)
     assert tuple(layers.best_tree(scores, has_one_root=False)[1:]) == best
     assert is_tree(layers.best_tree(scores, has_one_root=True)[1:])
+
+
+@pytest.mark.parametrize("file", ["description.json", "word.trie", "upos_clf.weight.npy"])
+def test_a_damaged_prepared_model_is_named(models, prepared, tmp_path, monkeypatch, file):
+    classla_web.annotate_text("Да.", "bg", models=models)
+    monkeypatch.setenv("CLASSLA_WEB_MODELS", str(tmp_path / "copy"))
+    for path in shutil.copytree(prepared, tmp_path / "copy" / "prepared").glob(f"pos-*/{file}"):
+        path.write_bytes(path.read_bytes()[:20])
+    with pytest.raises(classla_web.ClasslaWebError, match=r"pos-.* Delete it"):
+        classla_web.annotate_text("Да.", "bg", models=models)
