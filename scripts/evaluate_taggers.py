@@ -3,13 +3,13 @@
 python scripts/evaluate_taggers.py DATA dev|test
 """
 
+import lzma
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 import classla_web
-from classla_web.read import conllu
-from classla_web.read.lines import lines_of
 from classla_web.text.alphabets import to_cyrillic
 
 COLUMNS = ("UPOS", "XPOS", "feats", "lemma")
@@ -17,11 +17,9 @@ COLUMNS = ("UPOS", "XPOS", "feats", "lemma")
 
 def in_cyrillic(source: Path, target: Path) -> Path:
     """The forms alone: Serbian lemmas are in Latin script whatever the word is in."""
-    with target.open("w", encoding="utf-8") as file:
-        for sentence in conllu.sentences(lines_of(source)):
-            for word in sentence.words:
-                word[conllu.FORM] = to_cyrillic(word[conllu.FORM])
-            file.write(sentence.text())
+    text = lzma.decompress(source.read_bytes()).decode()
+    forms = re.compile(r"^\d+\t[^\t]+", re.MULTILINE)
+    target.write_text(forms.sub(lambda form: to_cyrillic(form[0]), text), encoding="utf-8")
     return target
 
 
