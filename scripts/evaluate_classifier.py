@@ -1,12 +1,14 @@
 """Scores the bundled compact classifier, as the Markdown tables of its card."""
 
 import argparse
+import json
+import lzma
 from pathlib import Path
 
 import numpy as np
-from classifier_data import MACHINE_MADE, read_examples, read_ginco_translations
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score, roc_auc_score
+from train_classifier import MACHINE_MADE, read_examples
 
 from classla_web.classify import GENERATED, Predictions
 from classla_web.classify.compact.classifier import ATTRIBUTES, CompactClassifier
@@ -53,6 +55,13 @@ def generated_figures(chances: list[float], machine_made: list[bool]) -> Row:
         marked = scores.round(2) >= threshold
         figures += [truth[marked].mean(), marked[truth].mean()]
     return figures
+
+
+def read_ginco_translations(path: Path) -> list[str]:
+    """The texts of GINCO's `nonsuitable.json.xz` that its annotators marked as machine translation."""
+    with lzma.open(path, "rt", encoding="utf-8") as file:
+        rows = [row for row in json.load(file) if row["primary_level_1"] == "Machine Translation"]
+    return ["\n".join(paragraph["text"] for paragraph in row["paragraphs"]) for row in rows]
 
 
 def main() -> None:

@@ -1,11 +1,12 @@
 """Trains the compact classifier, writes it into the package and pins it."""
 
 import argparse
+import json
+import lzma
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from classifier_data import MACHINE_MADE, Example, read_examples
 from classifier_ridge import FeatureSpace, Fit
 from numpy.typing import NDArray
 from pinning import pin
@@ -14,9 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from classla_web.classify import GENERATED
-from classla_web.classify.compact.classifier import MODEL_FILE
-from classla_web.classify.compact.excerpt import excerpt
-from classla_web.classify.compact.linear import LinearScorer, LogisticLayer, Scores, SoftmaxLayer
+from classla_web.classify.compact.classifier import MODEL_FILE, LinearScorer, LogisticLayer, Scores, SoftmaxLayer
+from classla_web.classify.compact.features import excerpt
 from classla_web.labels import GENRES
 from classla_web.models.lock import BUNDLED
 
@@ -29,6 +29,33 @@ SOFTMAX_INVERSE_PENALTY = 10.0
 CUT_LENGTHS = (20, 80, 300)
 # Leaves room for sampling error under the promise of 20%.
 MAX_MIX_SHARE = 0.18
+# The `flag` of a machine-made text.
+MACHINE_MADE = "mt"
+
+
+class Example(NamedTuple):
+    text: str
+    labels: dict[str, str]  # by attribute; only the HPLT texts have a topic and a flag
+    source: str  # the file's name without its split: "hplt-bg", "ginco-sl"
+
+
+def read_examples(folder: Path, *patterns: str) -> list[Example]:
+    """The rows of the files `PATTERN.jsonl.xz`."""
+    examples = []
+    for pattern in patterns:
+        paths = sorted(folder.glob(f"{pattern}.jsonl.xz"))
+        if not paths:
+            raise SystemExit(f"{folder} has no {pattern}.jsonl.xz.")
+        for path in paths:
+            with lzma.open(path, "rt", encoding="utf-8") as file:
+                for row in map(json.loads, file):
+                    # The MaCoCu sample carries its author's check of each predicted label.
+                    genre = row.get("human_label", row["label"])
+                    given = {"genre": genre, "topic": row.get("topic"), GENERATED: row.get("flag")}
+                    labels = {attribute: label for attribute, label in given.items() if label}
+                    if genre in GENRES:
+                        examples.append(Example(row["text"], labels, path.name.split(".")[0]))
+    return examples
 
 
 def quantised(space: FeatureSpace, fits: list[Fit]) -> dict[str, NDArray[Any]]:

@@ -1,12 +1,20 @@
-"""Hashed n-grams of letters, words and shapes. Training and prediction both count them here."""
+"""What the compact classifier reads of a text: hashed n-grams of its letters, words and shapes, in either script."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.classify.compact.folding import fold_letters, fold_shapes
+MAX_CHARACTERS = 2000
+MAX_MENU_CHARACTERS = 10_000
+# With less than this after them, short lines are the text itself: a poem or a list, and then a footer.
+MIN_BODY_CHARACTERS = 300
+# A heading and a first sentence say more than the rest, so their words are also features of their own.
+LEAD_TOKENS = 30
 
 # A feature's bucket is its group followed by its hash. Each group of a text is scaled to unit length.
 GROUPS = ("letters", "words", "pairs", "shapes", "lead")
@@ -15,8 +23,16 @@ BUCKET_BITS = HASH_BITS + 3
 BUCKETS = len(GROUPS) << HASH_BITS
 # A text's number shares 32 bits with a bucket. Far fewer than would fit keeps the arrays in cache.
 MAX_TEXTS = 32
-# A heading and a first sentence say more than the rest, so their words are also features of their own.
-LEAD_TOKENS = 30
+
+_LONG_PARAGRAPH = re.compile(r"^.{70}", re.MULTILINE)
+_LATIN = dict(zip("абвгдежзѕийјклмнопрстћќуфхцчшъь", "abvgdezzzijjklmnoprstccufhccsaj", strict=True))
+_LATIN |= dict.fromkeys("ђѓđ", "dj") | {"љ": "lj", "њ": "nj", "џ": "dz", "щ": "st", "ю": "ju", "я": "ja"}
+_PUNCTUATION = dict.fromkeys("„“”«»", '"') | dict.fromkeys("‚‘’", "'") | dict.fromkeys("–—", "-")
+_PUNCTUATION |= {"…": ".", "€": "$", "£": "$", "•": "*", "·": "*"}
+_OTHER_LETTER, _OTHER_SYMBOL = "x", "~"
+# Latin, Greek, Cyrillic; then general punctuation and currency signs.
+_KNOWN_CODE_POINTS = (*range(0x500), *range(0x2000, 0x20D0))
+_UNKNOWN_CODE_POINT = 0x20D0
 
 _PADDING = b" " * 8
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
@@ -35,6 +51,67 @@ class Counts(NamedTuple):
     texts: NDArray[np.uint32]
     buckets: NDArray[np.uint32]
     counts: NDArray[np.intp]
+
+    def select(self, entries: NDArray[np.intp]) -> "Counts":
+        return Counts(self.texts.take(entries), self.buckets.take(entries), self.counts.take(entries))
+
+
+def excerpt(text: str) -> str:
+    """The start of a text, without the short lines that lead it, save the last: the likely heading."""
+    start = 0
+    body = _LONG_PARAGRAPH.search(text, 0, MAX_MENU_CHARACTERS)
+    if body and body.start() > 0 and len(text) - body.start() >= MIN_BODY_CHARACTERS:
+        start = text.rfind("\n", 0, body.start() - 1) + 1
+    return text[start : start + MAX_CHARACTERS]
+
+
+def _letters_of(character: str) -> str:
+    lower = character.lower()
+    base = unicodedata.normalize("NFD", lower)[0]
+    if folded := _LATIN.get(lower) or _LATIN.get(base) or _PUNCTUATION.get(lower):
+        return folded
+    if base.isspace():
+        return "\n" if base == "\n" else " "
+    if base.isdigit():
+        return "0"
+    if base.isascii() and base.isprintable():
+        return base
+    return _OTHER_LETTER if base.isalpha() else _OTHER_SYMBOL
+
+
+def _shape_of(character: str) -> str:
+    if character.isalpha():
+        return "A" if character.isupper() else "a"
+    return _letters_of(character)[0]
+
+
+@cache
+def _tables() -> tuple[NDArray[np.bytes_], NDArray[np.uint8]]:
+    """By code point: its one or two letters, and its shape."""
+    letters = np.full(_UNKNOWN_CODE_POINT + 1, _OTHER_SYMBOL, dtype="S2")
+    shapes = np.full(_UNKNOWN_CODE_POINT + 1, ord(_OTHER_SYMBOL), dtype=np.uint8)
+    for code_point in _KNOWN_CODE_POINTS:
+        letters[code_point] = _letters_of(chr(code_point))
+        shapes[code_point] = ord(_shape_of(chr(code_point)))
+    return letters, shapes
+
+
+def _code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+
+def _fold_letters(text: str) -> bytes:
+    """Lower-case ASCII, with every digit as 0 and ijekavian spelt as ekavian: `Млијеко 25` as `mleko 00`."""
+    letters = _tables()[0].take(_code_points(text), mode="clip").tobytes().translate(None, b"\0")
+    return letters.replace(b"ije", b"e").replace(b"je", b"e")
+
+
+def _fold_shapes(text: str) -> bytes:
+    """Runs of capitals, small letters and digits, with the punctuation: `Цена: 25 EUR` as `Aa: 0 A`."""
+    shapes = _tables()[1].take(_code_points(text), mode="clip")
+    keep = np.ones(len(shapes), dtype=np.bool_)
+    keep[1:] = shapes[1:] != shapes[:-1]
+    return shapes[keep].tobytes()
 
 
 class _Stream:
@@ -92,8 +169,8 @@ class _Tokens:
 
 
 def _families(texts: Sequence[str]) -> dict[str, list[Family]]:
-    letters = _Stream([fold_letters(text) for text in texts])
-    shapes = _Stream([fold_shapes(text) for text in texts])
+    letters = _Stream([_fold_letters(text) for text in texts])
+    shapes = _Stream([_fold_shapes(text) for text in texts])
     tokens = _Tokens(letters)
     words = {size: tokens.prefixes(size) for size in (4, 5, 6, 8)}
     paired = [tokens.prefixes(3), words[5], tokens.suffixes(2), tokens.suffixes(3)]
