@@ -22,7 +22,7 @@ HASH_BITS = 20
 BUCKET_BITS = HASH_BITS + 3
 BUCKETS = len(GROUPS) << HASH_BITS
 # A text's number shares 32 bits with a bucket. Far fewer than would fit keeps the arrays in cache.
-MAX_TEXTS = 32
+MAX_TEXTS = 96
 
 _LONG_PARAGRAPH = re.compile(r"^.{70}", re.MULTILINE)
 _LATIN = dict(zip("абвгдежзѕийјклмнопрстћќуфхцчшъь", "abvgdezzzijjklmnoprstccufhccsaj", strict=True))
