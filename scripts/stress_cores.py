@@ -20,10 +20,8 @@ import classla_web
 from classla_web.build import building
 from classla_web.build.screening import STAYS
 from classla_web.build.stages import CorpusJob
-from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
-from classla_web.clean.duplicates.stored import id_columns
-from classla_web.run.job import Entry, Fingerprints
-from classla_web.run.tally import Tally
+from classla_web.clean.fingerprints import BANDS, HASHES, id_columns
+from classla_web.run.job import Entry, Fingerprints, Tally
 
 CHARS_PER_TOKEN = 6
 SLOWDOWN = float(sys.argv[4]) if sys.argv[4:] else 1

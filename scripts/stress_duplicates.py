@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
-from classla_web.clean.duplicates.seen import SeenTexts
-from classla_web.clean.duplicates.stored import id_columns, rows_of
+from classla_web.clean.duplicates import SeenTexts
+from classla_web.clean.fingerprints import BANDS, HASHES, id_columns, rows_of
 
 TEXTS_PER_SHARD, COPIES_PER_SHARD = 3000, 30
 PAIRS_PER_TEXT = 20  # real texts have more, but those are only appended to a file

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import classla_web
-from classla_web.clean.duplicates.seen import KeyStore
+from classla_web.clean.duplicates import KeyStore
 
 
 def built(tmp_path, *crawls, **options):

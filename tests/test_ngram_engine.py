@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from naive_ngrams import as_file, counts_in, naive_counts
 
+from classla_web.ngrams import Plan
 from classla_web.ngrams.blocks import Passage, Stretches, pack
 from classla_web.ngrams.engine import count
-from classla_web.ngrams.plan import Plan
 
 
 def counted(blocks, order, min_count, marks=True, memory=10**9, cores=2, **options):

@@ -8,7 +8,7 @@ import pytest
 from crawls import bulgarian, saved
 
 import classla_web
-from classla_web.read.http_bodies import zstd
+from classla_web.io.files import zstd
 
 TEXT = bulgarian(1)
 PAGE = f"<html><body><p>{TEXT}</p></body></html>".encode()

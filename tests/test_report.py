@@ -16,7 +16,6 @@ from crawls import bulgarian, doc, rows, run, saved, unpacked
 import classla_web
 from classla_web.document import DEPREL, NAME, TYPE, Analysis, Annotation, Labels, Spans, Tokens
 from classla_web.formats.catalogue import Listing
-from classla_web.report import lemmas
 from classla_web.report.examples import sample_sentences
 from classla_web.report.gathering import encode_data, read_data
 
@@ -104,7 +103,7 @@ def test_key_lemmas_are_those_of_one_genre(tmp_path_factory):
 
 
 def test_the_data_is_bounded_and_the_page_needs_no_shard(tmp_path, monkeypatch):
-    monkeypatch.setattr(lemmas, "SAMPLED_DOCUMENTS", 10)
+    monkeypatch.setattr("classla_web.report.examples.SAMPLED_DOCUMENTS", 10)
     corpus = corpora.build(tmp_path / "c", to="conllu")
     # Workers have the usual limit, so only the main process can have thinned the sample.
     assert (

@@ -18,9 +18,8 @@ from classla_web.io.drafts import drafting
 from classla_web.read import Inputs, as_paths
 from classla_web.report import gathering
 from classla_web.run.executor import worker_count
-from classla_web.run.job import ELIDED
+from classla_web.run.job import ELIDED, Tally
 from classla_web.run.runner import Outcome
-from classla_web.run.tally import Tally
 from classla_web.run.workspace import open_workspace
 from classla_web.settings import Settings, load_settings, take_run
 

@@ -15,7 +15,7 @@ from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
-from classla_web.clean.duplicates.stored import FINGERPRINTS, fingerprint_file
+from classla_web.clean.fingerprints import FINGERPRINTS, fingerprint_file
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import (
     CATALOGUE,
@@ -42,9 +42,9 @@ from classla_web.read.blocklists import read_entries
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
 from classla_web.run.executor import worker_count
+from classla_web.run.job import Tally
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.shards import Cut
-from classla_web.run.tally import Tally
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
 from classla_web.settings import Run, Settings, given_settings, settings_of, take_run
 

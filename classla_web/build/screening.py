@@ -8,9 +8,8 @@ from zlib import crc32
 
 import numpy as np
 
-from classla_web.clean.duplicates import stored
-from classla_web.clean.duplicates.fingerprints import fingerprints
-from classla_web.clean.duplicates.seen import SeenParagraphs, SeenTexts
+from classla_web.clean import fingerprints
+from classla_web.clean.duplicates import SeenParagraphs, SeenTexts
 from classla_web.corpus.corpus import Corpus
 from classla_web.document import Document, Paragraph, Rejection
 from classla_web.formats.schema import ID
@@ -29,8 +28,8 @@ _PROBE = "Ђак је 2 пута, Džep i NJIVA: https://a.example/b www.c.examp
 def fingerprints_of(
     numbers: Sequence[int], ids: Sequence[str], documents: Sequence[Document], settings: Settings
 ) -> Fingerprints:
-    if found := fingerprints(numbers, documents, settings):
-        found |= {"numbers": np.array(numbers, np.uint32), **stored.id_columns(ids)}
+    if found := fingerprints.of_texts(numbers, documents, settings):
+        found |= {"numbers": np.array(numbers, np.uint32), **fingerprints.id_columns(ids)}
     return found
 
 
@@ -39,7 +38,7 @@ class DuplicateScreen:
         self._settings, self._staging = settings, workspace.staging
         self._texts = SeenTexts(workspace.scratch / "seen-texts", settings.duplicate_similarity)
         self._paragraphs = SeenParagraphs(workspace.scratch / "seen-paragraphs")
-        probed = fingerprints([1], [Document([Paragraph(_PROBE)])], settings)
+        probed = fingerprints.of_texts([1], [Document([Paragraph(_PROBE)])], settings)
         self._method = crc32(b"".join(column.tobytes() for column in probed.values()))
 
     def __call__(self, shard: int, found: Fingerprints, are_kept: bool = False) -> dict[int, Verdict]:
@@ -54,29 +53,29 @@ class DuplicateScreen:
                 detail = f"about {similarity:.0%} of its word pairs are those of {original}"
                 verdicts[int(numbers[place])] = Verdict(Rejection("duplicate", detail, original))
                 kept[place] = False
-        table = stored.rows_of(table, kept)
+        table = fingerprints.rows_of(table, kept)
         if self._settings.drop_repeated_paragraphs:
             repeated, table["grams"], owners = self._paragraphs.repeated(found, list(verdicts))
             counts = np.bincount(numbers[kept].searchsorted(owners), minlength=np.count_nonzero(kept))
             table["gram_counts"] = counts.astype(np.uint32)
             verdicts |= {number: Verdict(repeated_paragraphs=places) for number, places in repeated.items()}
         self._remember(table)
-        stored.save(self.file(shard), table, self._method)
+        fingerprints.save(self.file(shard), table, self._method)
         return verdicts
 
     def file(self, shard: int) -> Path:
-        return stored.fingerprint_file(self._staging, shard)
+        return fingerprints.fingerprint_file(self._staging, shard)
 
     def resume(self, shard: int) -> None:
         if self.file(shard).exists():
-            self._remember(stored.load(self.file(shard))[0])
+            self._remember(fingerprints.load(self.file(shard))[0])
 
     def recall(self, corpus: Corpus, workers: int, progress: bool) -> None:
         """Takes in the texts of a corpus, before any new one."""
         if not (self._settings.drop_duplicates or self._settings.drop_repeated_paragraphs):
             return
-        files = {number: stored.fingerprint_file(corpus.path, number) for number in corpus.shards}
-        lacking = {number for number, file in files.items() if stored.load(file)[1] != self._method}
+        files = {number: fingerprints.fingerprint_file(corpus.path, number) for number in corpus.shards}
+        lacking = {number for number, file in files.items() if fingerprints.load(file)[1] != self._method}
         with closing(
             in_order(partial(_fingerprints_of_shard, corpus, self._settings), sorted(lacking), workers)
         ) as made:
@@ -84,9 +83,9 @@ class DuplicateScreen:
                 if number in lacking:
                     self(number, next(made), are_kept=True)
                 else:
-                    self._remember(stored.load(files[number])[0])
+                    self._remember(fingerprints.load(files[number])[0])
 
-    def _remember(self, table: stored.Table) -> None:
+    def _remember(self, table: fingerprints.Table) -> None:
         if self._settings.drop_duplicates:
             self._texts.remember(table)
         if self._settings.drop_repeated_paragraphs:

@@ -18,8 +18,7 @@ from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
 from classla_web.models.serving import Models
 from classla_web.read.annotated import read_together
 from classla_web.report import examples, gathering
-from classla_web.run.job import Entry, Fingerprints
-from classla_web.run.tally import Tally
+from classla_web.run.job import Entry, Fingerprints, Tally
 from classla_web.settings import Settings
 from classla_web.text.address import public_attributes, without_secrets
 

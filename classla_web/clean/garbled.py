@@ -11,7 +11,7 @@ from itertools import compress, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.clean.identifier import Identifier
+from classla_web.clean.language import Identifier
 from classla_web.document import Document, Rejection
 from classla_web.languages import Language
 from classla_web.models.lock import bundled_file

@@ -16,17 +16,17 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 _MODULES = {
     "build": "build",
     "add": "build",
-    "annotate": "texts",
-    "classify": "texts",
+    "annotate": "models",
+    "classify": "models",
     "search": "search",
-    "keywords": "keywords",
-    "export": "export",
-    "validate": "validate",
-    "takedown": "takedown",
+    "keywords": "search",
+    "export": "corpus",
+    "validate": "corpus",
+    "takedown": "corpus",
     "ngrams": "ngrams",
-    "report": "report",
+    "report": "corpus",
     "models": "models",
-    "ja": "japanese",
+    "ja": "ngrams",
 }
 
 

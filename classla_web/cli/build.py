@@ -18,9 +18,7 @@ _LANGUAGES_NAMED = 5
 
 _reading = options.together(
     click.option("--blocklist", multiple=True, metavar="FILE", help="Domains and URLs to leave out."),
-    click.option(
-        "--field", "fields", multiple=True, callback=options.pairs, metavar="OURS=THEIRS", help="As in text=body."
-    ),
+    options.fields("text=body"),
     options.encoding,
 )
 

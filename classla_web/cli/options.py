@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from classla_web.languages import LANGUAGES
+from classla_web.ngrams import DEFAULT_MEMORY
 from classla_web.settings import CHOICES, DEVICES, Run
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -27,6 +28,13 @@ def lang(required: bool = True) -> Decorator:
 
 jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
 encoding = click.option("--encoding", metavar="NAME", help="Of text files, such as cp1250.  [default: UTF-8]")
+memory = click.option(
+    "--memory", default=DEFAULT_MEMORY, show_default=True, metavar="SIZE", help="Past this, counting spills to disk."
+)
+where = click.option(
+    "--where", multiple=True, metavar="NAME=VALUE", help="By any attribute, such as variety=sr; != excludes."
+)
+
 model_set = together(
     click.option("--models", metavar="compact|official|DIR", help="The model set.  [default: compact]"),
     click.option("--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."),
@@ -46,6 +54,12 @@ def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...
     if not all("=" in pair for pair in given):
         raise click.BadParameter(f"write it as {option.metavar}.")
     return {name: value for name, _, value in (pair.partition("=") for pair in given)} or None
+
+
+def fields(example: str) -> Decorator:
+    return click.option(
+        "--field", "fields", multiple=True, callback=pairs, metavar="OURS=THEIRS", help=f"As in {example}."
+    )
 
 
 def _executor_options(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from classla_web.io.drafts import REJECTED_SUFFIX as REJECTED_SUFFIX
 from classla_web.io.drafts import UNFINISHED as UNFINISHED
 from classla_web.io.drafts import settle
 from classla_web.io.drafts import shard_path as shard_path
-from classla_web.run.tally import Tally
+from classla_web.run.job import Tally
 from classla_web.settings import FORMAT_NAMES
 
 FORMAT_VERSION = 2

@@ -24,9 +24,9 @@ from zlib_ng import zlib_ng
 from classla_web.errors import ClasslaWebError, SettingsError
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
+    from compression import zstd as zstd
 else:
-    from backports.zstd import ZstdError
+    from backports import zstd as zstd
 
 STDIN = Path("-")
 HEAD_BYTES = 1 << 16
@@ -38,7 +38,7 @@ UTF8 = "utf-8"
 # Longer marks first, as UTF-32's begins like UTF-16's.
 _MARKED = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", UTF8, "utf-16-le", "utf-16-be")}
 _UNREADABLE: tuple[Any, ...] = (
-    EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, zlib_ng.error, ZstdError,
+    EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, zlib_ng.error, zstd.ZstdError,
     zipfile.BadZipFile, tarfile.TarError
 )  # fmt: skip
 

@@ -9,14 +9,25 @@ from typing import Any, Unpack
 
 from classla_web.errors import SettingsError
 from classla_web.io.files import UTF8
-from classla_web.japanese import published
+from classla_web.japanese import (
+    FIRST_MONTH,
+    LAST_MONTH,
+    MOBILE_COUNTS,
+    MOBILE_ORDER,
+    MOBILE_VOCABULARY_COUNT,
+    TIMED_COUNTS,
+    TIMED_ORDER,
+    TIMED_VOCABULARY_COUNT,
+    mobile_archive,
+    mobile_file,
+    timed_file,
+)
 from classla_web.japanese.mobile import UNICODE
-from classla_web.japanese.published import MOBILE_COUNTS, TIMED_COUNTS
 from classla_web.japanese.sources import MobileSource, TimedSource, report_period
 from classla_web.japanese.text import FilterOptions, SentenceFilter, mecab
 from classla_web.japanese.timed import month_name
+from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
-from classla_web.ngrams.plan import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.read import Crawl, Inputs
 from classla_web.settings import Run, RunOptions
 
@@ -32,9 +43,9 @@ def ja_mobile(
     inputs: Inputs,
     output: str | PathLike[str],
     *,
-    n: int = published.MOBILE_ORDER,
+    n: int = MOBILE_ORDER,
     min_count: int | Mapping[str, int] | None = None,
-    min_vocabulary_count: int = published.MOBILE_VOCABULARY_COUNT,
+    min_vocabulary_count: int = MOBILE_VOCABULARY_COUNT,
     unicode_emoji: bool = False,
     archives: bool = True,
     memory: str | int = DEFAULT_MEMORY,
@@ -43,11 +54,9 @@ def ja_mobile(
     """Count the n-grams of pages with emoji, by carrier. `min_count` is for all carriers or for those it names."""
     sentence_filter, fields, encoding, run = _parted(options)
     counts, orders = carrier_counts(min_count, unicode_emoji), _orders(n)
-    plan = Plan(
-        n, published.mobile_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count)
-    )
+    plan = Plan(n, mobile_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count))
     source = MobileSource(sentence_filter, fields, unicode_emoji)
-    files = {published.mobile_archive(order): [plan.file_name(each, order) for each in counts] for order in orders}
+    files = {mobile_archive(order): [plan.file_name(each, order) for each in counts] for order in orders}
     counting = Counting(
         "ja mobile",
         {**_settings(source, plan), "min_count": counts, "archives": archives},
@@ -66,11 +75,11 @@ def ja_timed(
     inputs: Inputs,
     output: str | PathLike[str],
     *,
-    n: int = published.TIMED_ORDER,
+    n: int = TIMED_ORDER,
     min_count: int | Mapping[str, int] | None = None,
-    min_vocabulary_count: int = published.TIMED_VOCABULARY_COUNT,
-    first_month: str = published.FIRST_MONTH,
-    last_month: str = published.LAST_MONTH,
+    min_vocabulary_count: int = TIMED_VOCABULARY_COUNT,
+    first_month: str = FIRST_MONTH,
+    last_month: str = LAST_MONTH,
     split_sentences: bool = False,
     any_url: bool = False,
     memory: str | int = DEFAULT_MEMORY,
@@ -80,9 +89,7 @@ def ja_timed(
     sentence_filter, fields, encoding, run = _parted(options)
     months, orders = months_between(first_month, last_month), _orders(n)
     counts = month_counts(min_count, months)
-    plan = Plan(
-        n, published.timed_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count)
-    )
+    plan = Plan(n, timed_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count))
     source = TimedSource(sentence_filter, fields, months[0], months[-1], split_sentences, any_url)
     counting = Counting(
         "ja timed",

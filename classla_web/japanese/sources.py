@@ -15,8 +15,7 @@ from classla_web.ngrams.blocks import Passage
 from classla_web.ngrams.counting import SentenceSource
 from classla_web.read import feeds, pages, rows, warc
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Record
-from classla_web.run.job import Entry
-from classla_web.run.tally import Tally
+from classla_web.run.job import Entry, Tally
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from resiliparse.parse.encoding import bytes_to_str
 from w3lib.encoding import html_encoding
 
 from classla_web.errors import SettingsError, needing_extra
-from classla_web.japanese import Unusable, published
+from classla_web.japanese import MAX_CHARS, MIN_CHARS, MIN_HIRAGANA, MIN_JAPANESE, Unusable
 
 # Bytes to text. A page that cannot be decoded is dropped.
 
@@ -144,10 +144,10 @@ class FilterOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class SentenceFilter:
-    min_chars: int = published.MIN_CHARS
-    max_chars: int = published.MAX_CHARS
-    min_hiragana: float = published.MIN_HIRAGANA
-    min_japanese: float = published.MIN_JAPANESE
+    min_chars: int = MIN_CHARS
+    max_chars: int = MAX_CHARS
+    min_hiragana: float = MIN_HIRAGANA
+    min_japanese: float = MIN_JAPANESE
     extension_a: bool = False
 
     def __post_init__(self) -> None:

@@ -1,16 +1,19 @@
-"""How often n-grams occur per sentence, month by month, in the files of a timed corpus."""
+"""How often n-grams occur per sentence, month by month, in the files of a timed corpus; and the plot of that."""
 
 import logging
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import cycle, product
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.errors import ClasslaWebError, SettingsError, needing_extra, writing
 from classla_web.io.files import Member, members, name_of, open_raw
-from classla_web.japanese.published import SAMPLE_NGRAM, timed_file
-from classla_web.ngrams.plan import START
+from classla_web.japanese import SAMPLE_NGRAM, timed_file
+from classla_web.ngrams import START
 from classla_web.text.normalize import normalize_widths
 from classla_web.text.spreadsheets import as_cell
 
@@ -19,6 +22,12 @@ log = logging.getLogger(__name__)
 PLOT_SUFFIXES = (".png", ".svg")
 _FILE_NAME = re.compile(r"(?i)(?:^|[/\\])([1-9]\d{3}-(?:0[1-9]|1[0-2]))\.(\d+)gm(?:\.(?:gz|bz2|xz|zst))?$")
 _BLOCK_BYTES = 1 << 20
+
+# An n-gram is text, never a formula. Glyphs go into an SVG as paths, so that its viewer needs no font.
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "path", "svg.hashsalt": "trend"}
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # Okabe and Ito's
+_MOST_TICKS = 12
+_MONTHS_PER_TICK = (1, 2, 3, 6, 12, 24, 60, 120, 1200)
 
 
 @dataclass(frozen=True)
@@ -63,9 +72,7 @@ def ja_trend(
     in_order = {ngram: {month: counts[month] for month in months} for ngram, counts in found.items()}
     trend = Trend(in_order[START], {ngram: in_order[ngram] for ngram in wanted})
     if plot is not None:
-        from classla_web.japanese.plot import draw
-
-        draw({ngram: trend.rates(ngram) for ngram in trend.counts}, Path(plot))
+        _draw({ngram: trend.rates(ngram) for ngram in trend.counts}, Path(plot))
     return trend
 
 
@@ -133,3 +140,37 @@ def _check(path: Path, months: list[str], found: dict[str, dict[str, int]]) -> N
                 "Run `ja timed` with a lower --min-count, or with --from and --to."
             )
         log.warning("%r is in no month's file. Put a space between morphemes, as in 'モーニング 娘'.", ngram)
+
+
+def _draw(curves: Mapping[str, Mapping[str, float | None]], path: Path) -> None:
+    """`curves` holds each n-gram's rate by month. The Japanese font comes with the `ja` extra."""
+    with needing_extra("ja", "Plotting"):
+        import matplotlib
+        from matplotlib.figure import Figure
+        from matplotlib.ticker import MultipleLocator
+
+        with matplotlib.rc_context():  # or the import would change the font of the caller's own plots
+            import matplotlib_fontja
+    with matplotlib.rc_context(_STYLE):
+        matplotlib_fontja.japanize()
+        figure = Figure(figsize=(10, 5), dpi=150, layout="constrained")
+        axes = figure.add_subplot()
+        lines, months = [], range(0)
+        for rates, (dashes, colour) in zip(curves.values(), cycle(product(("-", "--", ":"), _COLOURS))):
+            known = {
+                int(month[:4]) * 12 + int(month[5:]) - 1: rate for month, rate in rates.items() if rate is not None
+            }
+            months = range(min(known), max(known) + 1)
+            heights = [known.get(month, math.nan) for month in months]  # a month without sentences is a gap
+            lines += axes.plot(months, heights, color=colour, linestyle=dashes, marker=".", clip_on=False)
+        step = next((step for step in _MONTHS_PER_TICK if len(months) <= step * _MOST_TICKS), 12_000)
+        axes.xaxis.set_major_locator(MultipleLocator(step))
+        axes.xaxis.set_major_formatter(lambda month, _: f"{round(month) // 12}-{round(month) % 12 + 1:02}")
+        axes.set(xlim=(months[0] - 0.5, months[-1] + 0.5), ylim=(0, None))
+        axes.set(xlabel="月 (month)", ylabel="出現率 (occurrences per sentence)")
+        axes.grid(color="0.9")
+        axes.spines[["top", "right"]].set_visible(False)
+        figure.legend(lines, list(curves), loc="outside right upper", frameon=False)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path, metadata={"Date": None})

@@ -13,7 +13,7 @@ from isal import igzip
 from numpy.typing import NDArray
 
 from classla_web.document import Labels, Places, numbered
-from classla_web.ngrams.plan import END, START, UNKNOWN
+from classla_web.ngrams import END, START, UNKNOWN
 
 MAX_TOKEN_CHARS = 32_766
 

@@ -15,15 +15,14 @@ from classla_web.corpus.manifest import MANIFEST, REJECTED, read_manifest, shard
 from classla_web.document import Rejection
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.io.drafts import REJECTED_SUFFIX, drafting
+from classla_web.ngrams import Plan
 from classla_web.ngrams.blocks import Passage, Stretches, pack
 from classla_web.ngrams.engine import Written, count
-from classla_web.ngrams.plan import Plan
 from classla_web.read import Crawl
 from classla_web.run.executor import worker_count
-from classla_web.run.job import Entry, Fingerprints
+from classla_web.run.job import Entry, Fingerprints, Tally
 from classla_web.run.progress import Progress
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
-from classla_web.run.tally import Tally
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
 from classla_web.settings import Run, RunOptions, take_run
 

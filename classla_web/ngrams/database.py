@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.errors import ClasslaWebError
-from classla_web.ngrams.plan import END, START, UNKNOWN
+from classla_web.ngrams import END, START, UNKNOWN
 
 Columns = Mapping[str, NDArray[Any]]
 

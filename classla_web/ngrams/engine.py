@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from classla_web.ngrams import Plan
 from classla_web.ngrams.blocks import read_blocks
 from classla_web.ngrams.database import Columns, Database, Vocabulary, open_database
 from classla_web.ngrams.lines import LineWriter, SliceLines
-from classla_web.ngrams.plan import Plan
 from classla_web.ngrams.windows import (
     COUNT,
     SLICE,

@@ -12,11 +12,11 @@ from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.schema import TEXT
 from classla_web.io.files import UTF8
+from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
-from classla_web.ngrams.plan import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.ngrams.sources import WITH_ATTRIBUTE, ColumnSource, TokenFiles, Tokenised
 from classla_web.read import Crawl
-from classla_web.run.tally import Tally
+from classla_web.run.job import Tally
 from classla_web.settings import RunOptions
 from classla_web.validate import declare
 from classla_web.validate.faults import Validation

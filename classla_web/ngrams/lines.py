@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.ngrams.plan import Plan
+from classla_web.ngrams import Plan
 from classla_web.ngrams.windows import COUNT, SLICE, TEXTS, Counted, token_columns
 from classla_web.text.spreadsheets import FORMULA_STARTS, as_cell
 

@@ -24,8 +24,7 @@ from classla_web.io.files import HEAD_BYTES, Member
 from classla_web.ngrams.blocks import MAX_TOKEN_CHARS, Passage, Stretches
 from classla_web.read import plain
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
-from classla_web.run.job import Entry
-from classla_web.run.tally import Tally
+from classla_web.run.job import Entry, Tally
 from classla_web.validate.declaration import Declaration
 
 WITH_ATTRIBUTE = "documents_with_attribute"

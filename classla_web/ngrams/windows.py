@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from classla_web.ngrams import Plan
 from classla_web.ngrams.blocks import Block
 from classla_web.ngrams.database import NO_TOKEN, Columns, Database
-from classla_web.ngrams.plan import Plan
 
 SLICE, COUNT, TEXTS = "slice", "occurrences", "texts"
 _WORD_BITS = 64

@@ -14,9 +14,8 @@ from classla_web.corpus.manifest import REPORT_DATA
 from classla_web.document import Annotation
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
-from classla_web.report import examples, lemmas
-from classla_web.run.job import Entry
-from classla_web.run.tally import Tally
+from classla_web.report import examples
+from classla_web.run.job import Entry, Tally
 from classla_web.text.address import domain_of
 
 KEPT_DOMAINS = 200  # more than are shown, so that those that move up after a take-down have examples too
@@ -62,7 +61,7 @@ def count_rejects(rows: Iterable[dict[str, Any]], tally: Tally) -> None:
 
 
 def note_tokens(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
-    lemmas.sample_lemmas(listings, annotation, tally)
+    examples.sample_lemmas(listings, annotation, tally)
     examples.sample_sentences(listings, annotation, tally)
 
 
@@ -84,7 +83,7 @@ def close_shard(entries: Sequence[Entry], tally: Tally) -> None:
 
 def trim(total: Tally) -> None:
     """Keeps the running total of lemmas and examples from growing with the corpus."""
-    lemmas.thin_lemmas(total)
+    examples.thin_lemmas(total)
     sampled = [key.removeprefix(examples.OF_DOMAIN) for key in total.samples if key.startswith(examples.OF_DOMAIN)]
     for domain in set(sampled).difference(largest_domains(total, sampled, 10 * KEPT_DOMAINS)):
         del total.samples[examples.OF_DOMAIN + domain]
@@ -107,7 +106,7 @@ def condensed(total: Tally) -> Tally:
     data.tables.update({name: table for name, table in tables.items() if table})
     wanted = {examples.OF_DOMAIN + domain for domain in domains}
     for key, samples in total.samples.items():
-        if samples and (key in wanted or key.startswith((examples.DROPPED, examples.SENTENCE, lemmas.LEMMAS))):
+        if samples and (key in wanted or key.startswith((examples.DROPPED, examples.SENTENCE, examples.LEMMAS))):
             data.samples[key] = samples
     return data
 

@@ -19,9 +19,8 @@ from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
 from classla_web.labels import GENRES, MIX, REASONS
 from classla_web.languages import described, find_language
 from classla_web.report import examples, gathering
-from classla_web.report.examples import Example
-from classla_web.report.lemmas import key_lemmas
-from classla_web.run.tally import Tally
+from classla_web.report.examples import Example, key_lemmas
+from classla_web.run.job import Tally
 from classla_web.text.address import public_url, without_secrets
 
 _TEMPLATES = jinja2.Environment(

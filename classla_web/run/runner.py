@@ -17,10 +17,9 @@ from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path, sync
 from classla_web.labels import REASONS
 from classla_web.run.executor import Pool, open_pool
-from classla_web.run.job import ELIDED, Fingerprints, Job, Screen, Verdict
+from classla_web.run.job import ELIDED, Fingerprints, Job, Screen, Tally, Verdict
 from classla_web.run.progress import Progress
 from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Cut, Shard, prepare_shard, shards, write_shard
-from classla_web.run.tally import Tally
 from classla_web.run.workers import WorkerLost
 from classla_web.run.workspace import Workspace
 from classla_web.settings import Run

@@ -21,8 +21,7 @@ from isal import isal_zlib
 from classla_web.document import Rejection
 from classla_web.io.drafts import REJECTED
 from classla_web.run.executor import BATCH_CHARS, batches
-from classla_web.run.job import Entry, Fingerprints, Job, Verdict
-from classla_web.run.tally import Tally
+from classla_web.run.job import Entry, Fingerprints, Job, Tally, Verdict
 from classla_web.text.address import public_attributes
 
 if TYPE_CHECKING:

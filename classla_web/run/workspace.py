@@ -11,8 +11,8 @@ from typing import Any
 
 from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import MANIFEST, RESUMABLE, Draft, delete, files_in, write_json
+from classla_web.run.job import Tally
 from classla_web.run.shards import Shard
-from classla_web.run.tally import Tally
 
 
 class Workspace:

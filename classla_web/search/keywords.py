@@ -25,11 +25,11 @@ from classla_web.formats.schema import BATCH, FIRST_BATCH, TEXT
 from classla_web.formats.stored import as_string
 from classla_web.formats.table import VerticalTable, column_names, keep_freed_memory
 from classla_web.io.drafts import unchanged
+from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.ngrams.blocks import Stretches, pack, unigram_lines
 from classla_web.ngrams.database import Database, open_database
 from classla_web.ngrams.engine import count
 from classla_web.ngrams.keyness import log_likelihood, simple_maths
-from classla_web.ngrams.plan import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.run.executor import in_order, worker_count
 from classla_web.run.progress import steps
 from classla_web.search import workers_for

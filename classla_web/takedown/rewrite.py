@@ -12,7 +12,7 @@ from pathlib import Path
 from isal import igzip
 
 from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
-from classla_web.clean.duplicates.stored import keep_only
+from classla_web.clean.fingerprints import keep_only
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS, Counts
 from classla_web.formats import catalogue
@@ -20,8 +20,8 @@ from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import ID
 from classla_web.report import examples, gathering
 from classla_web.report.page import add_report
+from classla_web.run.job import Tally
 from classla_web.run.progress import steps
-from classla_web.run.tally import Tally
 from classla_web.takedown.search import Found, Source
 from classla_web.text.address import canonical_url, without_secrets
 from classla_web.text.alphabets import to_latin

@@ -8,11 +8,38 @@
 
 import re
 from collections import Counter, defaultdict
+from enum import Enum, auto
 from functools import lru_cache
 from itertools import groupby, islice
+from typing import NamedTuple
 
-from classla_web.read.html.blocks import HEADINGS, Block, Element, Page
-from classla_web.read.html.roles import TEASER, Role, naming_of
+from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page, words_of
+
+# What an element's tag, classes and id say about it. A few of the names are South Slavic, as some sites' are.
+TEASER = "teaser"  # under the headline it is this text's lead, and elsewhere another's
+
+_CLUTTER_TAGS = frozenset(["aside", "button", "dialog", "figcaption", "footer", "legend", "menu", "nav"])
+_CLUTTER_ARIA = frozenset(["banner", "complementary", "contentinfo", "dialog", "menu", "navigation", "search"])
+_CLUTTER = re.compile(
+    r"advert|akismet|breadcrumb|byline|captcha|caption|comments? ?form|consent|cookie|copyright|disclaimer|disclosure"
+    r"|dropdown|footer|gdpr|kolacic|modal|navbar|navigation|newsletter|no ?comments|outbrain|pagination|piskotk|popup"
+    r"|postprofile|povezan|recommend|related|share(?!point)|sharing|sidebar|signature|signup|sponsor|taboola|toolbar"
+    r"|userinfo|\b(?:bio|btn|credits?|cta|foot|izbornik|men[iu]|nav|pager|popular|reklama|respond|sig|trending)\b"
+)
+_DOUBTFUL = re.compile(
+    r"banner|metadata|paywall|social|subscri|\b(?:ad[sv]?|aside|authors?|buttons?|contact|date|hidden|login|meta"
+    r"|oglasi?|print|promo|rating|search|tags?|tools|utility|widgets?)\b"
+)
+_TEASER = re.compile("teaser|excerpt")
+_COMMENTS = re.compile(r"comment(?!ar)|komm?entar|disqus|\b(?:repl(?:y|ies)|answers?)\b")
+_BODY = re.compile(r"\b(?:article|entry|post|story|message|news) ?(?:body|content|text)\b")
+_LEAD = re.compile(r"\b(?:lead|lede|intro|standfirst|summary|abstract|subtitle|uvod|podnaslov|sazetak|povzetek)\b")
+# Such classes tell what an element has, is about or was made with, not what it is.
+_INCIDENTAL = re.compile(
+    r"(?<!\S)(?:(?:has|with|no|not|is|js)[-_A-Z]|(?:tag|category|format|hidden|elementor|comment-author)-|[^\s:]*+:)\S*"
+    r"|(?:--|-hidden)\S*"
+)
+_UNSHOWN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 
 LABEL_CHARS, LABEL_WEIGHT = 30, 0.25  # a block's first characters count for little as prose
 LINK_WEIGHT = 1.5  # what a linked character takes from a block's prose
@@ -27,11 +54,53 @@ MIN_REPEATS = 3  # for a text or a box to be a label
 LEAD_DISTANCE = 6  # blocks from the headline
 TEASER_CHARS, MAX_TEASER_SHARE = 400, 0.3  # in one teaser; of the main container's prose, in all of its kind
 
-_APART = (Role.COMMENTS, Role.CLUTTER)
 _BOXES = frozenset(["article", "body", "dd", "div", "form", "header", "main", "section"])
 _CONTAINERS = _BOXES | {"table", "tbody", "tr", "td"}
 _TEXT_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dt", "dd", "td", "th", "pre", "blockquote", "center"}
 _POSITION = re.compile(r"\d+|(?<![a-z])(?:odd|even|first|last)[-_]?")  # what the classes of like elements differ in
+
+
+class Role(Enum):
+    NONE = auto()
+    BODY = auto()
+    LEAD = auto()
+    COMMENTS = auto()
+    CLUTTER = auto()
+
+
+class Naming(NamedTuple):
+    role: Role
+    doubts: frozenset[str] = frozenset()  # words that mean clutter, unless the page uses them for its text
+
+
+_PLAIN = Naming(Role.NONE)
+_APART = (Role.COMMENTS, Role.CLUTTER)
+
+
+def _naming_of(element: Element) -> Naming:
+    tag, attributes = element.tag, element.attributes
+    if tag in _CLUTTER_TAGS:
+        return Naming(Role.CLUTTER)
+    if tag in ("form", "noscript"):
+        return Naming(Role.NONE, frozenset([tag]))
+    if not attributes or tag in ("html", "body"):
+        return _PLAIN
+    is_hidden = "hidden" in attributes or ("style" in attributes and _UNSHOWN.search(attributes["style"]))
+    if is_hidden or attributes.get("role") in _CLUTTER_ARIA:
+        return Naming(Role.CLUTTER)
+    if attributes.get("itemprop") == "articleBody":
+        return Naming(Role.BODY)
+    return _by_names(attributes.get("id", "")[:100], attributes.get("class", "")[:300])
+
+
+@lru_cache(1 << 14)
+def _by_names(id_: str, classes: str) -> Naming:
+    names = [id_, *_INCIDENTAL.sub("", classes).split()]
+    words = words_of(" ".join(names))
+    patterns = (_CLUTTER, Role.CLUTTER), (_COMMENTS, Role.COMMENTS), (_BODY, Role.BODY), (_LEAD, Role.LEAD)
+    role = next((role for pattern, role in patterns if pattern.search(words)), Role.NONE)
+    doubts = _DOUBTFUL.findall(words_of(" ".join(names[:3])))  # later classes tell details
+    return Naming(role, frozenset([*doubts, TEASER] if _TEASER.search(words) else doubts))
 
 
 def is_prose(block: Block) -> bool:
@@ -125,7 +194,7 @@ class Layout:
         return kinds
 
     def _find_roles(self) -> dict[int, Role]:
-        namings = {element.number: naming_of(element) for element in self._elements}
+        namings = {element.number: _naming_of(element) for element in self._elements}
         prose = self._summed(set())
         covered: dict[str, float] = defaultdict(float)
         doubts_around = {0: frozenset[str]()}

@@ -1,4 +1,4 @@
-"""HTML pages: their running text, title, address and date."""
+"""HTML pages: markup -> blocks of text -> the running text among them, with its title, address and date."""
 
 import re
 from collections.abc import Iterator
@@ -37,8 +37,8 @@ def parse(record: Record, fields: Fields) -> Parsed:
 
 def extract(markup: str, document: Document) -> Parsed:
     """Fills in the text, and those attributes that `document` lacks."""
-    from classla_web.read.html import blocks, metadata
-    from classla_web.read.html.running_text import Layout
+    from classla_web.read.pages import blocks, metadata
+    from classla_web.read.pages.running_text import Layout
 
     try:
         page = blocks.parse_page(markup)

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.clean.duplicates.fingerprints import BANDS, HASHES
-from classla_web.clean.duplicates.stored import Table, ids_in
+from classla_web.clean.fingerprints import BANDS, HASHES, Table, ids_in
 
 REPEATED_SHARE = 0.9  # of a paragraph's 5-grams, as MaCoCu runs Onion
 # A passage is a stretch of word pairs of which most are new. Scattered changes make none.

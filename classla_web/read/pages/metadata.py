@@ -4,8 +4,8 @@ import re
 from html import unescape
 from itertools import islice
 
-from classla_web.read.html.blocks import HEADINGS, Element, Page, words_of
-from classla_web.read.html.running_text import PARAGRAPH_CHARS, is_prose
+from classla_web.read.pages.blocks import HEADINGS, Element, Page, words_of
+from classla_web.read.pages.running_text import PARAGRAPH_CHARS, is_prose
 from classla_web.text.dates import dates_in, iso_date
 
 _MAX_TITLE_CHARS, _MAX_HEADINGS = 500, 200

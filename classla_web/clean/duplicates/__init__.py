@@ -1,1 +1,0 @@
-"""Duplicate texts and repeated paragraphs. Workers take fingerprints; one process compares them, in order."""

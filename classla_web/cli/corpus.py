@@ -1,0 +1,159 @@
+"""`classla-web export`, `takedown`, `validate` and `report`: the upkeep of a built corpus."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import classla_web
+from classla_web.cli import options
+from classla_web.export import SUFFIXES
+
+if TYPE_CHECKING:
+    from classla_web.takedown import Takedown
+
+_SHOWN = 10
+
+
+def _names(option: str, help: str) -> options.Decorator:
+    return click.option(option, multiple=True, metavar="LIST", help=help)
+
+
+@click.command()
+@click.argument("source", metavar="CORPUS|FILE")
+@click.option(
+    "-o", "--output", required=True, metavar="FILE", help="It may end in .gz, .xz, .bz2 or .zst; - is stdout."
+)
+@click.option(
+    "--format", type=options.choice(*SUFFIXES), metavar="FORMAT", help=f"If not by suffix: {', '.join(SUFFIXES)}."
+)
+@_names("--genre", "Such as News,Forum, in any letter case.")
+@_names("--topic", "Such as sport,economy.")
+@_names("--domain", "Each with its subdomains.")
+@_names("--tld", "Such as bg,com.")
+@_names("--script", "Latin or Cyrillic, in bs, cnr, hr and sr.")
+@options.where
+@click.option("--since", metavar="DATE", help="From this day, month or year, such as 2020-03.")
+@click.option("--until", metavar="DATE", help="Up to and including this one.")
+@click.option("--dated-by", type=options.choice("date", "crawl_date"), help="[default: date, or else crawl_date]")
+@click.option("--min-words", type=int, metavar="N", help="Leave out shorter texts.")
+@click.option("--max-words", type=int, metavar="N", help="Leave out longer texts.")
+@click.option("--min-confidence", type=float, metavar="P", help="In the genre, from 0 to 1.")
+@click.option("--min-topic-confidence", type=float, metavar="P", help="In the topic.")
+@click.option("--max-generated", type=float, metavar="P", help="Leave out texts likelier to be machine-made.")
+@_names("--quality", "Keep only such paragraphs: good, neargood, short, bad.")
+@click.option("--drop-sensitive", is_flag=True, help="Leave out paragraphs that the crawl marks as sensitive.")
+@click.option("--mask-contacts", is_flag=True, help="Hide e-mail addresses and phone numbers.")
+@click.option("--sample-texts", "--sample", type=int, metavar="N", help="Draw N texts at random.")
+@click.option("--sample-words", type=int, metavar="N", help="Draw texts until they hold N words.")
+@click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives another sample.")
+@click.option("--balanced", is_flag=True, help="Draw as much from each genre.")
+@click.option("--max-per-domain", type=int, metavar="N", help="Draw at most N texts from a domain.")
+@click.option("--per-genre", is_flag=True, help="Write a file for each genre, such as subset.news.jsonl.")
+@_names("--fields", "Only these fields of a row; macocu is the seven of MaCoCu-Genre.")
+@click.option("--lang", metavar="CODE", help="For the registry, if the file does not name its language.")
+@options.jobs
+@click.option("--overwrite", is_flag=True, help="Replace files of the same names.")
+def export(**given: Any) -> None:
+    """Write a subset of a corpus, in any format.
+
+    The input is a built corpus, or a JSONL, vertical or CoNLL-U file such as a published CLASSLA-web release.
+    The output's suffix gives its format: .jsonl, .anno.jsonl (with CoNLL-U), .conllu, .parquet, .txt,
+    .vert (Sketch Engine) or .vrt (CWB). A vertical file gets a folder beside it with its registry.
+    """
+    result = classla_web.export(**{name: value for name, value in given.items() if value != ()}, progress=True)
+    genres = ", ".join(f"{genre} {count:,}" for genre, count in result.genres.most_common())
+    files = f" to {', '.join(map(str, result.files))}" if result.files else ""
+    click.echo(f"Wrote {result.texts:,} text(s){f' ({genres})' if genres else ''}{files}.", err=True)
+    if given["quality"] or given["drop_sensitive"]:
+        click.echo(f"Left out {result.dropped_paragraphs:,} paragraph(s) of these texts.", err=True)
+
+
+@click.command()
+@click.argument("corpus")
+@click.option("--domain", "domains", multiple=True, metavar="DOMAIN", help="With its subdomains.")
+@click.option("--url", "urls", multiple=True, metavar="URL", help="One page.")
+@click.option("--id", "ids", multiple=True, metavar="ID", help="A text's id in the corpus or in the crawl.")
+@click.option(
+    "--list", "lists", multiple=True, metavar="FILE", help="One of the three per line, or a table; - is stdin."
+)
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option("-j", "--jobs", type=int, metavar="N", help="Shards rewritten at once.  [default: the cores, up to 8]")
+def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
+    """Remove texts from every file of a corpus.
+
+    It shows what would go, and asks. The request is added to CORPUS/takedowns.txt, for `build --blocklist`.
+    After an interruption, run the same command again. Each of the first four options can be repeated.
+    """
+
+    if "-" in given["lists"] and not (yes or dry_run):
+        raise click.UsageError("The list takes standard input, so nothing can be asked. Add --dry-run or --yes.")
+
+    def confirm(plan: "Takedown") -> bool:
+        click.echo("\n".join(_preview(plan)))
+        if dry_run or not (plan.shards or plan.recorded):
+            return False
+        try:
+            return yes or click.confirm("Continue? It cannot be undone.", abort=True, err=True)
+        except click.Abort:
+            raise click.ClickException("Nothing was removed. Answer y, or add --yes.") from None
+
+    result = classla_web.takedown(corpus, **given, confirm=confirm, progress=True)
+    if not result.done:
+        click.echo("Nothing was changed.", err=True)
+        return
+    click.echo(f"Removed {len(result.texts):,} text(s) and recorded the request in {corpus}/takedowns.txt.", err=True)
+    if result.texts:
+        click.echo("Index the corpus again, and renew any exports, n-grams and copies of it.", err=True)
+
+
+def _preview(plan: "Takedown") -> list[str]:
+    domains = Counter(text["domain"] or "no domain" for text in plan.texts).most_common()
+    sections = {
+        f"To remove: {len(plan.texts):,} text(s) with {plan.tokens:,} tokens, and {plan.rejects:,} rejected "
+        f"document(s), in {plan.shards:,} shard(s).": [
+            f"{text['id']}  {text['url'][:100]}  {text['title'][:60]}" for text in plan.texts
+        ],
+        "By domain:": [f"{count:,}  {domain}" for domain, count in domains],
+        "Nothing matches:": plan.unmatched,
+        "Rejected as copies of these texts, and kept out of later builds too:": list(filter(None, plan.copies)),
+        "These indexes hold the texts and will be deleted:": list(map(str, plan.indexes)),
+    }
+    lines: list[str] = []
+    for heading, items in sections.items():
+        if items or not lines:
+            rest = [f"and {len(items) - _SHOWN:,} more"] if items[_SHOWN:] else []
+            lines += [heading, *(f"  {item}" for item in items[:_SHOWN] + rest)]
+    return lines
+
+
+@click.command()
+@click.argument("path")
+@click.option("--registry", metavar="FILE", help="The registry that the vertical file must match.")
+@click.option("--dialect", type=options.choice("sketch", "cwb"), help="The engine to check for.")
+def validate(path: str, registry: str | None, dialect: str | None) -> None:
+    """Find what Sketch Engine or CWB would silently lose.
+
+    PATH is a corpus folder or any vertical file.
+    """
+    validation = classla_web.validate(path, registry, dialect)
+    for warning in validation.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    for fault in validation.faults:
+        click.echo(fault)
+    verdict = "valid" if validation.ok else f"{sum(validation.fault_counts.values()):,} fault(s)"
+    click.echo(f"{path}: {verdict}; {validation.texts:,} texts, {validation.tokens:,} tokens.", err=True)
+    sys.exit(0 if validation.ok else 1)
+
+
+@click.command()
+@click.argument("corpus")
+@click.option("-o", "--output", metavar="FILE", help="A new file to write.  [default: CORPUS/report.html]")
+def report(corpus: str, output: str | None) -> None:
+    """Write a corpus's report.html again.
+
+    The page shows what was dropped, genres, topics, the largest domains, key lemmas, and the models used.
+    """
+    click.echo(f"Wrote {classla_web.write_report(corpus, output)}.", err=True)
