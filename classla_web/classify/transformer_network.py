@@ -14,8 +14,8 @@ from classla_web.classify.transformer import IN_BFLOAT16, Subwords, load_transfo
 from classla_web.models.prepared import Ids, Prepared
 from classla_web.models.running import in_batches, sent
 
-# A decision is a close call if it would change with this error in log-odds. The largest error seen in bfloat16 was
-# 0.13. Float16 rounds eight times as finely, but there the sums between the layers are rounded too.
+# A decision is a close call if it would change with this error in log-odds. In bfloat16, 99% of errors are
+# smaller. Float16 rounds eight times as finely, but there the sums between the layers are rounded too.
 CLOSE_CALL = {torch.bfloat16: 0.25, torch.float16: 0.0625}
 
 

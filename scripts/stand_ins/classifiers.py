@@ -9,7 +9,7 @@ import transformers
 from tokenizers import SentencePieceUnigramTokenizer
 
 _BATCH_TEXTS = 8
-_LOGIT_DEVIATION = 8
+_LOGIT_DEVIATION = 8  # leaves about a quarter of the texts unsure
 
 
 def _label_options(names: Sequence[str]) -> dict[str, object]:
