@@ -35,11 +35,17 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
             parameter = signature.parameters[name]
             if parameter.kind is not parameter.VAR_KEYWORD:
                 _check(name, value, parameter.annotation)
-            elif get_origin(parameter.annotation) is Unpack:
-                _check_options(value, get_args(parameter.annotation)[0].__annotations__, signature)
+            elif hints := _declared_options(parameter.annotation):
+                _check_options(value, hints, signature)
         return function(*given, **named)
 
     return checking
+
+
+def _declared_options(hint: Any) -> dict[str, Any]:
+    """`**options` are the fields of the classes in `Unpack[Class]` or `Annotated[Any, Class, ...]`."""
+    holders = get_args(hint) if get_origin(hint) is Unpack else getattr(hint, "__metadata__", ())
+    return {name: kind for holder in holders for name, kind in holder.__annotations__.items()}
 
 
 def _check_options(options: dict[str, Any], hints: dict[str, Any], signature: inspect.Signature) -> None:

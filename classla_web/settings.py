@@ -85,6 +85,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class Run:
+    """A field here is a keyword of `build`, `add` and the n-gram functions."""
+
     jobs: Annotated[int, Meta(ge=1, description="1 or more, or leave it out to use all cores")] | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
     executor: Literal["local", "ray", "slurm"] = "local"
@@ -93,18 +95,6 @@ class Run:
     worker_timeout: Annotated[float, Meta(gt=0, description="a number of seconds")] = 1800
     overwrite: Switch = False
     progress: Switch = False
-
-
-class RunOptions(TypedDict, total=False):
-    """The fields of `Run`, as keyword arguments."""
-
-    jobs: int | None
-    device: str
-    executor: str
-    executor_options: Mapping[str, Any]
-    worker_timeout: float
-    overwrite: bool
-    progress: bool
 
 
 class ModelOptions(TypedDict, total=False):

@@ -64,6 +64,14 @@ def test_wrong_options_are_refused_before_any_work(tmp_path, options, message):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("name", ["count_ngrams", "ja_mobile", "ja_timed"])
+def test_the_options_of_a_count_are_checked(tmp_path, name):
+    function = getattr(classla_web, name)
+    for options, message in ({"min_cont": 1}, "Use min_count"), ({"jobs": "2"}, "jobs cannot be '2'"):
+        with pytest.raises(SettingsError, match=message):
+            function(EXAMPLE, tmp_path / "counts", **options)
+
+
 def test_a_word_is_no_answer_to_confirm(tmp_path):
     with pytest.raises(SettingsError, match="confirm cannot be 'no'"):
         classla_web.takedown(tmp_path, ids="web_bg.1", confirm="no")

@@ -63,12 +63,12 @@ def test_scores_are_those_of_a_naive_counter(tmp_path, seed, format_name):
     texts, others, n = random_texts(seed), random_texts(seed + 10), 1 + seed % 2
     corpus, other = written(tmp_path / "a", texts, format_name), written(tmp_path / "b", others)
 
-    def parted(is_chosen):
+    def divided(is_chosen):
         return [text for text in texts if is_chosen(text)], [text for text in texts if not is_chosen(text)]
 
-    each_genre = [row for genre in sorted(GENRES) for row in naive(genre, *parted(lambda text: text[0] == genre), n)]  # noqa: B023
+    each_genre = [row for genre in sorted(GENRES) for row in naive(genre, *divided(lambda text: text[0] == genre), n)]  # noqa: B023
     assert_same(classla_web.keywords(corpus, n=n, limit=None), each_genre)
-    focus, rest = parted(lambda text: text[0] != "Forum" and text[1] == "2")
+    focus, rest = divided(lambda text: text[0] != "Forum" and text[1] == "2")
     chosen = {"genre": "news,information", "where": "tld=2", "n": n, "limit": None}
     assert_same(classla_web.keywords(corpus, **chosen, smoothing=100), naive("", focus, rest, n, 100))
     assert_same(classla_web.keywords(corpus, **chosen, against=other), naive("", focus, others, n))

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import click
 
 from classla_web.errors import ClasslaWebError
-from classla_web.text.spreadsheets import as_cell
+from classla_web.text.spreadsheets import as_cell, header_line
 
 Row = Sequence[str]
 
@@ -39,8 +39,8 @@ def write_rows(
     rows = iter(rows)
     first = list(islice(rows, 1))
     rows = chain(first, rows)
-    if for_spreadsheet:  # Excel needs the byte-order mark
-        lines: Iterable[str] = chain(["\ufeff" + "\t".join(header)], ("\t".join(map(as_cell, row)) for row in rows))
+    if for_spreadsheet:
+        lines: Iterable[str] = chain([header_line(header)], ("\t".join(map(as_cell, row)) for row in rows))
     elif sys.stdout.isatty():
         harmless = ([cell.translate(_CONTROLS) for cell in row] for row in rows)
         lines = lay_out(harmless) if lay_out else _aligned([header, *harmless])

@@ -44,7 +44,7 @@ def listings_of(
     fields = [name for name in schema.json_fields if name != TEXT]
     listings = [
         Listing(
-            row_of(document.attributes, fields, schema),
+            row_of(document.attributes, fields),
             sum([paragraph.text.count(" ") + 1 for paragraph in document.paragraphs]),
             sentence_count,
             token_count,

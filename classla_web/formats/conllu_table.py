@@ -35,13 +35,14 @@ from classla_web.formats.lines import (
     with_line_feeds,
 )
 from classla_web.formats.schema import ID, KNOWN_COLUMNS
+from classla_web.io.files import MARK
 from classla_web.settings import NAME_PATTERN
 
 MISC = "misc"  # the column for the rest of MISC
 _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(1, 10)
 NO_SPACE, ENTITY_KEY = "SpaceAfter=No", "NER"
 COMMENT = re.compile(r"^#[^\S\n]*+(?:(newdoc|newpar)\b *+)?([^=\n]*+)(=?) *+(.*)", re.MULTILINE)
-_OUTER_SPACE = re.compile(rb"^(?:[ \t]|\xef\xbb\xbf)++|(?<![ \t])[ \t]++$", re.MULTILINE)
+_OUTER_SPACE = re.compile(rb"^(?:[ \t]|%b)++|(?<![ \t])[ \t]++$" % MARK.encode(), re.MULTILINE)
 _TOKEN_ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _WORD, _RANGE, _NODE, _BAD = range(4)
 _WRONG_LINE = (
@@ -56,7 +57,7 @@ def tidy(text: bytes) -> bytes:
     data = np.frombuffer(text, np.uint8)
     ends = np.flatnonzero(data == ord("\n"))
     edges = np.concatenate((data[:1], data[ends - 1], data[ends[:-1] + 1])).tobytes()
-    return _OUTER_SPACE.sub(b"", text) if any(byte in edges for byte in b" \t\xef") else text
+    return _OUTER_SPACE.sub(b"", text) if any(byte in edges for byte in b" \t" + MARK.encode()[:1]) else text
 
 
 class ConlluTable:

@@ -15,6 +15,7 @@ from classla_web.formats.conllu import ConlluReader
 from classla_web.formats.lines import Malformed
 from classla_web.formats.schema import CONLLU_FIELD, ID, NUMERIC_FIELDS, TEXT, Column, Schema
 from classla_web.formats.stored import Attributes
+from classla_web.io.files import MARGIN
 from classla_web.languages import Language
 
 _REMEDY = 'write one object per line, such as {"text": "..."}'
@@ -26,7 +27,7 @@ _LOCAL_ID = re.compile(r"^# (?:newpar id|sent_id) = (?=[\d.]+\s*$)", re.MULTILIN
 
 def render(documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
     fields = schema.json_fields
-    return render_rows(row_of({**document.attributes, TEXT: document.text}, fields, schema) for document in documents)
+    return render_rows(row_of({**document.attributes, TEXT: document.text}, fields) for document in documents)
 
 
 def render_rows(rows: Iterable[Mapping[str, Any]]) -> bytes:
@@ -34,7 +35,7 @@ def render_rows(rows: Iterable[Mapping[str, Any]]) -> bytes:
     return "".join([json.dumps(row, ensure_ascii=False) + "\n" for row in rows]).encode(errors="backslashreplace")
 
 
-def row_of(values: Mapping[str, Any], fields: Iterable[str], schema: Schema) -> dict[str, Any]:
+def row_of(values: Mapping[str, Any], fields: Iterable[str]) -> dict[str, Any]:
     """Each field has one type: a missing string is empty, as in the verticals, and a missing number is null."""
     return {name: values.get(name, None if name in NUMERIC_FIELDS else "") for name in fields}
 
@@ -53,7 +54,7 @@ def decode_row(line: str | bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         text = line if isinstance(line, str) else line.decode()
         try:
-            row = json.loads(text.lstrip("\ufeff"), parse_constant=lambda _: None, strict=False)
+            row = json.loads(text.lstrip(MARGIN), parse_constant=lambda _: None, strict=False)
         except (ValueError, RecursionError) as error:
             raise Malformed(f"it is not JSON ({getattr(error, 'msg', 'too deep or too long')}); {_REMEDY}") from error
     if not isinstance(row, dict):

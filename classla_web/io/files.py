@@ -35,8 +35,10 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 1000, 1 << 28
 UTF8 = "utf-8"
 
+MARK = "\ufeff"
+MARGIN = f" \t{MARK}"  # what may precede a line's content: files that were joined with cat keep their marks
 # Longer marks first, as UTF-32's begins like UTF-16's.
-_MARKED = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", UTF8, "utf-16-le", "utf-16-be")}
+_MARKED = {MARK.encode(name): name for name in ("utf-32-le", "utf-32-be", UTF8, "utf-16-le", "utf-16-be")}
 _UNREADABLE: tuple[Any, ...] = (
     EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, zlib_ng.error, zstd.ZstdError,
     zipfile.BadZipFile, tarfile.TarError
@@ -51,7 +53,15 @@ class Member(NamedTuple):
     stream: BinaryIO
     on_disk: BinaryIO | None  # the same bytes, if they lie uncompressed in a file of their own
     encoding: str = UTF8  # of `stream`, if it is a text file that does not name its own
-    bom: bytes = b""  # to put back before a page, whose own declaration a mark overrules
+    mark: bytes = b""
+
+    @property
+    def is_longer_than_head(self) -> bool:
+        return len(self.mark + self.head) >= HEAD_BYTES
+
+    def page(self, most_bytes: int) -> bytes:
+        """With its mark, which overrules a page's own declaration."""
+        return self.mark + self.stream.read(most_bytes)
 
     def utf8(self) -> BinaryIO:
         return self.stream if self.encoding == UTF8 else _in_utf8(self.stream, self.encoding)
@@ -130,9 +140,9 @@ def _unmarked(member: Member, encoding: str) -> Member:
     member.stream.read(len(mark))
     if encoding.startswith(("utf-16", "utf-32")):
         stream = _in_utf8(member.stream, encoding)
-        return Member(member.name, stream.peek(HEAD_BYTES), stream, None, bom=codecs.BOM_UTF8)
+        return Member(member.name, stream.peek(HEAD_BYTES), stream, None, mark=codecs.BOM_UTF8)
     if mark:
-        return member._replace(head=member.head[len(mark) :], on_disk=None, bom=mark)
+        return member._replace(head=member.head[len(mark) :], on_disk=None, mark=mark)
     return member._replace(encoding=encoding)
 
 

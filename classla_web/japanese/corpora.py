@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any
 
 from classla_web.errors import SettingsError
 from classla_web.io.files import UTF8
@@ -24,19 +24,14 @@ from classla_web.japanese import (
 )
 from classla_web.japanese.mobile import UNICODE
 from classla_web.japanese.sources import MobileSource, TimedSource, report_period
-from classla_web.japanese.text import FilterOptions, SentenceFilter, mecab
+from classla_web.japanese.text import SentenceFilter, mecab
 from classla_web.japanese.timed import month_name
 from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
-from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
+from classla_web.ngrams.counting import Counting, NgramResult, own_files, run_counting
 from classla_web.read import Crawl, Inputs
-from classla_web.settings import Run, RunOptions
+from classla_web.settings import Run, take_run
 
 _TOOLS = ["fugashi", "ipadic", "lxml"]
-
-
-class JapaneseOptions(RunOptions, FilterOptions, total=False):
-    fields: Mapping[str, str] | None  # our name for a JSONL field -> the crawl's
-    encoding: str | None  # of files other than pages and feeds
 
 
 def ja_mobile(
@@ -49,13 +44,15 @@ def ja_mobile(
     unicode_emoji: bool = False,
     archives: bool = True,
     memory: str | int = DEFAULT_MEMORY,
-    **options: Unpack[JapaneseOptions],
+    fields: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    **options: Annotated[Any, Run, SentenceFilter],
 ) -> NgramResult:
     """Count the n-grams of pages with emoji, by carrier. `min_count` is for all carriers or for those it names."""
-    sentence_filter, fields, encoding, run = _parted(options)
+    run, sentence_filter = _run_and_filter(options)
     counts, orders = carrier_counts(min_count, unicode_emoji), _orders(n)
     plan = Plan(n, mobile_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count))
-    source = MobileSource(sentence_filter, fields, unicode_emoji)
+    source = MobileSource(sentence_filter, dict(fields or {}), unicode_emoji)
     files = {mobile_archive(order): [plan.file_name(each, order) for each in counts] for order in orders}
     counting = Counting(
         "ja mobile",
@@ -83,14 +80,16 @@ def ja_timed(
     split_sentences: bool = False,
     any_url: bool = False,
     memory: str | int = DEFAULT_MEMORY,
-    **options: Unpack[JapaneseOptions],
+    fields: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    **options: Annotated[Any, Run, SentenceFilter],
 ) -> NgramResult:
     """Count the n-grams of blog and forum posts, by month. Each `min_count` in a mapping holds from its month on."""
-    sentence_filter, fields, encoding, run = _parted(options)
+    run, sentence_filter = _run_and_filter(options)
     months, orders = months_between(first_month, last_month), _orders(n)
     counts = month_counts(min_count, months)
     plan = Plan(n, timed_file, counts.__getitem__, checked_count("min_vocabulary_count", min_vocabulary_count))
-    source = TimedSource(sentence_filter, fields, months[0], months[-1], split_sentences, any_url)
+    source = TimedSource(sentence_filter, dict(fields or {}), months[0], months[-1], split_sentences, any_url)
     counting = Counting(
         "ja timed",
         {**_settings(source, plan), "min_count": counts},
@@ -105,10 +104,9 @@ def ja_timed(
     return _run(counting, inputs, Path(output), encoding, run)
 
 
-def _parted(options: JapaneseOptions) -> tuple[SentenceFilter, dict[str, str], str, Run]:
-    rest: Any = dict(options)
-    sentence_filter = SentenceFilter(**{name: rest.pop(name) for name in FilterOptions.__annotations__ if name in rest})
-    return sentence_filter, dict(rest.pop("fields", None) or {}), rest.pop("encoding", None) or UTF8, counting_run(rest)
+def _run_and_filter(options: Mapping[str, Any]) -> tuple[Run, SentenceFilter]:
+    run, rest = take_run(options)
+    return run, SentenceFilter(**{name: value for name, value in rest.items() if value is not None})
 
 
 def _orders(n: int) -> range:
@@ -119,9 +117,9 @@ def _settings(source: MobileSource | TimedSource, plan: Plan) -> dict[str, Any]:
     return {**asdict(source), "n": plan.order, "min_vocabulary_count": plan.min_vocabulary_count}
 
 
-def _run(counting: Counting, inputs: Inputs, folder: Path, encoding: str, run: Run) -> NgramResult:
+def _run(counting: Counting, inputs: Inputs, folder: Path, encoding: str | None, run: Run) -> NgramResult:
     mecab()  # a missing extra is named before any work
-    crawl = Crawl(inputs, own_files(folder, counting.command), encoding=encoding)
+    crawl = Crawl(inputs, own_files(folder, counting.command), encoding=encoding or UTF8)
     return run_counting(counting, crawl, folder, run)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from classla_web.document import Document, Rejection
+from classla_web.io.files import MARK
 from classla_web.japanese import Unusable, mobile, timed
 from classla_web.japanese.text import SentenceFilter, decoded, mecab, morphemes
 from classla_web.japanese.timed import Post, lines_of, post_of
@@ -23,7 +24,7 @@ _LEFT_OUT, _OUTSIDE = "left_out", "posts_outside_the_period"
 # A page's unfiltered sentences, in runs that share a slice, and the token for each emoji in them.
 _Sentences = tuple[list[tuple[str, list[str]]], Mapping[str, str]]
 _TEXTUAL = re.compile(r"(?i)\s*(?:$|text/(?!css|javascript)|application/(?:xml|[\w.-]+\+xml|octet-stream))")
-_MARKUP = re.compile(r"[\s\ufeff]*<[?!a-zA-Z]")
+_MARKUP = re.compile(rf"[\s{MARK}]*<[?!a-zA-Z]")
 
 
 class Fetched(NamedTuple):

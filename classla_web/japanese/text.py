@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypedDict
+from typing import Any
 
 from lxml import etree
 from resiliparse.parse.encoding import bytes_to_str
 from w3lib.encoding import html_encoding
 
 from classla_web.errors import SettingsError, needing_extra
+from classla_web.io.files import MARK
 from classla_web.japanese import MAX_CHARS, MIN_CHARS, MIN_HIRAGANA, MIN_JAPANESE, Unusable
 
 # Bytes to text. A page that cannot be decoded is dropped.
@@ -39,7 +40,7 @@ def decoding_as(encoding: str) -> Iterator[None]:
 
 def decoded(content: str | bytes, content_type: str) -> str:
     if isinstance(content, str):  # from JSON, which may hold half of a surrogate pair
-        return content.encode(errors="replace").decode().removeprefix("\ufeff")
+        return content.encode(errors="replace").decode().removeprefix(MARK)
     encoding = encoding_of(content, content_type)
     first = encoding if encoding.startswith(_LIKE_ASCII) else "utf-8"
     with decoding_as(encoding):
@@ -130,16 +131,6 @@ _NOT_JAPANESE = {
 
 def split_sentences(text: str) -> list[str]:
     return [sentence for found in _SENTENCE.findall(text) if (sentence := found.strip(" "))]
-
-
-class FilterOptions(TypedDict, total=False):
-    """The fields of `SentenceFilter`, as keyword arguments."""
-
-    min_chars: int
-    max_chars: int
-    min_hiragana: float
-    min_japanese: float
-    extension_a: bool
 
 
 @dataclass(frozen=True)

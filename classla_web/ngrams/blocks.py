@@ -2,9 +2,8 @@
 
 import pickle
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -57,7 +56,7 @@ class Stretches(NamedTuple):
     def of(cls, passages: Sequence[Passage]) -> Self:
         sentences = [[sentence for sentence in passage.sentences if sentence] for passage in passages]
         lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
-        values, ids = _numbered(chain.from_iterable(chain.from_iterable(sentences)), lengths.sum())
+        values, ids = numbered(list(chain.from_iterable(chain.from_iterable(sentences))))
         slices, texts = [passage.slice for passage in passages], [passage.text for passage in passages]
         return cls(values, ids, lengths, slices, texts, list(map(len, sentences)))
 
@@ -67,12 +66,6 @@ class Stretches(NamedTuple):
     ) -> Self:
         cuts = np.unique(np.r_[0, sentence_ends, passage_ends])
         return cls(*column, np.diff(cuts), slices, texts, np.diff(cuts.searchsorted(passage_ends), prepend=0).tolist())
-
-
-def _numbered(tokens: Iterable[str], size: int) -> tuple[list[str], NDArray[np.uint32]]:
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(numbers.__getitem__, tokens), np.uint32, size)
-    return list(numbers), ids
 
 
 def pack(stretches: Stretches, marks: bool) -> bytes:
@@ -100,7 +93,7 @@ def unigram_lines(stretches: Stretches) -> bytes:
 def _as_block(stretches: Stretches, marks: bool) -> Block:
     values, ids, lengths, slices, texts, sentence_counts = stretches
     if len(set(values)) < len(values):
-        values, merged = _numbered(values, len(values))
+        values, merged = numbered(values)
         ids = merged.take(ids)
     types, ids = _spellings(values), ids.astype(np.uint32, copy=False)
     if marks:

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from classla_web.corpus.manifest import MANIFEST, REJECTED, read_manifest, shard_path
 from classla_web.document import Rejection
-from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import REJECTED_SUFFIX, drafting
 from classla_web.ngrams import Plan
 from classla_web.ngrams.blocks import Passage, Stretches, pack
@@ -24,7 +24,7 @@ from classla_web.run.job import Entry, Fingerprints, Tally
 from classla_web.run.progress import Progress
 from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_kept, run_shards
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
-from classla_web.settings import Run, RunOptions, take_run
+from classla_web.settings import Run
 
 log = logging.getLogger(__name__)
 
@@ -108,13 +108,6 @@ class _PackingJob:
 
     def observe(self, entries: list[Entry], tally: Tally) -> None:
         pass
-
-
-def counting_run(options: RunOptions) -> Run:
-    run, unknown = take_run(options)
-    if unknown:
-        raise SettingsError(f"Unknown option {min(unknown)!r}. Check its spelling.")
-    return run
 
 
 def own_files(folder: Path, command: str) -> list[Path]:

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Any
 
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import MANIFEST, UNFINISHED
@@ -13,11 +13,12 @@ from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.schema import TEXT
 from classla_web.io.files import UTF8
 from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
-from classla_web.ngrams.counting import Counting, NgramResult, counting_run, own_files, run_counting
+from classla_web.ngrams.counting import Counting, NgramResult, own_files, run_counting
 from classla_web.ngrams.sources import WITH_ATTRIBUTE, ColumnSource, TokenFiles, Tokenised
 from classla_web.read import Crawl
 from classla_web.run.job import Tally
-from classla_web.settings import RunOptions
+from classla_web.settings import Run, take_run
+from classla_web.text.spreadsheets import header_line
 from classla_web.validate import declare
 from classla_web.validate.faults import Validation
 
@@ -42,10 +43,10 @@ def count_ngrams(
     registry: str | PathLike[str] | None = None,
     encoding: str | None = None,
     memory: str | int = DEFAULT_MEMORY,
-    **options: Unpack[RunOptions],
+    **options: Annotated[Any, Run],
 ) -> NgramResult:
     """Count the 1- to `n`-grams of the column `attr`, apart for each value of the text attribute `by`."""
-    run, path, folder = counting_run(options), Path(source), Path(output)
+    (run, _), path, folder = take_run(options), Path(source), Path(output)
     checked_count("min_count", min_count)
     names = [f"{order}gm.{'tsv' if spreadsheet else 'txt'}" for order in range(1, checked_count("n", n, MAX_ORDER) + 1)]
     plan = Plan(
@@ -88,7 +89,7 @@ def count_ngrams(
 
 def _header(plan: Plan, by: str | None, attr: str) -> bytes:
     titles = [by, attr, "count", "texts" * plan.text_frequency, "per_million" * plan.per_million]
-    return ("\t".join(filter(None, titles)) + "\n").encode("utf-8-sig")  # Excel needs the byte-order mark
+    return f"{header_line(filter(None, titles))}\n".encode()
 
 
 def _shards_of(corpus: Corpus, by: str | None) -> tuple[Path, list[Path]]:

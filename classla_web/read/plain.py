@@ -50,11 +50,11 @@ def paragraphs_of(text: str) -> list[Paragraph]:
     is_spaced = any(above.strip() and not line.strip() for above, line in pairwise(text.strip().splitlines()))
     paragraphs = [[lines[0]]]
     for above, line in pairwise(lines):
-        goes_on = _is_broken(above, line) or _is_full(above, line, width)
-        if is_spaced and not goes_on and len(above) > width / 2:
-            goes_on = above.rstrip()[-1:] not in ".!?:…" or _is_full(above, line, 0.7 * width)
+        continues = _is_broken(above, line) or _is_full(above, line, width)
+        if is_spaced and not continues and len(above) > width / 2:
+            continues = above.rstrip()[-1:] not in ".!?:…" or _is_full(above, line, 0.7 * width)
         if (
-            not (goes_on and above.strip() and line.strip())
+            not (continues and above.strip() and line.strip())
             or _LIST_ITEM.match(line)
             or (_ends(above) and _indent(line) > _indent(above))
         ):

@@ -13,7 +13,7 @@ from html.entities import html5
 from itertools import pairwise
 
 from classla_web.document import Document, Paragraph, Rejection
-from classla_web.io.files import Member
+from classla_web.io.files import MARGIN, Member
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record, chosen_fields, set_dates
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _DOCUMENT_TAG = re.compile(r"<(?:(doc|text)[\s>]|/(doc|text)\s*>)", re.I)
 _OPENING_TAG = re.compile(rf"<(doc|text)\b({_INSIDE_TAG})>", re.I)
 _PARAGRAPH_TAG = re.compile(rf"<(?:p(\s{_INSIDE_TAG}|/?)|/p\s*)>", re.I)
 _ANY_TAG = re.compile(r"<[^<>]*>")
-_AFTER_CLOSING = re.compile(r"[ \t\ufeff]*(?:[\n<]|\Z)")
+_AFTER_CLOSING = re.compile(rf"[{MARGIN}]*(?:[\n<]|\Z)")
 # A quote ends a value only before another attribute or the tag's end: crawlers leave quotes in titles.
 _ATTRIBUTE = re.compile(
     r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:(["'])(.*?)(?:\2(?=(?:\s*+[\w:-]++)*+\s*(?:=|/?\Z))|\Z)|(\S*))""", re.S
@@ -98,7 +98,7 @@ def records(member: Member) -> Iterator[Record]:
         elif _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
             yield Record(file, line, content.replace("<text", f'<text title="{title}"', 1) if title else content, parse)
             title = ""
-        elif stray := _ANY_TAG.sub("", content).strip("]> \t\n\ufeff"):
+        elif stray := _ANY_TAG.sub("", content).strip(f"]>\n{MARGIN}"):
             log.warning("%s:%d: skipped text outside any document: %r", file, line, stray[:60])
 
 
@@ -136,7 +136,7 @@ def _is_markup(tag: re.Match[str]) -> bool:
     """In the middle of a line's words, what looks like a tag is the page's own text, left unescaped."""
     if tag[0][1] == "/":
         return _AFTER_CLOSING.match(tag.string, tag.end()) is not None
-    return tag.string[max(0, tag.start() - 200) : tag.start()].rstrip(" \t\ufeff")[-1:] in "\n>"
+    return tag.string[max(0, tag.start() - 200) : tag.start()].rstrip(MARGIN)[-1:] in "\n>"
 
 
 def parse(record: Record, fields: Fields) -> Parsed:

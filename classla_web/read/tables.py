@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from classla_web.document import Rejection
-from classla_web.io.files import HEAD_BYTES, Member
+from classla_web.io.files import Member
 from classla_web.read import rows
 from classla_web.read.lines import cut_lines
 from classla_web.read.record import MAX_DOCUMENT_CHARS, USUAL_NAMES, Record, plain_name, suffix_of
@@ -73,9 +73,8 @@ def _layout(member: Member) -> _Layout | None:
         return None
     lines = re.split("\r\n|\r|\n", member.head.decode(member.encoding, "replace"))
     numbered = [(number, line + "\n") for number, line in enumerate(lines, 1) if not line.lower().startswith("sep=")]
-    is_cut = len(member.head) >= HEAD_BYTES - len(member.bom)
     samples = {each: list(islice(_rows(numbered, each), _ROWS_TO_JUDGE_BY)) for each in _SEPARATORS}
-    if is_cut:
+    if member.is_longer_than_head:
         samples = {each: sample[:-1] or sample for each, sample in samples.items()}
     headed = [
         (len(cells), _Layout(separator, cells, line))

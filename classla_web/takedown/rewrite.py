@@ -1,6 +1,5 @@
 """Writes the new version of each file that a take-down changes, into a folder laid out like the corpus."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import ID
+from classla_web.io.drafts import write_json
 from classla_web.report import examples, gathering
 from classla_web.report.page import add_report
 from classla_web.run.job import Tally
@@ -75,7 +75,7 @@ def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progre
     counts.foreign_paragraphs = before.foreign_paragraphs
     taken_down = corpus.manifest.get("taken_down", 0) + len(found.result.texts)
     manifest = corpus.manifest | {"counts": counts.to_json(), "taken_down": taken_down}
-    (draft / MANIFEST).write_bytes(json.dumps(manifest, ensure_ascii=False, indent=2).encode() + b"\n")
+    write_json(draft / MANIFEST, manifest)
     add_report(draft, manifest, total)
     return addresses + contents
 

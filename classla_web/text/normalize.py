@@ -14,7 +14,7 @@ _MANY_MARKS = re.compile(r"[^\w ]{100,}")
 
 
 def normalize(text: str) -> str:
-    """One line of NFC text without invisible characters, its words parted by single plain spaces."""
+    """One line of NFC text without invisible characters, its words separated by single plain spaces."""
     if not text.isprintable() or "  " in text:
         text = " ".join(_INVISIBLE.sub("", text).split())
     text = text.strip()

@@ -19,7 +19,7 @@ def recognises(member: Member) -> bool:
 
 
 def records(member: Member) -> Iterator[Record]:
-    yield Record(member.name, 1, member.bom + member.stream.read(MAX_DOCUMENT_CHARS + 1), parse, source_id=member.name)
+    yield Record(member.name, 1, member.page(MAX_DOCUMENT_CHARS + 1), parse, source_id=member.name)
 
 
 def decoded(record: Record) -> str:
