@@ -170,7 +170,7 @@ def test_macocus_crawl_date_and_sensitive_flag(tmp_path, tag):
         ({"ts": "2021-07-18T01:02:03Z"}, ["", "2021-07-18", None]),
         ({"dump": "CC-MAIN-2021-31", "date": "2021-07-18T01:02:03Z"}, ["", "2021-07-18", None]),
         ({"date": 2019, "crawl_year": 2021}, ["", "", "2019"]),
-        ({"date": "04/03/2020"}, ["", "", None]),
+        ({"date": "04/03/2020"}, ["", "", "2020"]),
     ],
 )
 def test_a_rows_own_date_stays_apart_from_its_crawl_date(tmp_path, caplog, row, dates):

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from classla_web.document import Document, Rejection
 from classla_web.io.files import Member
-from classla_web.text.dates import iso_date
+from classla_web.text.dates import iso_date, year_of_partial
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ USUAL_NAMES = {
 }
 _BYTES_PER_ANNOTATED_CHAR = 10
 _COMPRESSED = re.compile(r"(?i)\.(gz|xz|bz2|zst)$")
-_YEAR_OR_MONTH = re.compile(r"((?:1\d|20)\d\d)(?:\.|-\d\d)?")
+_AMBIGUOUS_DATE = re.compile(r"\d\d?([-/])\d\d?\1((?:1\d|20)\d\d)(?!\d)")
 
 _warned_of_dates: set[str] = set()
 
@@ -124,21 +124,23 @@ def chosen_fields(keys: tuple[str, ...], fields: tuple[tuple[str, str], ...]) ->
 
 
 def set_dates(document: Document, record: Record) -> None:
-    """Makes its dates ISO dates, or empty. A year or month without a day still gives the `year`."""
+    """Makes its dates ISO dates, or empty. One whose day is missing or ambiguous still gives the `year`."""
     attributes, is_dated = document.attributes, False
     for name in ("date", "crawl_date"):
         if spelling := str(attributes.get(name, "")).strip():
             attributes[name] = date = iso_date(spelling)
-            partial = None if date else _YEAR_OR_MONTH.fullmatch(spelling)
-            if partial and not is_dated and not attributes.get("year"):
-                attributes["year"] = partial[1]
+            partial = "" if date else year_of_partial(spelling)
+            ambiguous = None if date else _AMBIGUOUS_DATE.match(spelling)
+            year = ambiguous[2] if ambiguous else partial
+            if year and not is_dated and not attributes.get("year"):
+                attributes["year"] = year
             if not (date or partial) and record.file not in _warned_of_dates:
                 _warned_of_dates.add(record.file)
                 log.warning(
                     "%s:%d: left out the %s %r, and any more that are ambiguous or no dates. Write them as 2020-03-04.",
                     *(record.file, record.line, name, spelling[:40]),
                 )
-            is_dated = bool(date or partial)
+            is_dated = bool(date or year)
 
 
 def first_undecoded(text: str) -> int | None:

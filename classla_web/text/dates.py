@@ -22,15 +22,22 @@ oktobar oktobra oktober october listopada октобар октобра окто
 novembar novembra november studeni studenoga новембар новембра ноември
 decembar decembra december dezember prosinac prosinca децембар децембра декември"""
 
+_ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+
 _WORD, _ORDINAL = r"[^\W\d_]{3,10}+", r"(?:st|nd|rd|th|-?(?:ви|ри|ти|ми))?"
 _DATE = (
     r"(?i)(?<![\w.])(?:"
     r"(?P<y0>\d{4})(?P<s0>[-/.:]) ?(?P<m0>\d\d?)(?P=s0) ?(?P<d0>\d\d?)"
     r"|(?P<d1>\d\d?) ?\. ?(?P<m1>\d\d?) ?\. ?(?P<y1>\d{4})"
     r"|(?P<d2>\d\d?)(?P<s2>[-/])(?P<m2>\d\d?)(?P=s2)(?P<y2>\d{4})"
+    r"|(?P<d5>\d\d?)[. ]{1,2}(?P<m5>[ivx]{1,4})[. ]{1,2}(?P<y5>\d{4})"
     rf"|(?P<d3>\d\d?){_ORDINAL}[-/. ]{{0,2}}(?:of )?(?P<m3>{_WORD})[-/., ]{{1,3}}(?P<y3>\d{{4}}|\d\d(?= \d\d:\d\d))"
     rf"|(?P<m4>{_WORD})\.? +(?P<d4>\d\d?){_ORDINAL}(?:,? \d\d:\d\d:\d\d(?: [a-z]{{3,4}})?)?[., ]{{1,2}}(?P<y4>\d{{4}})"
     r")(?!\d)"
+)
+_PARTIAL = (
+    rf"(?:\d\d?[./-] ?|(?P<month>{_WORD})[., ]{{1,2}})?(?P<year>(?:1\d|20)\d\d)"
+    r"(?:[-/](?:0?[1-9]|1[0-2])|\.0|\.? ?(?:g|г|god|год|godine|године)?\.?)"
 )
 _LONGEST = 100  # a weekday, a time and a zone included
 
@@ -49,6 +56,12 @@ def iso_date(spelling: object) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
+def year_of_partial(spelling: str) -> str:
+    """The year of a date without a day, such as `2020-03` or `ožujak 2020.`, or else ""."""
+    found = re.fullmatch(_PARTIAL, " ".join(spelling.lower().split()))
+    return found["year"] if found and (not found["month"] or found["month"] in _months()) else ""
+
+
 def dates_in(text: str) -> Iterator[str]:
     """Each date that is spelt out in a single-spaced text; "" for one that is impossible or ambiguous."""
     for match in _pattern().finditer(text):
@@ -59,6 +72,9 @@ def dates_in(text: str) -> Iterator[str]:
             if number := _months().get(month.lower()):
                 century = "" if len(year) == 4 else "19" if int(year) >= 70 else "20"
                 yield _iso(int(century + year), number, int(day))
+        elif form == "5":
+            if month.lower() in _ROMAN_MONTHS:
+                yield _iso(int(year), _ROMAN_MONTHS.index(month.lower()) + 1, int(day))
         elif form == "2":
             low, high = sorted((int(month), int(day)))
             yield _iso(int(year), low, high) if high > 12 or low == high else ""
