@@ -160,6 +160,35 @@ def test_the_block_list_of_the_build_is_asked_for(tmp_path):
     assert classla_web.add(tmp_path / "c", crawl, blocklist=blocklist).counts.rejected == {"blocked": 1}
 
 
+def test_a_new_batch_never_gets_the_name_of_an_earlier_one(corpus, tmp_path):
+    classla_web.add(corpus, saved(tmp_path / "b.xml", page(3)), batch="3", jobs=1)
+    classla_web.add(corpus, saved(tmp_path / "c.xml", page(4)), jobs=1)
+    assert [row["batch"] for row in rows(corpus)] == ["1", "1", "3", "4"]
+    texts = (f'<text id="t.{batch}" batch="{batch}">\n<s>\nДа\n</s>\n</text>\n' for batch in "12")
+    classla_web.build(saved(tmp_path / "a.vert", "".join(texts)), tmp_path / "again", lang="bg", jobs=1)
+    classla_web.add(tmp_path / "again", tmp_path / "b.xml", jobs=1)
+    assert [row["batch"] for row in rows(tmp_path / "again")] == ["1", "2", "3"]
+
+
+def test_a_crawl_keeps_its_dates_and_flags_in_a_corpus_of_format_1(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "corpus", tmp_path / "c")
+    public = "Gradska pijaca će od ponedeljka raditi sat duže, jer su prodavci to tražili još od početka leta."
+    paragraphs = [(public, 'sensitive="no"'), ("Komšija Pera je bolestan.", 'sensitive="yes"')]
+    added = run("add", folder, saved(tmp_path / "b.xml", doc(paragraphs, crawl_date="2026-02-03")), "--mix-models")
+    assert "knows 1 text(s) only by an id, such as web_sr.9" in added.stderr
+    assert classla_web.validate(folder).faults == []
+    again = classla_web.build(folder, tmp_path / "again", lang="sr", jobs=1).corpus.path
+    for corpus in (folder, again):
+        for suffix in ("jsonl", "vert", "conllu"):
+            exported = run("export", corpus, "--drop-sensitive", "-o", tmp_path / f"{corpus.name}.{suffix}")
+            text = (tmp_path / f"{corpus.name}.{suffix}").read_text("utf-8")
+            assert exported.exit_code == 0 and "pijaca" in text and "Komšija" not in text
+        lines = run("export", corpus, "--where", "year=2024,2026", "-o", "-").stdout.splitlines()
+        found = [(row["id"], row["crawl_date"], row["batch"]) for row in map(json.loads, lines)]
+        assert found == [("web_sr.1", "", "1"), ("web_sr.11", "2026-02-03", "2")]
+    assert classla_web.validate(tmp_path / "c.vert", tmp_path / "c.sketch/registry/c").faults == []
+
+
 def test_a_corpus_of_format_1_grows(tmp_path):
     folder = shutil.copytree(FORMAT_1 / "corpus", tmp_path / "c")
     old, before = classla_web.Corpus(folder), files_of(folder)

@@ -45,6 +45,22 @@ def test_by_date_and_by_any_attribute(dated, options, ids):
     assert "".join(json.loads(line)["id"] for line in result.stdout.splitlines()) == ids
 
 
+def test_a_text_with_only_a_year_is_in_the_periods_that_hold_that_year(tmp_path):
+    dates = [("1945.", "2021-07-18"), ("04/03/2020", "2021-07-18"), ("март 2020", ""), ("", "2021-07-18"), ("", "")]
+    lines = [f"{number};{';'.join(each)};{bulgarian(number)}\n" for number, each in enumerate(dates)]
+    table = saved(tmp_path / "a.csv", "id;date;crawl_date;text\n" + "".join(lines))
+    classla_web.build(table, tmp_path / "c", lang="bg", to="jsonl", annotator="none", jobs=1)
+
+    def within(*options):
+        lines = run("export", tmp_path / "c", "-o", "-", *options).stdout.splitlines()
+        return "".join(json.loads(line)["source_id"] for line in lines)
+
+    assert within("--until", "1950") == "0"
+    assert within("--since", "2020", "--until", "2020") == within("--where", "year=2020") == "12"
+    assert within("--since", "2020-06") == "3"
+    assert within("--since", "2021-07", "--dated-by", "crawl_date") == "013"
+
+
 def test_the_same_from_python(dated, tmp_path):
     chosen = {"where": {"variety": ["bs", "none"], "batch": 2}, "since": date(2020, 1, 1), "until": 2020}
     assert export(dated, tmp_path / "out.jsonl", **chosen).texts == 1

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
 from classla_web.io.drafts import drafting
 from classla_web.read import Inputs, as_paths
+from classla_web.read.blocklists import read_entries
 from classla_web.report import gathering
 from classla_web.run.executor import worker_count
 from classla_web.run.job import ELIDED, Tally
@@ -52,12 +53,13 @@ def add(
     with drafting(folder, resumes=True) as draft:
         old = Corpus(folder)
         additions = old.manifest.get("additions", [])
-        batch = " ".join(batch.split()) if batch else str(old.batches + 1)
+        settings = _settings(old, chosen)
         _check_blocklist(old, bool(as_paths(blocklist)))
-        schema = old.schema.including(replace(old.schema, text_attributes=(BATCH,)))
-        with open_making(folder, inputs, _settings(old, chosen), schema, run, batch) as making:
+        total, first_number, next_batch = _recounted(old)
+        batch = " ".join(batch.split()) if batch else next_batch
+        with open_making(folder, inputs, settings, old.schema.grown(), run, batch) as making:
             new_models = _new_models(old, making, mix_models)
-            total, first_number = _recounted(old)
+            _warn_of_bare_ids(old)
             identity = making.block(blocklist) | {"batch": batch, "first document": first_number}
             with open_workspace(draft, identity, corpus_files(old), run.overwrite) as workspace:
                 screen = DuplicateScreen(making.settings, workspace)
@@ -102,6 +104,16 @@ def _check_blocklist(corpus: Corpus, is_given: bool) -> None:
         log.warning("If the build had a --blocklist beside %s, it does not hold for this crawl.", TAKEDOWNS)
 
 
+def _warn_of_bare_ids(corpus: Corpus) -> None:
+    """Release 0.1.0 recorded nothing else of a text that was taken down by its id."""
+    if ids := [entry.value for entry in read_entries(corpus.path.glob(TAKEDOWNS)) if entry.kind == "id"]:
+        log.warning(
+            "%s knows %d text(s) only by an id, such as %s, so this crawl can bring them back. "
+            "Search the new batch for them, and take them down again.",
+            *(corpus.path / TAKEDOWNS, len(ids), ids[0]),
+        )
+
+
 def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
     """The models of this run that no earlier batch had."""
 
@@ -122,15 +134,17 @@ def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
     return new
 
 
-def _recounted(corpus: Corpus) -> tuple[Tally, int]:
-    """What the build of the corpus had gathered, and the number of the next document."""
+def _recounted(corpus: Corpus) -> tuple[Tally, int, str]:
+    """What the build of the corpus had gathered, the number of the next document, and an unused one for a batch."""
     total, counts = Tally(), corpus.counts
     last = corpus.last_document
+    batches = {each["batch"] for each in corpus.manifest.get("additions", ())}
     for number in corpus.shards:
         listings = corpus.listings(number)
         gathering.count_texts(listings, total)
         gathering.count_rejects(corpus.rows(REJECTED, number), total)
-        # Texts that were annotated again came with their ids, which may go past the count of documents.
+        # Texts that were annotated again came with their batches, and with ids that may go past the count of documents.
+        batches.update(listing.attributes.get(BATCH) for listing in listings)
         for listing in listings:
             name, _, digits = listing.attributes[ID].rpartition(".")
             if name == corpus.name and digits.isdecimal() and last < int(digits) < _MOST_NUMBER:
@@ -138,7 +152,7 @@ def _recounted(corpus: Corpus) -> tuple[Tally, int]:
     total.totals.update(documents=counts.documents, repeated_paragraphs=counts.repeated_paragraphs)
     total.tables["foreign_paragraphs"].update(counts.foreign_paragraphs)
     total.samples = gathering.read_data(corpus.path).samples
-    return total, last + 1
+    return total, last + 1, next(name for name in map(str, count(corpus.batches + 1)) if name not in batches)
 
 
 def _grown(

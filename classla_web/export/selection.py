@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from classla_web.errors import SettingsError
 from classla_web.export.editing import Edited, Edits
 from classla_web.export.sources import Source
-from classla_web.formats.schema import CRAWL_DATE, DATE, TEXT
+from classla_web.formats.schema import CRAWL_DATE, DATE, DATES, SENSITIVE, TEXT, YEAR
 from classla_web.formats.stored import Attributes, as_string
 from classla_web.labels import GENRES, MIX, TOPICS
 from classla_web.text.address import domain_of, tld_of, with_parents
@@ -89,7 +89,7 @@ class Selection:
             places = [place for place in places if (_value(rows[place].get(name)) in values) == is_wanted]
         if self.period:
             first, last, names = self.period
-            places = [place for place in places if first <= _day_in(rows[place], names) <= last]
+            places = [place for place in places if _lies_within(rows[place], names, first, last)]
         if self.edits.drops_paragraphs:
             places = [place for place in places if not part.is_emptied(place)]
         return [place for place in places if self.lengths is None or part.words(place) in self.lengths]
@@ -107,8 +107,13 @@ def _value(given: object) -> str:
     return normalize(as_string(given)).lower()
 
 
-def _day_in(row: Attributes, names: list[str]) -> str:
-    return next(filter(None, (_iso_date(label_in(row, name)) for name in names)), "")
+def _lies_within(row: Attributes, names: list[str], first: str, last: str) -> bool:
+    """A text of which only the year is known lies in a period that holds that whole year."""
+    day = next(filter(None, (_iso_date(label_in(row, name)) for name in names)), "")
+    year = label_in(row, YEAR) if len(names) > 1 and not _iso_date(label_in(row, DATE)) else ""
+    if len(year) == 4 and year.isdecimal() and not day.startswith(year):
+        return first <= f"{year}-01-01" and f"{year}-12-31" <= last
+    return first <= day <= last
 
 
 def selection_of(filters: Filters, masks: bool, source: Source) -> Selection:
@@ -173,7 +178,7 @@ def _period(given: dict[str, Any], source: Source) -> tuple[str, str, list[str]]
     names = [given["dated_by"].lower()] if "dated_by" in given else [DATE, CRAWL_DATE]
     if not set(names) <= {DATE, CRAWL_DATE}:
         raise SettingsError(f"dated_by cannot be {given['dated_by']!r}. Give {DATE} or {CRAWL_DATE}.")
-    if set(names).isdisjoint(source.fields):
+    if set(names if "dated_by" in given else DATES).isdisjoint(source.fields):
         require(source, names[0])
     first, last = _day(given.get("since", 1000), "01-01"), _day(given.get("until", 9999), "12-31")
     if first > last:
@@ -200,7 +205,7 @@ def _edits(given: dict[str, Any], masks: bool, source: Source) -> Edits:
     )
     if edits.drops_paragraphs:
         has = source.schema_with_layers().paragraph_attributes if source.knows_paragraphs else ()
-        for name in ["quality"] * bool(qualities) + ["sensitive"] * edits.drops_sensitive:
+        for name in ["quality"] * bool(qualities) + [SENSITIVE] * edits.drops_sensitive:
             if name not in has:
                 raise SettingsError(
                     f"{source.name}: its paragraphs have no {name!r}. Build a corpus from the crawl, and export that."

@@ -20,12 +20,15 @@ from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import (
     BATCH,
     CONLLU_FIELD,
+    CRAWL_DATE,
+    DATE,
     DEFAULT_SCHEMA,
     FIRST_BATCH,
     ID,
     MACOCU_GENRE_FIELDS,
     NUMERIC_FIELDS,
     TEXT,
+    YEAR,
     Schema,
 )
 from classla_web.formats.splicing import as_conllu, can_splice
@@ -35,6 +38,7 @@ from classla_web.languages import LANGUAGES, Language
 from classla_web.run.executor import batches
 from classla_web.settings import NAME_PATTERN
 from classla_web.text.address import may_hold_secrets, public_attributes, without_secrets
+from classla_web.text.dates import iso_date
 
 log = logging.getLogger(__name__)
 
@@ -104,8 +108,8 @@ class Shard:
     @cached_property
     def rows(self) -> list[Attributes]:
         rows = [listing.attributes for listing in self._listings]
-        if BATCH in self.corpus.schema.text_attributes:  # texts from before a corpus of format 1 grew have none
-            return [row if BATCH in row else row | {BATCH: FIRST_BATCH} for row in rows]
+        if BATCH in self.corpus.schema.text_attributes:
+            return [row if BATCH in row else _of_first_batch(row) for row in rows]
         return rows
 
     def public_row(self, place: int) -> Attributes:
@@ -174,6 +178,12 @@ class Shard:
         if format_name not in self._opened:
             self._opened[format_name] = self.corpus.stored(format_name, self.number, len(self._listings))
         return self._opened[format_name]
+
+
+def _of_first_batch(row: Attributes) -> Attributes:
+    """A text that a corpus of format 1 had before it grew, with the fields of the later ones."""
+    implied = {CRAWL_DATE: "", YEAR: iso_date(row.get(DATE))[:4], BATCH: FIRST_BATCH}
+    return row | {name: value for name, value in implied.items() if name not in row}
 
 
 Part = FilePart | Shard

@@ -12,7 +12,7 @@ from classla_web.languages import Language
 from classla_web.settings import NAME_PATTERN
 
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
-ID = "id"
+ID, SENSITIVE = "id", "sensitive"
 DATE, CRAWL_DATE, YEAR = DATES = ("date", "crawl_date", "year")
 BATCH, FIRST_BATCH = "batch", "1"  # which crawl a text came with
 MACOCU_GENRE_FIELDS = (ID, "title", TEXT, "url", "domain", "tld", "genre")
@@ -104,6 +104,19 @@ class Schema:
             spans=tuple(Span(name, _distinct(own.get(name, ()), theirs.get(name, ()))) for name in own | theirs),
         )
 
+    def grown(self) -> Self:
+        """With room for what a later crawl brings and format 1 lacks.
+
+        Dates stay out of the verticals, where a query by date would silently pass over the old texts.
+        """
+        dates = [name for name in DATES if name not in self.json_fields]
+        return replace(
+            self,
+            text_attributes=_distinct(self.text_attributes, [BATCH]),
+            paragraph_attributes=_distinct(self.paragraph_attributes, [SENSITIVE]),
+            leading_json_fields=_distinct(self.json_fields, dates) if dates else self.leading_json_fields,
+        )
+
     def to_json(self) -> Any:
         return msgspec.json.decode(msgspec.json.encode(self))
 
@@ -128,7 +141,7 @@ _FORMAT_1 = Schema(
 DEFAULT_SCHEMA = replace(
     _FORMAT_1,
     text_attributes=(*_FORMAT_1.text_attributes, *DATES),
-    paragraph_attributes=(*_FORMAT_1.paragraph_attributes, "sensitive"),
+    paragraph_attributes=(*_FORMAT_1.paragraph_attributes, SENSITIVE),
 )
 
 

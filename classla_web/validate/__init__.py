@@ -15,7 +15,7 @@ from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.dialects import CWB, DIALECTS, SKETCH, Dialect, dialect_shown_by
 from classla_web.formats.registry import REGISTRY_FOLDER
-from classla_web.formats.schema import BATCH, PARAGRAPH, SENTENCE, TEXT, Schema
+from classla_web.formats.schema import BATCH, CRAWL_DATE, PARAGRAPH, SENSITIVE, SENTENCE, TEXT, YEAR, Schema
 from classla_web.io.files import HEAD_BYTES
 from classla_web.validate.cwb_registry import is_cwb_declaration, read_cwb_registry
 from classla_web.validate.declaration import MAX_INT32, Declaration, read_small_file
@@ -144,8 +144,9 @@ def _check_support_files(folder: Path, corpus: Corpus, validation: Validation) -
             validation.add(folder / name, 0, Finding(Kind.MISSING_FILE, "the file is missing"))
     registry = folder / REGISTRY_FOLDER / corpus.name
     declaration = declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
-    if texts := declaration.structures.get(TEXT):
-        texts.optional |= {BATCH}  # those that a corpus of format 1 had before it grew lack it
+    for name, attribute in ((TEXT, BATCH), (PARAGRAPH, SENSITIVE)):
+        if structure := declaration.structures.get(name):
+            structure.optional |= {attribute}  # what a corpus of format 1 had before it grew lacks it
     return declaration
 
 
@@ -178,7 +179,9 @@ def _count_vertical(declaration: Declaration, shard: Path, validation: Validatio
 
 def _count_jsonl(schema: Schema, shard: Path, validation: Validation) -> Counts:
     counts = {"texts": 0, "paragraphs": 0}
-    for row in _rows(shard, schema.leading_json_fields, "text", validation):
+    # The rows that a corpus of format 1 had before it grew lack these.
+    fields = tuple(name for name in schema.leading_json_fields if name not in (BATCH, CRAWL_DATE, YEAR))
+    for row in _rows(shard, fields, "text", validation):
         counts["texts"] += 1
         counts["paragraphs"] += row["text"].count("\n") + 1
     return counts
