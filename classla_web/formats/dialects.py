@@ -1,6 +1,7 @@
 """How the vertical files of Sketch Engine (Manatee) and CWB differ, and telling what a vertical file holds."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -9,6 +10,7 @@ from statistics import mode
 from classla_web.formats.columns import in_latin
 from classla_web.formats.schema import KNOWN_COLUMNS, LATIN, LEMMA, SIX_COLUMNS, SYNTAX_COLUMNS, Column, Schema
 from classla_web.formats.tagsets import SUFFIX_BYTES
+from classla_web.io.files import HEAD_BYTES
 
 Escapes = tuple[tuple[str, str], ...]  # applied in order
 
@@ -116,6 +118,13 @@ def is_vertical(head: bytes, file: str) -> bool:
     tags = len(_STRUCTURE.findall(b"\n".join(head.splitlines()[:_SAMPLE_LINES])))
     has_columns = 2 * sum(b"\t" in line for line in tokens) > len(tokens)
     return tags > 0 and len(tokens) >= 0.8 * len(lines) and (has_columns or len(tokens) > tags)
+
+
+def is_bare_vertical(head: bytes) -> bool:
+    """One without tags has as many columns in each line, and hardly a space. Text with a few tabs has neither."""
+    lines = [line for line in head.split(b"\n")[: -1 if len(head) >= HEAD_BYTES else None] if line.strip()]
+    widths = Counter(line.count(b"\t") for line in lines if line.count(b" ") < 3)
+    return any(tabs and count >= 0.8 * len(lines) for tabs, count in widths.items())
 
 
 def text_structure_shown_by(head: bytes) -> str | None:

@@ -1,7 +1,7 @@
 """The inputs of `ngrams`: verticals, CoNLL-U and tokenised text, cut into records and read for one column."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,13 +14,13 @@ from classla_web.document import Labels, Places, Rejection
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.columns import ColumnValues
 from classla_web.formats.conllu import ConlluReader, is_conllu
-from classla_web.formats.dialects import is_vertical, text_structure_shown_by
+from classla_web.formats.dialects import is_bare_vertical, is_vertical, text_structure_shown_by
 from classla_web.formats.lines import Malformed, with_line_feeds
 from classla_web.formats.schema import BATCH, DEFAULT_SCHEMA, FIRST_BATCH, ID, KNOWN_COLUMNS, Column, Schema
 from classla_web.formats.stored import stored_runs
 from classla_web.formats.table import LOWER_CASE, VerticalTable, column_names
 from classla_web.formats.vertical import VerticalReader
-from classla_web.io.files import HEAD_BYTES, Member
+from classla_web.io.files import Member
 from classla_web.ngrams.blocks import MAX_TOKEN_CHARS, Passage, Stretches
 from classla_web.read import plain
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record
@@ -75,7 +75,7 @@ class TokenFiles:
         head = member.head.replace(b"\r", b"\n")
         is_declared = bool(self.declaration or self.corpus)
         return b"\0" not in head and (
-            is_declared or is_conllu(head, member.name) or is_vertical(head, member.name) or _is_bare_vertical(head)
+            is_declared or is_conllu(head, member.name) or is_vertical(head, member.name) or is_bare_vertical(head)
         )
 
     def records(self, member: Member) -> Iterator[Record]:
@@ -125,13 +125,6 @@ class TokenFiles:
         if is_conllu(member.head, member.name):
             return ConlluReader()
         return self.corpus.vertical_reader if self.corpus else VerticalReader.shown_by(member.head, member.name)
-
-
-def _is_bare_vertical(head: bytes) -> bool:
-    """One without tags has as many columns in each line, and hardly a space. Text with a few tabs has neither."""
-    lines = [line for line in head.split(b"\n")[: -1 if len(head) >= HEAD_BYTES else None] if line.strip()]
-    widths = Counter(line.count(b"\t") for line in lines if line.count(b" ") < 3)
-    return any(tabs and count >= 0.8 * len(lines) for tabs, count in widths.items())
 
 
 @dataclass
