@@ -163,6 +163,8 @@ def test_a_corpus_of_format_1_and_what_is_added_to_it(tmp_path):
     sizes = {row.value: row.hits for row in classla_web.count_hits(folder, "[]", by="batch").by_value}
     assert sizes == {"1": old.counts.tokens, "2": grown.counts.tokens - old.counts.tokens}
     assert classla_web.keywords(folder, batch=1)
+    shown = printed(folder, "читаоницу", "--show", "batch").splitlines()
+    assert [line.split("\t")[-1] for line in shown] == ["1", "2"]
 
 
 def test_a_bare_word_is_taken_letter_for_letter(tmp_path):

@@ -197,6 +197,7 @@ def test_a_url_names_one_page(tmp_path):
         ("ID,URL\n1,https://b.example/3", "r.csv:2: the columns disagree"),
         ("id,domain\nweb_bg.1,b.example", "r.csv:2: the columns disagree"),
         ("url,domain\nhttps://a.example/1,b.example", "r.csv:2: the columns disagree"),
+        ("1\tb.example\towner\tby mail", "r.csv:1: "),
         ("id:1", "the id 1 is that of 2 documents"),
         ("ID,Domain\n3,b.example", ["web_bg.4"]),
         ("ID,URL\n1,https://b.example/1", ["web_bg.3"]),
@@ -216,6 +217,17 @@ def test_an_id_must_name_one_text_and_agree_with_its_row(tmp_path, request_, out
         assert result.exit_code == 1 and outcome in result.stderr and ids(corpus) == before
     else:
         assert ids(corpus) == [each for each in before if each not in outcome]
+
+
+def test_the_ids_of_a_published_vertical_are_taken_down_one_by_one(tmp_path):
+    given = [("pub.7", "Иван"), ("pub.7", "Мария"), ("pub.7", "Петър"), ("doc 12", "Елена"), ("3", "Георги")]
+    texts = (f'<text id="{each}">\n<s>\nТук\nживее\n{name}\n</s>\n</text>\n' for each, name in given)
+    classla_web.build(saved(tmp_path / "a.vert", "".join(texts)), corpus := tmp_path / "c", lang="bg", jobs=1)
+    assert run("takedown", corpus, "--id", "pub.7", "--yes").exit_code == 0
+    assert ids(corpus) == ["pub.7~2", "pub.7~3", "doc 12", "3"]
+    hits = run("search", corpus, '"Мария|Елена|Георги"').stdout
+    assert run("takedown", corpus, "--list", "-", "--yes", stdin=hits).exit_code == 0
+    assert ids(corpus) == ["pub.7~3"]
 
 
 def test_a_list_on_standard_input(corpus):

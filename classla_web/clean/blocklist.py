@@ -21,7 +21,7 @@ Kind = Literal["domain", "url", "id", "text", "passage"]
 Key = tuple[Kind, str]  # the value is the same for all spellings of one entry
 
 QUOTES, SEPARATORS = "\"'“”„", ",;\t|"
-NUMBERED_ID = re.compile(r"[^\W\d][\w.-]*\.\d+")  # no top-level domain is a number
+NUMBERED_ID = re.compile(r"[^\W\d][\w.-]*\.\d+(?:~\d+)?")  # no top-level domain is a number
 _LABEL = rf"[^\s.:/?#@*<>()\[\]=!%{QUOTES}{SEPARATORS}]+"
 _DOMAIN = re.compile(rf"(?:https?://)?(?:\*?\.)?(?:{_LABEL}\.)*{_LABEL}\.?(?::\d+)?/?", re.IGNORECASE)
 _URL = re.compile(rf"(?:[a-z][a-z0-9+]*://\S+|(?:{_LABEL}\.)+{_LABEL}(?::\d+)?(?:[/?#]\S*)?)", re.IGNORECASE)

@@ -38,9 +38,20 @@ def _entries(lines: list[Line]) -> Iterator[Entry]:
             yield from _table_entries(lines[place + 1 :], table)
             return
     for line in lines:
-        if given := hit[1] if (hit := _HIT.match(line.text)) else _bare(line.text):
+        if entry := entry_of("id", _id_of_hit(line.text)):
+            yield entry
+        elif given := _bare(line.text):
             remedy = "Write one per line, start a comment with #, or head the column domain"
             yield _guessed(given) or _refuse(line, given, "domain, URL or id", remedy)
+
+
+def _id_of_hit(line: str) -> str:
+    """Texts that were annotated again have ids of any kind. In a row that has an address, the first cell is none."""
+    if hit := _HIT.match(line):
+        return hit[1]
+    cells = line.split("\t")[:4]
+    is_hit = len(cells) == 4 and _bare(cells[0]) and cells[2] and not any(_guessed(_bare(cell)) for cell in cells)
+    return cells[0] if is_hit else ""
 
 
 def _bare(line: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 
 from classla_web.corpus.corpus import Corpus
 from classla_web.document import Labels, Places
-from classla_web.formats.schema import ID, PARAGRAPH, TEXT
+from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, PARAGRAPH, TEXT
 from classla_web.formats.stored import StoredTexts
 from classla_web.formats.table import VerticalTable, keep_freed_memory, may_hold
 from classla_web.search.patterns import Query
@@ -165,6 +165,8 @@ def _lines(window: _Window, context: int, limit: int | None) -> Lines:
     distinct, text_places = np.unique(places, return_inverse=True)
     attributes = table.regions(TEXT, distinct).attributes
     texts = [dict(zip(attributes, values, strict=True)) for values in zip(*attributes.values(), strict=True)]
+    for text in texts:
+        text[BATCH] = text.get(BATCH) or FIRST_BATCH  # texts of corpus format 1 have none
     return Lines("".join(words), cuts, texts, text_places)
 
 

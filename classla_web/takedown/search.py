@@ -118,6 +118,11 @@ class _Finder:
         self._by_id: dict[str, list[Source]] = {
             each.value: [] for entry in self.entries for each in (entry, *entry.beside) if each.kind == "id"
         }
+        # Texts that were annotated again came with ids of any kind.
+        self._ids_of_texts: set[str] = set()
+        if not all(map(self._own_id.fullmatch, self._by_id)):
+            ids = (listing.attributes[ID] for number in corpus.shards for listing in corpus.listings(number))
+            self._ids_of_texts.update(each for each in ids if each in self._by_id)
         self.found = Found(Blocklist.of(self.entries))
         self.matched: set[Key] = set()
 
@@ -154,8 +159,9 @@ class _Finder:
     def _goes(self, source: Source) -> bool:
         ids = [source.id] if source.id in self._by_id else []
         # A corpus that was built from an export has ids of its own kind as the crawl's ids too.
-        if source.source_id in self._by_id and not self._own_id.fullmatch(source.source_id):
-            ids.append(source.source_id)
+        given = source.source_id
+        if given in self._by_id and given not in self._ids_of_texts and not self._own_id.fullmatch(given):
+            ids.append(given)
         for each in set(ids):
             self._by_id[each].append(source)
         keys = self.found.request.matches(source.url, source.domain, ids)
