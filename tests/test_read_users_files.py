@@ -108,6 +108,19 @@ def test_a_list_and_verse_are_not_unwrapped(tmp_path):
     assert paragraphs(read(tmp_path, "a.txt", "\n".join(lines))) == [lines]
 
 
+def test_a_text_field_that_holds_html_is_read_as_a_page(tmp_path):
+    body = f'<p class="lead">{TEXTS[0]}</p>\n<p><b>{TEXTS[1]}</b>&nbsp;<a href="/a">тук</a></p><ul><li>Край</li></ul>'
+    prose = "<p> е таг, който се затваря с </p> накрая."
+    parsed = read(tmp_path, "a.csv", table([["title", "text"], ["Първи", body], ["Втори", prose]]))
+    assert paragraphs(parsed) == [[TEXTS[0], f"{TEXTS[1]} тук", "Край"], [prose]]
+    assert parsed[0][0].attributes["title"] == "Първи"
+
+
+def test_markdown_footnotes_lose_only_their_marks(tmp_path):
+    text = "Първо[^1] и второ.[^б]\n\n[^1]: Бележка.\n[^б]: Още една бележка.\n"
+    assert paragraphs(read(tmp_path, "a.md", text)) == [["Първо и второ.", "Бележка.", "Още една бележка."]]
+
+
 def test_markdown(tmp_path):
     text = """---
 date: 2020-03-04

@@ -16,6 +16,7 @@ NAME = "Markdown in a .md file"
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w-]+ *[:=])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _FRONT_FIELD = re.compile(r"^([\w-]+) *[:=] *(.*)", re.M)
+_FOOTNOTE_MARK = re.compile(r"(?m)^(\[\^[\w-]{1,40}\]:)[ \t]*|\[\^[\w-]{1,40}\]")
 _HTML = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|<(/?(?:p|div|li|t[dh]|h\d|br)\b)?[^<>]*>")
 
 
@@ -40,6 +41,8 @@ def parse(record: Record, fields: Fields) -> Parsed:
         }
         set_dates(document, record)
         text = text[front.end() :]
+    # A footnote stays as a paragraph, without its marks. CommonMark would take a short one for a link's address.
+    text = _FOOTNOTE_MARK.sub(lambda mark: "\n" if mark[1] else "", text)
     for before, token in pairwise([None, *_markdown().parse(text)]):
         assert token
         if token.type == "inline":

@@ -17,6 +17,8 @@ from classla_web.read.record import Fields, Parsed, Record, chosen_fields, plain
 NAME = "JSONL, a JSON array or Parquet"
 
 _ARRAY, _PARQUET = re.compile(rb'\s*\[\s*\{\s*"'), b"PAR1"
+_STARTS_AS_HTML = re.compile(r"(?i)\s*<(?:!doctype|!--|html|body|article|section|div|p|h[1-6]|[ou]l|table|figure)[\s>]")
+_ENDS_AS_HTML = re.compile(r"(?i)(?:</[a-z][a-z\d]*|<br ?/?|--)>\Z")
 _ROWS_PER_BATCH = 256
 _FIELDS_NAMED = 12
 
@@ -39,6 +41,8 @@ def records(member: Member) -> Iterator[Record]:
 def parse(record: Record, fields: Fields) -> Parsed:
     (document, fault), text, page = unextracted(record, fields)
     set_dates(document, record)
+    if _STARTS_AS_HTML.match(text) and _ENDS_AS_HTML.search(text.rstrip()[-20:]):  # as a site's own export has it
+        text, page = "", text
     if page and not text:
         return document, pages.extract(page, document)[1] or fault
     document.paragraphs = paragraphs_of(text)
