@@ -1,11 +1,14 @@
 """Our output in the real Manatee and CWB, where these are on PATH."""
 
+import re
 from functools import cache
 
 import engines
 import pytest
 from engines import PROGRAMS, QUERIES, TEXTS, VISIBLE_CASES, hits, recorded, run
+from format_samples import TREEBANK
 
+import classla_web
 from classla_web import validate
 
 BOTH = pytest.mark.parametrize("dialect", PROGRAMS)
@@ -55,6 +58,16 @@ def test_manatee_accepts_the_registry_and_counts_documents(indexed, name, texts)
     folder = indexed(name, "sketch")
     run(folder, "corpconfcheck", f"./registry/{name}")
     assert f"doccount {texts}\n" in (folder / "index" / "sizes").read_text()
+
+
+@BOTH
+def test_a_structure_that_never_occurs_is_indexed(tmp_path, dialect):
+    require(dialect)
+    (tmp_path / "in.conllu").write_text(TREEBANK)
+    classla_web.export(tmp_path / "in.conllu", vertical := tmp_path / f"a.{engines.SUFFIXES[dialect]}", lang="es")
+    vertical.write_text(re.sub("</?name.*\n", "", vertical.read_text()))
+    engines.index(tmp_path / f"a.{dialect}", dialect)
+    assert hits(tmp_path / f"a.{dialect}", "a", dialect, '[head="0"]') == [2, 10, 16]
 
 
 def test_manatee_finds_the_index_through_a_link_to_the_registry(indexed, tmp_path):

@@ -118,7 +118,8 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
 
 
 def _sketch_commands(name: str, schema: Schema) -> str:
-    whole = f'compilecorp --recompile-corpus "$@" ./{name}_relative\n'
+    # Manatee's last check fails on a structure that never occurs, such as names in a small subset.
+    whole = f'compilecorp{" --no-check" * bool(schema.spans)} --recompile-corpus "$@" ./{name}_relative\n'
     commands = f"""\
 # Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
 trap 'rm -f {name}_relative {name}_relative.old' EXIT

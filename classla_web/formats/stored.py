@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 import msgspec
 import numpy as np
 
-from classla_web.document import DEPREL, FORM, MULTIWORD, NO_VALUE, Annotation, Document, Paragraph
+from classla_web.document import DEPREL, FORM, MULTIWORD, NO_VALUE, SYNTAX, Annotation, Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.lines import Malformed, collector_paused
 from classla_web.formats.schema import (
@@ -127,7 +127,10 @@ class StoredTexts:
 
     def schema(self) -> Schema:
         """Declares all that these texts hold, as far as it has a name that the engines take."""
-        return schema_of(*self.annotated(), self.reader.columns)
+        schema = schema_of(*self.annotated(), self.reader.columns)
+        is_large_treebank = SYNTAX in schema.layers and not self.reader.columns and len(self.data) > _BLOCK_BYTES // 2
+        # Its first multiword token may come later.
+        return schema.including(replace(schema, spans=(Span(MULTIWORD, (FORM,)),))) if is_large_treebank else schema
 
     def located(self, read: Callable[[bytes], Result], piece: bytes) -> Result:
         """Reads one of its texts, or all its data, and names the file and line of a fault."""
@@ -179,8 +182,6 @@ def schema_of(documents: Sequence[Document], annotation: Annotation, declared: S
     further = {column.name: column for column in declared if column == LATIN or column.name in annotation.columns}
     further |= {name: Column(name) for name in annotation.columns if name not in further}
     spans = {name: tuple(each.attributes) for name, each in annotation.spans.items()}
-    if syntax and not declared:  # a treebank's first multiword token may come late
-        spans.setdefault(MULTIWORD, (FORM,))
     return Schema(
         (*SIX_COLUMNS, *syntax, *(further[name] for name in usable(further, *[DEPREL] * bool(syntax)))),
         usable(fields, ID, TEXT, CONLLU_FIELD),
