@@ -16,7 +16,6 @@ class Language:
     stoplists: tuple[str, ...]  # its jusText stoplists
     classla: str = ""  # whose tokeniser and official models CLASSLA-web uses for it
     tagger: str = ""  # its compact tagger
-    lexicon: str = ""
 
     @property
     def is_serbo_croatian(self) -> bool:
@@ -27,8 +26,14 @@ class Language:
         return self.is_serbo_croatian or self.code == "sl"
 
     @property
-    def tagger_files(self) -> tuple[str, str]:
-        return f"tagger-{self.tagger}.zip", f"lexicon-{self.lexicon}.json.gz"
+    def tagger_files(self) -> tuple[str, ...]:
+        """Its network, its lemma tables and its lexicon. Bulgarian's has two sources, under different terms."""
+        lexicons = ("bg-apertium", "bg-bgoffice") if self.tagger == "bg" else (self.tagger,)
+        return f"tagger-{self.tagger}.zip", f"lemmas-{self.classla}.npz", *(f"lexicon-{n}.json.gz" for n in lexicons)
+
+    @property
+    def layers_file(self) -> str:
+        return f"layers-{self.tagger}.zip"
 
 
 _BTB, _MTE = "BulTreeBank", "MULTEXT-East"
@@ -41,13 +46,13 @@ hrvatski srp scc srpski српски"""
 LANGUAGES = {
     language.code: language
     for language in (
-        Language("bg", "Bulgarian", _BTB, "bul български balgarski", ("Bulgarian",), "bg", "bg", "bg"),
-        Language("bs", "Bosnian", _MTE, _HBS, ("Bosnian", "Serbian"), "hr", "hbs", "hbs"),
-        Language("cnr", "Montenegrin", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs", "hbs"),
-        Language("hr", "Croatian", _MTE, _HBS, ("Croatian", "Serbian"), "hr", "hbs", "hbs"),
-        Language("mk", "Macedonian", _MTE, "mkd mac македонски makedonski", ("Macedonian",), "mk", "mk", "mk"),
-        Language("sl", "Slovene", _MTE, "slv slovenian slovenščina slovenski", ("Slovenian",), "sl", "sl", "sl"),
-        Language("sr", "Serbian", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "sr", "hbs", "hbs"),
+        Language("bg", "Bulgarian", _BTB, "bul български balgarski", ("Bulgarian",), "bg", "bg"),
+        Language("bs", "Bosnian", _MTE, _HBS, ("Bosnian", "Serbian"), "hr", "hbs"),
+        Language("cnr", "Montenegrin", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs"),
+        Language("hr", "Croatian", _MTE, _HBS, ("Croatian", "Serbian"), "hr", "hbs"),
+        Language("mk", "Macedonian", _MTE, "mkd mac македонски makedonski", ("Macedonian",), "mk", "mk"),
+        Language("sl", "Slovene", _MTE, "slv slovenian slovenščina slovenski", ("Slovenian",), "sl", "sl"),
+        Language("sr", "Serbian", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "sr", "hbs"),
     )
 }
 

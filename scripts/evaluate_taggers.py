@@ -1,6 +1,6 @@
-"""Scores the bundled taggers on gold tokens, through `annotate`, and prints the table of their card.
+"""Scores the bundled models on gold tokens, through `models evaluate`, and prints the tables of their cards.
 
-python scripts/evaluate_taggers.py DATA dev|test
+python scripts/evaluate_taggers.py DATA
 """
 
 import lzma
@@ -12,7 +12,12 @@ from pathlib import Path
 import classla_web
 from classla_web.text.alphabets import to_cyrillic
 
-COLUMNS = ("UPOS", "XPOS", "feats", "lemma")
+# By folder: the layers to switch on, and the scores that have a column.
+TABLES = {
+    "treebanks": ((), ("UPOS", "XPOS", "feats", "lemma")),
+    "syntax": (("syntax",), ("UAS", "LAS")),
+    "entities": (("entities",), ("entity F1",)),
+}
 
 
 def in_cyrillic(source: Path, target: Path) -> Path:
@@ -23,23 +28,24 @@ def in_cyrillic(source: Path, target: Path) -> Path:
     return target
 
 
-def print_row(name: str, path: Path, lang: str) -> None:
-    scores = classla_web.evaluate_models(path, lang)
-    cells = (f"{100 * scores[column].value:.2f}" for column in COLUMNS)
-    print(f"| {name} | {scores['lemma'].items:,} |", " | ".join(cells), "|", flush=True)
+def print_row(name: str, path: Path, lang: str, table: str) -> None:
+    layers, columns = TABLES[table]
+    scores = classla_web.evaluate_models(path, lang, layers=layers)
+    cells = (f"{100 * scores[column].value:.2f}" for column in columns)
+    others = (f"{key}: {100 * score.value:.2f}" for key, score in scores.items() if "," in key and not layers)
+    print(f"| {name} | {scores[columns[-1]].items:,} |", " | ".join(cells), "|", *others, flush=True)
 
 
 def main() -> None:
-    data, split = Path(sys.argv[1]), sys.argv[2]
-    print("| Set | Tokens |", " | ".join(COLUMNS), "|\n" + "|---" * 6 + "|")
-    for path in sorted((data / "treebanks").glob(f"*/*-{split}.conllu.xz")):
-        if path.name.startswith("mtb"):  # it has no XPOS, and other guidelines
-            continue
-        lang, treebank = path.parent.name, path.name.partition(".")[0]
-        print_row(f"{lang} `{treebank}`", path, lang)
-        if (lang, treebank) == ("sr", f"set-{split}"):
-            with tempfile.TemporaryDirectory() as folder:
-                print_row(f"sr `{treebank}` in Cyrillic", in_cyrillic(path, Path(folder, "sr.conllu")), lang)
+    for table, (_, columns) in TABLES.items():
+        print("\n| Set | Items |", " | ".join(columns), "|\n" + "|---" * (2 + len(columns)) + "|")
+        for path in sorted(Path(sys.argv[1], table).glob("*/*-test.conllu.xz")):
+            lang, treebank = path.parent.name, path.name.partition(".")[0]
+            if (table, treebank) != ("treebanks", "mtb-test"):  # it has no XPOS, and other guidelines
+                print_row(f"{lang} `{treebank}`", path, lang, table)
+            if (table, lang, treebank) == ("treebanks", "sr", "set-test"):
+                with tempfile.TemporaryDirectory() as folder:
+                    print_row(f"sr `{treebank}` in Cyrillic", in_cyrillic(path, Path(folder, "sr.conllu")), lang, table)
 
 
 if __name__ == "__main__":

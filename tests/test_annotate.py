@@ -41,7 +41,7 @@ def test_text_becomes_conllu():
 @pytest.mark.parametrize(
     ("lang", "text", "expected"),
     [
-        ("bg", "По-старите къщи в селото бяха построени от камък.", "стар къща в село съм построя-(се) от камък ."),
+        ("bg", "По-старите къщи в селото бяха построени от камък.", "стар къща в село съм построя от камък ."),
         ("mk", "Децата читаат нови книги во училиштето.", "дете чита нов книга во училиште ."),
         ("sl", "Otroci so v Ljubljani brali nove knjige.", "otrok biti v Ljubljana brati nov knjiga ."),
         ("hr", "Nemamo vremena i ne vidimo Petra u Zagrebu.", "nemati vrijeme i ne vidjeti Petar u Zagreb ."),
@@ -51,6 +51,33 @@ def test_text_becomes_conllu():
 )
 def test_lemmas(lang, text, expected):
     assert lemmas(text, lang) == expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("bg", "Тя се срещна със 7 деца в Пловдив оттук", "тя се срещна с 7 дете в Пловдив оттук"),
+        ("bg", "Голя́мата вода́ тече", "голям вода тека"),
+        ("hr", "Marina je pisala našoj učiteljici", "Marina biti pisati naš učiteljica"),
+        ("sr", "Putuje iz Leskovca i živi u Kruševcu", "putovati iz Leskovac i živeti u Kruševac"),
+        ("sr", "Tada dođosmo kući, a oni pevahu", "tada doći kuća , a oni pevati"),
+    ],
+)
+def test_lemmas_are_what_a_user_would_type(lang, text, expected):
+    assert lemmas(text, lang) == expected
+
+
+def test_the_macedonian_clitic_is_singular_and_foreign_words_have_a_class():
+    _, clitic, _, _, _, foreign, _ = words("Таа го прочита на сајтот online .", "mk")
+    assert "Number=Sing" in clitic.feats
+    assert foreign.upos == "X"
+
+
+@pytest.mark.parametrize("lang", ["bg", "mk", "sl", "hr"])
+def test_only_signs_are_punctuation_and_every_token_has_a_class(lang):
+    for word in words("( 12. ) , итн. ; itd. - a . б ! 3 ? 👩🏽‍🔬 %", lang):
+        assert word.upos != "_"
+        assert word.upos != "PUNCT" or not any(map(str.isalnum, word.form))
 
 
 def test_serbian_keeps_its_script_and_has_latin_lemmas():
@@ -71,9 +98,9 @@ def test_look_alike_letters_are_repaired_for_tagging_only():
     [
         ("инфлуенсърите", "инфлуенсър"),
         ("бизнес-центровете", "бизнес-център"),
-        ("COVID-19", "covid-19"),
+        ("COVID-19", "COVID-19"),
         ("iPhone-ите", "iphone-ите"),
-        ("Photoshop", "photoshop"),
+        ("Photoshop", "Photoshop"),
         ("MP3-плейърите", "mp3-плейър"),
         ("https://Example.bg/A.html", "https://Example.bg/A.html"),
     ],

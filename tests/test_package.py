@@ -41,3 +41,8 @@ def test_it_declares_the_terms_of_every_file_and_holds_their_texts(wheel):
 def test_it_holds_every_file_that_the_package_reads(wheel):
     files = (path for path in (ROOT / "classla_web").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     assert {path.relative_to(ROOT).as_posix() for path in files} <= set(wheel.namelist())
+
+
+def test_no_file_mixes_the_two_gpls(wheel):
+    mixed = {"GPL-2.0-only", "GPL-3.0-only"}
+    assert [name for name, terms in terms_of_bundled_files(wheel).items() if mixed <= terms] == []

@@ -64,7 +64,10 @@ class Choice:
     @property
     def bundled_files(self) -> list[str]:
         files = ["classifier.npz"] if self.compact_attributes else []
-        return files + list(self.annotator.language.tagger_files if self.annotator.kind == "compact" else ())
+        if self.annotator.kind == "compact":
+            language = self.annotator.language
+            files += [*language.tagger_files, *[language.layers_file] * bool(self.annotator.layers)]
+        return files
 
 
 def cache_folder() -> Path:

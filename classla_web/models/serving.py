@@ -194,7 +194,7 @@ def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
     if choice.kind == "compact":
         from classla_web.annotate.compact.annotator import CompactAnnotator
 
-        return CompactAnnotator(choice.language, *[choice.layers] * bool(choice.layers))
+        return CompactAnnotator(choice.language, choice.layers)
     from classla_web.models.devices import granted_device
 
     if isinstance(place, str):

@@ -1,24 +1,42 @@
-"""Writes a trained network as two ONNX graphs with 8-bit weights."""
+"""Writes a trained student as ONNX graphs with 8-bit weights: one file for the tagger, and one for the layers."""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from .network import WIDTH, Network
+from classla_web.annotate.compact.network import ZERO
+from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag
 
-INPUT_STEP = 1 / 20  # normalised values seldom pass ±6
-ZERO = 128
+from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network
+from .text import ENTITY_TAGS
+
+NORMAL_STEP = 1 / 25  # normalised values seldom pass ±5
+WIDE_STEP = 1 / 14  # but those straight after a gate do
+STATE_STEP = 1 / 42  # the states of three LSTMs are summed, and stay within ±3
 # Seven bits: on x86 without VNNI, the sum of two full 8-bit products overflows.
 WEIGHT_LEVELS = 63
+EMBEDDING_LEVELS = 12  # few levels compress well, and their errors cancel in the sum
+ARC_LEVELS = 127  # products of whole numbers this small are summed without rounding, so in any order alike
+FLOAT, BYTE = TensorProto.FLOAT, TensorProto.UINT8
 
 
-class _Graph:
-    def __init__(self) -> None:
+class GraphBuilder:
+    weight_levels = WEIGHT_LEVELS
+
+    def __init__(self, **inputs: int) -> None:
+        self._inputs = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
         self._nodes: list = []
         self._constants: list[TensorProto] = []
 
-    def constant(self, value: ArrayLike, dtype: type) -> str:
+    def constant(self, value: ArrayLike, dtype: type = np.float32) -> str:
         self._constants.append(numpy_helper.from_array(np.array(value, dtype), f"c{len(self._constants)}"))
         return self._constants[-1].name
 
@@ -26,78 +44,183 @@ class _Graph:
         self._nodes.append(helper.make_node(kind, inputs, [f"v{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
-    def normalised(self, rows: str) -> str:
-        """Layer normalisation, quantised. ONNX Runtime's own operator is several times slower than these steps."""
-        last = self.constant([-1], np.int64)
-        centred = self.op("Sub", rows, self.op("ReduceMean", rows, last))
-        variance = self.op("ReduceMean", self.op("Mul", centred, centred), last)
-        deviation = self.op("Sqrt", self.op("Add", variance, self.constant(1e-5, np.float32)))
-        rows = self.op("Mul", centred, self.op("Reciprocal", deviation))
-        return self.op("QuantizeLinear", rows, self.constant(INPUT_STEP, np.float32), self.constant(ZERO, np.uint8))
+    def quantised(self, rows: str, step: float) -> str:
+        return self.op("QuantizeLinear", rows, self.constant(step), self.constant(ZERO, np.uint8))
 
-    def dense(self, rows: str, weight: Tensor, bias: Tensor, step: float = INPUT_STEP, zero: int = ZERO) -> str:
-        weights = weight.detach().numpy().T
-        scales = np.abs(weights).max(axis=0) / WEIGHT_LEVELS
-        return self.op(
-            "MatMulIntegerToFloat",
-            rows,
-            self.constant(np.round(weights / scales), np.int8),
-            self.constant(step, np.float32),
-            self.constant(scales, np.float32),
-            self.constant(zero, np.uint8),
-            "",
-            self.constant(bias.detach().numpy(), np.float32),
-            domain="com.microsoft",
-        )
+    def normalised(self, rows: str, step: float = NORMAL_STEP) -> str:
+        """ONNX Runtime's own operator is slower than these steps."""
+        squares = self.op("ReduceMean", self.op("Mul", rows, rows), self.constant([-1], np.int64))
+        size = self.op("Sqrt", self.op("Add", squares, self.constant(1e-5)))
+        return self.quantised(self.op("Mul", rows, self.op("Reciprocal", size)), step)
 
-    def gated(self, rows: str, layer: nn.Linear) -> str:
+    def dense(self, rows: str, weight: Tensor, bias: Tensor, steps: ArrayLike = NORMAL_STEP, zero: int = ZERO) -> str:
+        """`steps` is what one level of each input is worth."""
+        weights = (weight.numpy() * steps).T
+        scales = np.abs(weights).max(axis=0).clip(1e-12) / self.weight_levels
+        levels, no_zero = self.constant(np.round(weights / scales), np.int8), ""
+        inputs = rows, levels, self.constant(1), self.constant(scales), self.constant(zero, np.uint8), no_zero
+        return self.op("MatMulIntegerToFloat", *inputs, self.constant(bias.numpy()), domain="com.microsoft")
+
+    def linear(self, rows: str, layer: nn.Linear, steps: ArrayLike = NORMAL_STEP) -> str:
+        return self.dense(rows, layer.weight, layer.bias, steps)
+
+    def gated(self, rows: str, layer: Gated, steps: ArrayLike = NORMAL_STEP) -> str:
         halves = zip(layer.weight.chunk(2), layer.bias.chunk(2), strict=True)
-        values, gates = (self.dense(rows, weight, bias) for weight, bias in halves)
+        values, gates = (self.dense(rows, weight, bias, steps) for weight, bias in halves)
         return self.op("Mul", values, self.op("Relu", gates))
 
-    def serialised(self, inputs: list[tuple[str, int, list]], output: tuple[str, int, list]) -> bytes:
-        graph = helper.make_graph(
-            self._nodes,
-            "tagger",
-            [helper.make_tensor_value_info(*value) for value in inputs],
-            [helper.make_tensor_value_info(*output)],
-            self._constants,
-        )
+    def serialised(self, *outputs: tuple[str, int, int | None]) -> bytes:
+        """Each output has its name, its type and the width of its rows."""
+        described = [
+            helper.make_tensor_value_info(name, kind, width and [None, width]) for name, kind, width in outputs
+        ]
+        graph = helper.make_graph(self._nodes, "classla-web", self._inputs, described, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
-def encoder_graph(network: Network) -> bytes:
-    graph = _Graph()
-    table = network.embedding.weight.detach().numpy()
+@torch.no_grad()
+def export(
+    student: dict[str, Any], relations: Sequence[str], settled: dict[str, Tag], tagset: str, tagger: Path, layers: Path
+) -> None:
+    network = Network(*student["sizes"], student["tags"], len(relations)).requires_grad_(False)
+    network.load_state_dict({name: torch.from_numpy(weights) for name, weights in student["weights"].items()})
+    learnt = {tag: number for number, tag in enumerate(student["tags"])}
+    tags = sorted({*learnt, *SIGN_TAGS[tagset].values()}, key=lambda tag: (not _is_punctuation(tag), tag))
+    order = [learnt.get(tag, -1) for tag in tags]  # a tag that only a rule gives gets the added last row
+    token_steps = np.repeat([NORMAL_STEP, STATE_STEP], [WIDTH, 2 * network.context.hidden_size])
+    stored = {
+        # A treebank may repeat a feature, which UD forbids.
+        "tags": [(xpos, upos, "|".join(sorted({*feats.split("|")}, key=str.lower))) for xpos, upos, feats in tags],
+        "punctuation": sum(map(_is_punctuation, tags)),
+        "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in learnt},
+    }
+    _write(
+        tagger,
+        {
+            "words.onnx": _words(network),
+            "step.onnx": _step(network.context, np.full(WIDTH, NORMAL_STEP)),
+            "tags.onnx": _tags(network, np.tile(token_steps, 3), order),
+            "bucket-steps.u32": np.diff(student["known_buckets"], prepend=0).astype("<u4").tobytes(),
+            "tags.json": json.dumps(stored, ensure_ascii=False).encode(),
+        },
+    )
+    first_steps = np.concatenate([token_steps, np.full(WIDTH + TAG_EMBEDDING, NORMAL_STEP)])
+    state_steps = np.full(2 * network.deep[0].hidden_size, STATE_STEP)
+    labels = {"depth": len(network.deep), "relations": relations, "entities": ENTITY_TAGS}
+    _write(
+        layers,
+        {
+            **{f"step-{n}.onnx": _step(lstm, state_steps if n else first_steps) for n, lstm in enumerate(network.deep)},
+            **_layer_graphs(network, state_steps, order),
+            "labels.json": json.dumps(labels).encode(),
+        },
+    )
+
+
+def _is_punctuation(tag: Tag) -> bool:
+    return tag[0] in ("Z", "punct") or tag[1] == "PUNCT"
+
+
+def _write(path: Path, members: dict[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def _words(network: Network) -> bytes:
+    graph, table = GraphBuilder(rows=TensorProto.INT32, hints=BYTE), network.embedding.weight.numpy()
     # The sum is normalised next, so the table's scale need not be stored.
-    levels = np.clip(np.round(table * WEIGHT_LEVELS / np.quantile(np.abs(table), 0.999)), -127, 127)
-    embedded = graph.op("Cast", graph.op("Gather", graph.constant(levels, np.int8), "rows"), to=TensorProto.FLOAT)
+    levels = np.clip(np.round(table * EMBEDDING_LEVELS / np.quantile(np.abs(table), 0.999)), -127, 127)
+    embedded = graph.op("Cast", graph.op("Gather", graph.constant(levels, np.int8), "rows"), to=FLOAT)
     summed = graph.op("ReduceSum", embedded, graph.constant([1], np.int64), keepdims=0)
-    hints = graph.dense("hints", network.hints.weight, network.hints.bias, step=1, zero=0)
+    hints = graph.dense("hints", network.hints.weight, network.hints.bias, steps=1, zero=0)
     known = graph.op("Concat", graph.normalised(summed), graph.normalised(hints), axis=1)
-    hidden = graph.normalised(graph.gated(known, network.word_in))
-    vectors = graph.dense(hidden, network.word_out.weight, network.word_out.bias)
-    return graph.serialised(
-        [("rows", TensorProto.INT32, ["words", "features"]), ("hints", TensorProto.UINT8, ["words", "hints"])],
-        (graph.op("Cast", vectors, to=TensorProto.FLOAT16), TensorProto.FLOAT16, ["words", WIDTH]),
-    )
+    wide = graph.normalised(graph.gated(known, network.word_in), WIDE_STEP)
+    vectors = graph.normalised(graph.linear(wide, network.word_out, WIDE_STEP))
+    return graph.serialised((vectors, BYTE, WIDTH), (wide, BYTE, network.word_out.in_features))
 
 
-def context_graph(network: Network) -> bytes:
-    graph = _Graph()
-    state = graph.op("Cast", "words", to=TensorProto.FLOAT)
-    for number, layer in enumerate(network.layers):
-        # Neighbour -1 is this last row, which stands for the world outside the sentence.
-        outside = graph.constant(np.full((1, WIDTH), ZERO), np.uint8)
-        padded = graph.op("Concat", graph.normalised(state), outside, axis=0)
-        around = graph.op("Gather", "neighbours", graph.constant(number, np.int64))
-        state = graph.op("Add", state, graph.gated(graph.op("Flatten", graph.op("Gather", padded, around)), layer))
-    weight, bias = network.head()
-    return graph.serialised(
-        [
-            ("words", TensorProto.FLOAT16, ["tokens", WIDTH]),
-            ("neighbours", TensorProto.INT64, [len(network.layers), "tokens", 3]),
-        ],
-        (graph.dense(graph.normalised(state), weight, bias), TensorProto.FLOAT, ["tokens", len(bias)]),
+def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
+    graph = GraphBuilder(row=BYTE, row_reverse=BYTE, state=BYTE, state_reverse=BYTE, cell=FLOAT, cell_reverse=FLOAT)
+    steps = np.concatenate([input_steps, np.full(lstm.hidden_size, STATE_STEP)])
+    states, cells = [], []
+    for side in ("", "_reverse"):
+        weight = torch.cat([getattr(lstm, f"weight_{part}_l0{side}") for part in ("ih", "hh")], 1)
+        bias = sum(getattr(lstm, f"bias_{part}_l0{side}") for part in ("ih", "hh"))
+        rows = graph.op("Concat", f"row{side}", f"state{side}", axis=1)
+        admitted, kept, new, shown = (
+            graph.op(kind, graph.dense(rows, *part, steps))
+            for kind, *part in zip(
+                ("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"), weight.chunk(4), bias.chunk(4), strict=True
+            )
+        )
+        cell = graph.op("Add", graph.op("Mul", kept, f"cell{side}"), graph.op("Mul", admitted, new))
+        state = graph.quantised(graph.op("Mul", shown, graph.op("Tanh", cell)), STATE_STEP)
+        states.append((state, BYTE, lstm.hidden_size))
+        cells.append((cell, FLOAT, lstm.hidden_size))
+    return graph.serialised(*states, *cells)
+
+
+def _tags(network: Network, steps: ArrayLike, order: list[int]) -> bytes:
+    graph, middle = GraphBuilder(window=BYTE), network.window.in_features // 3
+    word = graph.op("Slice", "window", *(graph.constant([place], np.int64) for place in (middle, middle + WIDTH, 1)))
+    state = graph.op("Add", graph.linear(word, network.own), graph.gated("window", network.window, steps))
+    state = graph.op("Add", state, graph.gated(graph.normalised(state, WIDE_STEP), network.refine, WIDE_STEP))
+    weight, bias = network.tag_scores.folded()
+    weight, bias = nn.functional.pad(weight, (0, 0, 0, 1))[order], nn.functional.pad(bias, (0, 1), value=-1e9)[order]
+    scores = graph.dense(graph.normalised(state, WIDE_STEP), weight, bias, WIDE_STEP)
+    return graph.serialised((scores, FLOAT, len(order)))
+
+
+def _layer_graphs(network: Network, state_steps: ArrayLike, order: list[int]) -> dict[str, bytes]:
+    words = GraphBuilder(wide=BYTE)
+    vectors = words.normalised(words.linear("wide", network.deep_word, WIDE_STEP))
+
+    tags, table = GraphBuilder(tags=TensorProto.INT64), nn.functional.pad(network.tag_vectors(), (0, 0, 0, 1))[order]
+    levels = tags.constant(np.round(table.numpy() / NORMAL_STEP + ZERO).clip(0, 255), np.uint8)
+
+    ends = GraphBuilder(states=BYTE)
+    children, parents = (
+        ends.op(
+            "Round", ends.op("Mul", ends.op("Tanh", ends.dense("states", *half, STATE_STEP)), ends.constant(ARC_LEVELS))
+        )
+        for half in zip(network.tree.ends.weight.chunk(2), network.tree.ends.bias.chunk(2), strict=True)
     )
+    distances = ends.linear("states", network.tree.distances, STATE_STEP)
+
+    def labelled(hidden: Gated, scores: nn.Linear, steps: ArrayLike) -> bytes:
+        graph = GraphBuilder(rows=BYTE)
+        rows = graph.normalised(graph.gated("rows", hidden, steps), WIDE_STEP)
+        return graph.serialised((graph.linear(rows, scores, WIDE_STEP), FLOAT, scores.out_features))
+
+    entity_steps = np.concatenate([state_steps, np.full(WIDTH, NORMAL_STEP)])
+    width = network.tree.ends.out_features // 2
+    return {
+        "words.onnx": words.serialised((vectors, BYTE, WIDTH)),
+        "tags.onnx": tags.serialised((tags.op("Gather", levels, "tags"), BYTE, TAG_EMBEDDING)),
+        "ends.onnx": ends.serialised(
+            (children, FLOAT, width), (parents, FLOAT, width), (distances, FLOAT, 2 * REACH + 1)
+        ),
+        "arcs.onnx": _arcs(),
+        "relations.onnx": labelled(network.tree.relation_in, network.tree.relation_scores, STATE_STEP),
+        "entities.onnx": labelled(network.entity_in, network.entity_scores, entity_steps),
+    }
+
+
+def _arcs() -> bytes:
+    """Scores by [sentence, token, head]. A token as its own head stands for the root."""
+    graph = GraphBuilder(children=FLOAT, parents=FLOAT, distances=FLOAT)
+
+    def number(value: ArrayLike) -> str:
+        return graph.constant(value, np.int64)
+
+    products = graph.op("MatMul", "children", graph.op("Transpose", "parents", perm=[0, 2, 1]))
+    shape = graph.op("Shape", products)
+    places = graph.op("Range", number(0), graph.op("Gather", shape, number(1)), number(1))
+    offsets = graph.op("Sub", places, graph.op("Unsqueeze", places, number([1])))
+    columns = graph.op("Add", graph.op("Clip", offsets, number(-REACH), number(REACH)), number(REACH))
+    by_distance = graph.op("GatherElements", "distances", graph.op("Expand", columns, shape), axis=2)
+    is_root = graph.op("Equal", offsets, number(0))
+    scale = graph.op("Where", is_root, graph.constant(0), graph.constant(ARC_SCALE / ARC_LEVELS**2))
+    return graph.serialised((graph.op("Add", graph.op("Mul", products, scale), by_distance), FLOAT, None))

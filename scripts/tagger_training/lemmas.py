@@ -1,137 +1,238 @@
-"""Learns the lemmatiser's tables from a treebank."""
+"""Settles the lemma of each form and tag in the treebanks and the tagged text, and learns the lemmatiser's tables."""
 
 import re
 from collections import Counter, defaultdict
-from itertools import chain
+from collections.abc import Iterator
+from math import log1p
 from os.path import commonprefix
+from typing import Any
 
-from classla_web.annotate.compact.lemmatiser import LONGEST_ENDING, Edit, LemmaTables
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.annotate.compact.lemmatiser import (
+    AS_IN_FORM,
+    BY_CLASS,
+    BY_TAG,
+    LONGEST_ENDING,
+    TITLE,
+    LemmaTables,
+    Lemmatiser,
+    Readings,
+    with_capitals,
+    word_class,
+)
+from classla_web.annotate.compact.letters import Hashes
 from classla_web.annotate.compact.lexicon import Lexicon
-
-from .treebanks import Treebank
+from classla_web.document import numbered
 
 DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
-LONGEST_CUT = 6
-SISTER_WEIGHT, UNLIKE_WEIGHT = 0.00001, 0.1
-SAFE_SHARE = 0.6  # of the words with an ending, counting one unseen word against the edit
-_REFLEXIVE_MARK = re.compile(r"(-\(?(се|си|ми|ме)\)?)+$")
+# What speaks for a lemma: that a treebank or the lexicon gives it to the form, under this tag or another of its
+# class; that the treebank has it at all; and how often the text has it as a form.
+IN_TREEBANK, IN_TREEBANK_UNDER_OTHER_TAG, IN_LEXICON, IN_LEXICON_UNDER_OTHER_TAG = 1.5, 0.9, 0.8, 0.3
+A_TREEBANK_LEMMA, IN_TEXT, BY_ENDING = 0.35, 0.06, 0.3
+SISTER_WEIGHT, OTHER_STYLE_WEIGHT = 0.02, 0.2
+
+Reading = tuple[str, str]  # a form and its XPOS
+Weights = dict[Reading, Counter[Any]]
 
 
-def _weighted_words(language: str, treebanks: list[Treebank]) -> Counter[tuple[str, str, str]]:
-    counts: Counter[tuple[str, str, str]] = Counter()
-    for treebank in treebanks:
-        is_sister = treebank.language != language
-        weight = (SISTER_WEIGHT if is_sister else 1) * (UNLIKE_WEIGHT if treebank.convention else 1)
-        for form, lemma, xpos, *_ in chain.from_iterable(treebank.sentences):
-            added = lemma[len(commonprefix([form.lower(), lemma.lower()])) :]
-            if is_sister and "e" in added:
-                continue  # it may be a yat, which the sister spells in another way
-            if treebank.convention and (xpos[0] == "A" or xpos[:2] == "Np" or not form.isalpha()):
-                continue  # the guidelines differ most on these
-            counts[form, lemma, xpos] += weight
-    return counts
+def learn_lemmas(
+    language: str, treebanks: Counter[tuple[str, ...]], text: Counter[Reading], lexicon: Lexicon
+) -> LemmaTables:
+    """`treebanks` counts a language, a style, a form, an XPOS and a lemma."""
+    gold: Weights = defaultdict(Counter)
+    capitals: Weights = defaultdict(Counter)
+    for (source, style, form, xpos, lemma), count in treebanks.items():
+        weight = count * (1 if source == language else SISTER_WEIGHT) * (OTHER_STYLE_WEIGHT if style else 1)
+        if style and (xpos[:2] in ("Np", "Y") or not form.isalpha()):
+            continue  # the guidelines differ most on these
+        gold[form.lower(), xpos][lemma.lower()] += weight
+        for kind in [kind for kind in range(4) if with_capitals(lemma.lower(), form, kind) == lemma][:1]:
+            is_mixed = not (form.islower() or form.isupper() or form.istitle())  # as an acronym with an ending is
+            capitals[form, xpos][AS_IN_FORM if is_mixed and kind == TITLE else kind] += weight
+    uses = Counter({reading: lemmas.total() for reading, lemmas in gold.items()})
+    for (form, xpos), count in text.items():
+        uses[form.lower(), xpos] += count
+        if xpos[:2] == "Np" and form.isupper():
+            if text[form.title(), xpos] > 3 * count + 2:  # no acronym, but a name in a heading
+                capitals[form, xpos][TITLE] += count
+            elif len(form) <= 4 or count > 2:
+                capitals[form, xpos][AS_IN_FORM] += count
+
+    def tables_of(lemmas: dict[Reading, str]) -> LemmaTables:
+        return _tables(lemmas, np.array([uses[reading] for reading in lemmas]), lexicon)
+
+    cited = _citation_forms(gold, uses)
+    by_treebank = tables_of({reading: max(lemmas, key=lemmas.get) for reading, lemmas in gold.items()})
+    lemmas = dict(_attested(list(uses), gold, cited, Lemmatiser(by_treebank, lexicon), lexicon))
+    unknown = [reading for reading in uses if reading not in lemmas]
+    lemmas |= dict(_found_in_text(unknown, lemmas, cited, Lemmatiser(tables_of(lemmas), lexicon)))
+    tables = tables_of(lemmas)
+    _add(tables, *_capital_rules(capitals))
+    return tables
 
 
-def learn_lemmas(language: str, treebanks: list[Treebank], lexicon: Lexicon) -> LemmaTables:
-    counts = _weighted_words(language, treebanks)
-    readings: Counter[tuple[str, str, str]] = Counter()
-    spelt: Counter[str] = Counter()
-    capitals: dict[str, Counter[bool]] = defaultdict(Counter)
-    for (form, lemma, xpos), count in counts.items():
-        readings[form.lower(), lemma, xpos] += count
-        if count >= UNLIKE_WEIGHT or "e" not in lemma:
-            spelt[xpos[0] + lemma] += count
-        if not form.islower() and form[0].isupper():
-            capitals[xpos[:2]][lemma[0].isupper()] += 1
-
-    seen: dict[str, dict[str, str]] = defaultdict(dict)
-    for (form, lemma, xpos), _ in readings.most_common():
-        seen[form].setdefault(xpos, lemma)
-    spellings: dict[str, str] = {}
-    for key, _ in spelt.most_common():
-        spellings.setdefault(key[0] + _bare(key[1:]), key[1:].lower())
-    pairs = [(form, _bare(lemma), xpos) for form, lemmas in seen.items() for xpos, lemma in lemmas.items()]
-    prefixes = _prefixes(pairs)
-    return LemmaTables(
-        seen=dict(seen),
-        spellings=spellings,
-        endings=_endings(pairs, prefixes),
-        prefixes=prefixes,
-        hyphened_endings=_hyphened_endings(pairs),
-        cased_tags=sorted(tag for tag, kept in capitals.items() if kept[True] > kept[False]),
-        relisted_tags=_relisted_tags(pairs, lexicon),
-        ijekavian=language == "hr",
+def _kin(xpos: str) -> str:
+    """The class under which a lemma is cited. A Serbo-Croatian participle is cited as its verb."""
+    return (
+        "V"
+        if xpos[:2] == "Ap" and len(xpos) > 6 and "-" not in xpos
+        else xpos[0]
+        if xpos[0] == "A"
+        else word_class(xpos)
     )
 
 
-def _relisted_tags(pairs: list[tuple[str, str, str]], lexicon: Lexicon) -> list[str]:
-    agreement: Counter[str] = Counter()
-    for form, lemma, xpos in pairs:
-        if listed := {entry.lemma for entry in lexicon.entries(form) if entry.cell.tags[0][0] == xpos[0]}:
-            agreement[xpos] += 1 if lemma in listed else -1
-    return sorted(xpos for xpos, votes in agreement.items() if votes < -1)
+def _citation_forms(gold: Weights, uses: Counter[Reading]) -> Counter[Reading]:
+    """How often the text has each form under a tag whose forms are mostly their own lemma, by class."""
+    balance: Counter[str] = Counter()
+    for (form, xpos), lemmas in gold.items():
+        balance[xpos] += 1 if form in lemmas else -2
+    cited: Counter[Reading] = Counter()
+    for (form, xpos), count in uses.items():
+        if balance[xpos] > 0:
+            cited[form, _kin(xpos)] += count
+    return cited
 
 
-def _bare(lemma: str) -> str:
-    return _REFLEXIVE_MARK.sub("", lemma).lower()
+def _attested(
+    readings: list[Reading], gold: Weights, cited: Counter[Reading], guesser: Lemmatiser, lexicon: Lexicon
+) -> Iterator[tuple[Reading, str]]:
+    """The readings that a treebank or the lexicon has a lemma for."""
+    by_class: Weights = defaultdict(Counter)
+    known: Counter[Reading] = Counter()
+    for (form, xpos), lemmas in gold.items():
+        by_class[form, word_class(xpos)].update(lemmas)
+        known.update({(lemma, _kin(xpos)): weight for lemma, weight in lemmas.items()})
+    all_readings, listed = Readings(*zip(*readings, strict=True)), defaultdict(dict)
+    places, stems, cells = lexicon.entries(all_readings.letters)
+    classes = [set(map(word_class, cell)) for cell in lexicon.cells]
+    for place, lemma, cell in zip(places.tolist(), lexicon.lemmas(stems), cells.tolist(), strict=True):
+        if word_class(xpos := readings[place][1]) in classes[cell]:
+            worth = IN_LEXICON if xpos in lexicon.cells[cell] else IN_LEXICON_UNDER_OTHER_TAG
+            listed[place][lemma] = max(worth, listed[place].get(lemma, 0))
+
+    for place, ((form, xpos), guess) in enumerate(zip(readings, guesser.by_ending(all_readings), strict=True)):
+        worth = dict(listed.get(place, ()))
+        for lemmas, weight in (
+            (gold.get((form, xpos)), IN_TREEBANK),
+            (by_class.get((form, word_class(xpos))), IN_TREEBANK_UNDER_OTHER_TAG),
+        ):
+            for lemma, count in lemmas.items() if lemmas else ():
+                worth[lemma] = worth.get(lemma, 0) + weight * count / (lemmas.total() + 0.3)
+        if worth:
+            kin = _kin(xpos)
+            worth[guess] = worth.get(guess, 0) + BY_ENDING
+            for lemma in worth:
+                worth[lemma] += A_TREEBANK_LEMMA * min(known[lemma, kin], 1) + IN_TEXT * log1p(cited[lemma, kin])
+            yield (form, xpos), max(worth, key=worth.get)
 
 
-def _hyphened_endings(pairs: list[tuple[str, str, str]]) -> list[str]:
-    parts = {(*form.rpartition("-")[::2], lemma) for form, lemma, xpos in pairs if xpos[0] == "N"}
-    counts = Counter(ending for head, ending, lemma in parts if head == lemma and ending.isalpha())
-    return sorted(ending for ending, count in counts.items() if count > 1)
+def _found_in_text(
+    readings: list[Reading], lemmas: dict[Reading, str], cited: Counter[Reading], guesser: Lemmatiser
+) -> Iterator[tuple[Reading, str]]:
+    """The readings for which the edit of some known word gives a lemma that the text has, as with a fleeting vowel."""
+
+    def cell(xpos: str) -> str:
+        return xpos[2:5] if xpos[0] == "N" else xpos  # names inflect like other nouns
+
+    edits: Weights = defaultdict(Counter)
+    for (form, xpos), lemma in lemmas.items():
+        if (kept := len(commonprefix([form, lemma]))) > 1:
+            edits[cell(xpos), form[kept:]][lemma[kept:]] += 1
+    known = Counter((lemma, _kin(xpos)) for (_, xpos), lemma in lemmas.items())
+    guesses = guesser.in_lower_case(Readings(*zip(*readings, strict=True)))
+    for (form, xpos), guess in zip(readings, guesses, strict=True):
+        if xpos[0] == "N" and (acronym := re.fullmatch(r"(\w+)-[a-z]{1,5}", form)) and guess[-1] == "-":
+            yield (form, xpos), acronym[1]
+        if xpos[0] not in "NAV" or not form.isalpha():
+            continue
+        kin, worth = _kin(xpos), {}
+        for size in range(min(6, len(form) - 1)):
+            for added, count in edits.get((cell(xpos), form[len(form) - size :]), {}).items():
+                lemma = form[: len(form) - size] + added
+                if (
+                    (count > 1 or size > 2)
+                    and (seen := cited[lemma, kin] + known[lemma, kin])
+                    and (size or lemma == guess)
+                ):
+                    worth[lemma] = log1p(seen) + 0.3 * log1p(count) + 2 * (lemma == guess)
+        if worth:
+            yield (form, xpos), max(worth, key=worth.get)
 
 
-def _prefixes(pairs: list[tuple[str, str, str]]) -> dict[str, list[str]]:
-    dropped: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
-    for form, lemma, xpos in pairs:
-        for prefix in DEGREE_PREFIXES:
-            if form.startswith(prefix):
-                dropped[xpos, prefix][not lemma.startswith(prefix)] += 1
-    prefixes = defaultdict(list)
-    for (xpos, prefix), votes in sorted(dropped.items(), key=lambda item: -len(item[0][1])):
-        if votes[True] > votes[False]:
-            prefixes[xpos].append(prefix)
-    return dict(prefixes)
+def _tables(lemmas: dict[Reading, str], uses: NDArray[np.float64], lexicon: Lexicon) -> LemmaTables:
+    readings, wanted = Readings(*zip(*lemmas, strict=True)), list(lemmas.values())
+    prefixes = _prefixes(lemmas)
+    found = [(0, "")]
+    for word, start, lemma in zip(readings.words, readings.prefix_lengths(prefixes).tolist(), wanted, strict=True):
+        kept = len(commonprefix([word[start:], lemma]))
+        found.append((len(word) - start - kept, lemma[kept:]))
+    distinct, numbers = numbered(found)
+    cuts, additions = zip(*distinct, strict=True)
+    edits = numbers[1:]
+    tables = LemmaTables(
+        np.zeros(1, np.uint64), np.zeros(1, np.int32), np.array(cuts, np.int32), np.array(additions), prefixes
+    )
+
+    # A longer ending gets a rule of its own where that is right for more words than the shorter one's.
+    guessed, ending_keys = np.zeros_like(edits), readings.ending_keys()
+    for size in range(LONGEST_ENDING + 1):
+        keys, groups = np.unique(ending_keys[:, size], return_inverse=True)
+        fits = (tables.cuts[edits] <= size) & (readings.letters.lengths > size)
+        best, support = _commonest(groups, edits, fits)
+        is_new = support > np.bincount(groups, guessed == edits) + 1
+        _add(tables, keys[is_new], best[is_new])
+        guessed = np.where(is_new[groups], best[groups], guessed)
+
+    for kind in (BY_CLASS, BY_TAG):
+        is_wrong = np.array(Lemmatiser(tables, lexicon).in_lower_case(readings), object) != np.array(wanted, object)
+        keys, groups = np.unique(readings.word_keys(kind), return_inverse=True)
+        best, _ = _commonest(groups, edits, uses)
+        is_new = np.bincount(groups, is_wrong & (best[groups] == edits)) > 0
+        if kind == BY_CLASS:  # a frequent word keeps its lemma under a tag that the teacher never gave it
+            is_new |= np.bincount(groups, uses) >= 50
+        _add(tables, keys[is_new], best[is_new])
+    used, tables.values = np.unique(tables.values, return_inverse=True)
+    tables.cuts, tables.additions = tables.cuts[used], tables.additions[used]
+    return tables
 
 
-def _endings(
-    pairs: list[tuple[str, str, str]], prefixes: dict[str, list[str]]
-) -> dict[str, dict[str, tuple[bool, list[Edit]]]]:
-    votes: dict[str, dict[str, Counter[Edit]]] = defaultdict(lambda: defaultdict(Counter))
-    for form, lemma, xpos in pairs:
-        for prefix in prefixes.get(xpos, ()):
-            form = form.removeprefix(prefix)
-        kept = len(commonprefix([form, lemma]))
-        cut, added = len(form) - kept, lemma[kept:]
-        # Abbreviations and suppletive forms teach nothing about other words.
-        if form.isalpha() and lemma.isalpha() and kept >= 2 and cut <= LONGEST_CUT and len(added) <= cut + 3:
-            for length in range(max(cut, 1), min(LONGEST_ENDING, len(form)) + 1):
-                votes[xpos][form[-length:]][cut, added] += 1
-    # An edit that only one word shows is as likely a slip in the treebank.
-    uses: Counter[Edit] = Counter()
-    for by_ending in votes.values():
-        for ending, counts in by_ending.items():
-            uses.update({edit: count for edit, count in counts.items() if len(ending) == max(edit[0], 1)})
-    for by_ending in votes.values():
-        for ending, counts in list(by_ending.items()):
-            by_ending[ending] = Counter({edit: count for edit, count in counts.items() if uses[edit] > 1})
-    return {xpos: _needed_edits(by_ending) for xpos, by_ending in votes.items()}
+def _prefixes(lemmas: dict[Reading, str]) -> NDArray[np.str_]:
+    balance: Counter[tuple[str, str]] = Counter()
+    for (form, xpos), lemma in lemmas.items():
+        for prefix in DEGREE_PREFIXES if form.startswith(DEGREE_PREFIXES) else ():
+            if form.startswith(prefix) and not form.startswith(f"{prefix}-"):
+                balance[xpos, prefix] += -1 if lemma.startswith(prefix[:2]) and prefix[-1] != "-" else 1
+    return np.array(sorted(key for key, votes in balance.items() if votes > 0 and key[0][0] in "ARDMVP"), str).reshape(
+        -1, 2
+    )
 
 
-def _needed_edits(votes: dict[str, Counter[Edit]]) -> dict[str, tuple[bool, list[Edit]]]:
-    """Keeps an ending only where it adds to what the shorter ones say."""
-    kept: dict[str, tuple[bool, list[Edit]]] = {}
-    for ending in sorted(filter(votes.get, votes), key=len):
-        counts = votes[ending]
-        shorter = [kept[ending[at:]] for at in range(1, len(ending)) if ending[at:] in kept]
-        was_safe, usual = (shorter[0][0], shorter[0][1][0]) if shorter else (False, None)
-        best = max(counts, key=lambda edit: (counts[edit], edit == usual))
-        safe = counts[best] >= SAFE_SHARE * (counts.total() + 1) or (
-            was_safe and best == usual and counts[best] >= SAFE_SHARE * counts.total()
-        )
-        listed = {best, *(edit for _, edits in shorter for edit in edits)}
-        new = [edit for edit, _ in counts.most_common() if edit not in listed]
-        if new or (safe, best) != (was_safe, usual):
-            kept[ending] = safe, [best, *new]
-    return kept
+def _capital_rules(votes: Weights) -> tuple[Hashes, NDArray[np.intp]]:
+    rows = [(*reading, *counts.most_common(1)[0]) for reading, counts in votes.items() if counts]
+    forms, xpos, kinds, uses = zip(*rows, strict=True)
+    word_keys, class_keys = Readings(forms, xpos).capital_keys()
+    classes, class_numbers = np.unique(class_keys, return_inverse=True)
+    usual, _ = _commonest(class_numbers, np.array(kinds), np.ones(len(kinds)))
+    words, word_numbers = np.unique(word_keys, return_inverse=True)
+    own, _ = _commonest(word_numbers, np.array(kinds), np.array(uses))
+    is_new = np.bincount(word_numbers, own[word_numbers] != usual[class_numbers]) > 0
+    return np.concatenate([classes, words[is_new]]), np.concatenate([usual, own[is_new]])
+
+
+def _commonest(
+    groups: NDArray[np.intp], values: NDArray[np.intp], weights: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each group: the value with the most weight, and that weight."""
+    pairs, inverse = np.unique(groups << 32 | values, return_inverse=True)
+    totals = np.bincount(inverse, weights)
+    order = np.lexsort((-totals, pairs >> 32))
+    firsts = order[np.unique(pairs[order] >> 32, return_index=True)[1]]
+    return pairs[firsts] & 0xFFFFFFFF, totals[firsts]
+
+
+def _add(tables: LemmaTables, keys: Hashes, values: NDArray[np.intp]) -> None:
+    tables.keys, firsts = np.unique(np.concatenate([keys, tables.keys]), return_index=True)
+    tables.values = np.concatenate([values, tables.values])[firsts].astype(np.int32)

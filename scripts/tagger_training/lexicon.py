@@ -1,50 +1,62 @@
-"""Compiles lemma and paradigm tables into the file that `Lexicon` reads."""
+"""Compiles lemma and paradigm tables into the files that `Lexicon` reads."""
 
 import gzip
 import json
 import lzma
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from pathlib import Path
 
-
-def tag_parts(xpos: str) -> list[str]:
-    """What a positional tag shares with others: its word class, and each value at its place."""
-    return [f"{xpos[0]}*", *(f"{xpos[0]}{place}{value}" for place, value in enumerate(xpos[1:], 1))]
+from .recipes import Recipe
 
 
-def compile_lexicon(folder: Path, names: Sequence[str], target: Path) -> None:
-    paradigm_ids: dict[tuple[str, str], int] = {}
+def compile_lexicon(folder: Path, recipe: Recipe, target: Path) -> None:
+    paradigms: dict[tuple[str, str], int] = {}
     tags: dict[tuple[str, str, int], set[str]] = defaultdict(set)
-    stems: dict[str, dict[tuple[int, int, str], None]] = defaultdict(dict)
-    for name in names:
-        for paradigm, prefix, suffix, xpos in _rows(folder / f"{name}.paradigms.tsv.xz"):
-            number = paradigm_ids.setdefault((name, paradigm), len(paradigm_ids))
-            tags[prefix, suffix.lower(), number].add(xpos)
-        for lemma, stem, paradigm in _rows(folder / f"{name}.lemmas.tsv.xz"):
-            lemma, stem = lemma.lower(), stem.lower()
-            shared = len(commonprefix([lemma, stem]))
-            stems[stem][paradigm_ids[name, paradigm], len(stem) - shared, lemma[shared:]] = None
+    files = {}
+    for file, (names, _) in recipe.lexicons.items():
+        classes: dict[tuple[int, int, str], set[str]] = defaultdict(set)
+        for name in names:
+            for paradigm, prefix, suffix, xpos in _rows(folder / f"{name}.paradigms.tsv.xz"):
+                tags[prefix, suffix.lower(), paradigms.setdefault((name, paradigm), len(paradigms))].add(xpos)
+            for lemma, stem, paradigm in _rows(folder / f"{name}.lemmas.tsv.xz"):
+                lemma, stem = lemma.lower(), stem.lower()
+                shared = len(commonprefix([lemma, stem]))
+                if " " not in stem:
+                    classes[paradigms[name, paradigm], len(stem) - shared, lemma[shared:]].add(stem)
+        files[file] = {"classes": [(*key, " ".join(sorted(stems))) for key, stems in sorted(classes.items())]}
 
-    hints = sorted({hint for cell in tags.values() for xpos in cell for hint in (xpos, *tag_parts(xpos))})
-    bits = {hint: 1 << place for place, hint in enumerate(hints)}
+    prefixes = sorted({prefix for prefix, _, _ in tags})
+    affixes: dict[tuple[int, str], int] = {}
     cells: dict[tuple[str, ...], int] = {}
-    affixes: dict[str, dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
-    for (prefix, suffix, paradigm), cell in sorted(tags.items()):
-        affixes[prefix][suffix].append((paradigm, cells.setdefault(tuple(sorted(cell)), len(cells))))
-    groups: dict[tuple[tuple[int, int, str], ...], int] = {}
-    stored = {
-        "hints": hints,
-        "cells": [
-            (cell, hex(sum({bits[hint] for xpos in cell for hint in (xpos, *tag_parts(xpos))}))) for cell in cells
-        ],
-        "affixes": affixes,
-        "stems": "\n".join(sorted(stems)),
-        "stem_groups": [groups.setdefault(tuple(stems[stem]), len(groups)) for stem in sorted(stems)],
-        "groups": list(groups),
-    }
-    target.write_bytes(gzip.compress(json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode(), mtime=0))
+    rows = [
+        (
+            paradigm,
+            affixes.setdefault((prefixes.index(prefix), suffix), len(affixes)),
+            cells.setdefault(tuple(sorted(cell)), len(cells)),
+        )
+        for (prefix, suffix, paradigm), cell in sorted(tags.items())
+    ]
+    next(iter(files.values())).update(
+        cells=list(cells), prefixes=prefixes, affixes=list(affixes), paradigms=list(zip(*rows, strict=True))
+    )
+    for file, stored in files.items():
+        content = json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode()
+        (target / file).write_bytes(gzip.compress(content, mtime=0))
+
+
+def inflections(folder: Path, recipe: Recipe, lemmas: Collection[str]) -> dict[str, dict[str, list[str]]]:
+    """lemma -> XPOS -> forms"""
+    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name in (name for names, _ in recipe.lexicons.values() for name in names):
+        affixes = defaultdict(list)
+        for paradigm, *cell in _rows(folder / f"{name}.paradigms.tsv.xz"):
+            affixes[paradigm].append(cell)
+        for lemma, stem, paradigm in _rows(folder / f"{name}.lemmas.tsv.xz"):
+            for prefix, suffix, xpos in affixes[paradigm] if lemma in lemmas else ():
+                found[lemma][xpos].append(prefix + stem + suffix)
+    return found
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

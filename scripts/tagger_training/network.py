@@ -1,23 +1,78 @@
-"""The tagger in torch. Every dense layer reads normalised input, so one fixed 8-bit scale fits them all."""
+"""The student in torch. Every dense layer reads bounded or normalised input, so fixed 8-bit scales fit them all."""
 
-import random
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from classla_web.annotate.compact.tagger import REACHES
+from classla_web.annotate.compact.lexicon import tag_parts
+from classla_web.annotate.compact.spelling import Tag
 
-EMBEDDING, WORD_HIDDEN, WIDTH = 64, 256, 128
+from .lstm import BothWays
+from .optimising import SummedRows
+from .text import ENTITY_TAGS
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+EMBEDDING, HINTS, WORD_HIDDEN, WIDTH = 96, 64, 384, 128
+TAG_EMBEDDING, DEEP_MEMORY, DEEP_LAYERS, ARC_WIDTH, REACH = 64, 112, 3, 96, 16
+ARC_SCALE = 0.5
+DROPOUT = 0.1
+
+
+def parts_matrix(tags: Sequence[Tag]) -> Tensor:
+    """[tag, part]: rare tags borrow from the frequent tags that they share parts with."""
+    parts = [{upos, xpos[:2], *tag_parts(xpos), *feats.split("|")} for xpos, upos, feats in tags]
+    names = sorted(set().union(*parts))
+    return torch.tensor([[name in held for name in names] for held in parts], dtype=torch.float32) / 3
 
 
 def normalised(rows: Tensor) -> Tensor:
-    return functional.layer_norm(rows, rows.shape[-1:])
+    return rows * ((rows * rows).mean(-1, keepdim=True) + 1e-5).rsqrt()
 
 
-def gated(rows: Tensor) -> Tensor:
-    values, gates = rows.chunk(2, dim=-1)
-    return values * functional.relu(gates)
+class Gated(nn.Linear):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, 2 * outputs)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        values, gates = super().forward(rows).chunk(2, dim=-1)
+        return values * functional.relu(gates)
+
+
+class TagScores(nn.Module):
+    def __init__(self, inputs: int, tags: Sequence[Tag]) -> None:
+        super().__init__()
+        self.register_buffer("parts", parts_matrix(tags))
+        self.of_parts, self.own = nn.Linear(inputs, self.parts.shape[1]), nn.Linear(inputs, len(tags))
+        for layer in (self.of_parts, self.own):
+            nn.init.normal_(layer.weight, std=0.01)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        return self.own.weight + self.parts @ self.of_parts.weight, self.own.bias + self.parts @ self.of_parts.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return functional.linear(rows, *self.folded())
+
+
+class TreeScores(nn.Module):
+    def __init__(self, inputs: int, relations: int) -> None:
+        super().__init__()
+        self.ends = nn.Linear(inputs, 2 * ARC_WIDTH)
+        self.distances = nn.Linear(inputs, 2 * REACH + 1)  # no distance at all stands for the root
+        self.relation_in, self.relation_scores = Gated(2 * inputs, 96), nn.Linear(96, relations)
+
+    def forward(self, state: Tensor, heads: Tensor | None) -> dict[str, Tensor]:
+        children, parents = self.ends(state).tanh().chunk(2, 2)
+        places = torch.arange(state.shape[1], device=state.device)
+        offsets, distances = places - places[:, None], self.distances(state)
+        by_distance = distances.gather(2, (offsets.clamp(-REACH, REACH) + REACH).expand(len(state), -1, -1))
+        arcs = (ARC_SCALE * children @ parents.mT + by_distance).masked_fill(offsets == 0, -1e4)
+        arcs = torch.cat([distances[..., REACH, None], arcs], 2)
+        heads = arcs.argmax(2) if heads is None else heads.clamp(min=0)
+        governors = functional.pad(state, (0, 0, 1, 0)).gather(1, heads[..., None].expand(-1, -1, state.shape[2]))
+        relations = self.relation_scores(normalised(self.relation_in(torch.cat([state, governors], 2))))
+        return {"head": arcs, "relation": relations}
 
 
 class Dropout(nn.Module):
@@ -25,51 +80,61 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.register_buffer("masks", ((torch.rand(1 << 23) > rate) / (1 - rate)).bfloat16(), persistent=False)
+        self.register_buffer("masks", (torch.rand(1 << 25 if DEVICE == "cuda" else 1 << 23) > rate) / (1 - rate), False)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not self.training:
             return rows
-        start = random.randrange(len(self.masks) - rows.numel())
+        start = int(torch.randint(len(self.masks) - rows.numel(), ()))
         return rows * self.masks[start : start + rows.numel()].view(rows.shape)
 
 
 class Network(nn.Module):
-    def __init__(
-        self, features: int, hints: int, conventions: int, tag_parts: Tensor, dropout: float, outside_width: int
-    ) -> None:
-        """`tag_parts` is [tag, part]: rare tags borrow from the frequent tags that they share parts with."""
+    """Takes sentences of one length. The parser and the entity recogniser sit on top of the tagger."""
+
+    def __init__(self, features: int, hints: int, memory: int, tags: Sequence[Tag], relations: int) -> None:
         super().__init__()
-        self.embedding = nn.EmbeddingBag(features + 1, EMBEDDING, mode="sum", padding_idx=0)
-        nn.init.normal_(self.embedding.weight[1:], std=0.02)
-        self.hints = nn.Linear(hints, EMBEDDING)
-        self.word_in = nn.Linear(2 * EMBEDDING, 2 * WORD_HIDDEN)
+        self.dropout = Dropout(DROPOUT)
+        self.embedding = SummedRows(features + 1, EMBEDDING)
+        self.hints = nn.Linear(hints, HINTS)
+        self.word_in = Gated(EMBEDDING + HINTS, WORD_HIDDEN)
         self.word_out = nn.Linear(WORD_HIDDEN, WIDTH)
-        # Tells the network whose guidelines a sentence follows. Number 0 adds nothing, so it is not exported.
-        self.convention = nn.Embedding(conventions, WIDTH, padding_idx=0)
-        self.layers = nn.ModuleList(nn.Linear(3 * WIDTH, 2 * WIDTH) for _ in REACHES)
-        self.register_buffer("tag_parts", tag_parts)
-        self.part_scores = nn.Linear(WIDTH, tag_parts.shape[1])
-        self.tag_scores = nn.Linear(WIDTH, tag_parts.shape[0])
-        for head in (self.part_scores, self.tag_scores):
-            nn.init.normal_(head.weight, std=0.01)
-        self.dropout = Dropout(dropout)
-        self.outside = nn.Linear(outside_width, WIDTH) if outside_width else None  # only a teacher has it
 
-    def encode(self, rows: Tensor, hints: Tensor) -> Tensor:
-        known = torch.cat([normalised(self.embedding(rows)), normalised(self.hints(hints))], dim=-1)
-        return self.word_out(self.dropout(normalised(gated(self.word_in(self.dropout(known))))))
+        self.context = BothWays(WIDTH, memory)
+        self.window = Gated(3 * (WIDTH + 2 * memory), WIDTH)
+        self.own = nn.Linear(WIDTH, WIDTH)
+        self.refine = Gated(WIDTH, WIDTH)
+        self.tag_scores = TagScores(WIDTH, tags)
 
-    def head(self) -> tuple[Tensor, Tensor]:
-        return (
-            self.tag_scores.weight + self.tag_parts @ self.part_scores.weight,
-            self.tag_scores.bias + self.tag_parts @ self.part_scores.bias,
-        )
+        self.deep_word = nn.Linear(WORD_HIDDEN, WIDTH)
+        self.part_vectors = nn.Linear(self.tag_scores.parts.shape[1], TAG_EMBEDDING, bias=False)
+        inputs = [2 * WIDTH + 2 * memory + TAG_EMBEDDING] + [2 * DEEP_MEMORY] * (DEEP_LAYERS - 1)
+        self.deep = nn.ModuleList(BothWays(size, DEEP_MEMORY) for size in inputs)
+        self.entity_in, self.entity_scores = Gated(2 * DEEP_MEMORY + WIDTH, 64), nn.Linear(64, len(ENTITY_TAGS))
+        self.tree = TreeScores(2 * DEEP_MEMORY, relations)
 
-    def forward(self, state: Tensor, neighbours: Tensor, outside: Tensor) -> Tensor:
-        if self.outside is not None:
-            state = state + self.outside(self.dropout(outside))
-        for layer, around in zip(self.layers, neighbours % (len(state) + 1), strict=True):
-            padded = functional.pad(self.dropout(normalised(state)), (0, 0, 0, 1))
-            state = state + gated(layer(padded.index_select(0, around.flatten()).view(len(state), -1)))
-        return functional.linear(self.dropout(normalised(state)), *self.head())
+    def tag_vectors(self) -> Tensor:
+        return normalised(self.part_vectors(self.tag_scores.parts))
+
+    def forward(
+        self, rows: Tensor, hints: Tensor, heads: Tensor | None = None, only_tags: bool = False
+    ) -> dict[str, Tensor]:
+        drop = self.dropout
+        known = torch.cat([normalised(self.embedding(rows)), normalised(self.hints(hints))], 2)
+        hidden = drop(normalised(self.word_in(drop(known))))
+        words = normalised(self.word_out(hidden))
+        tokens = torch.cat([words, self.context(drop(words))], 2)
+        padded = functional.pad(drop(tokens), (0, 0, 1, 1))
+        state = self.own(words) + self.window(torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], 2))
+        tags = self.tag_scores(normalised(state + self.refine(normalised(state))))
+        if only_tags:
+            return {"tag": tags}
+
+        deep_words = normalised(self.deep_word(hidden))
+        tag_vectors = functional.embedding(tags.max(2).indices, self.tag_vectors())
+        state = self.deep[0](drop(torch.cat([tokens, deep_words, tag_vectors], 2)))
+        for layer in self.deep[1:]:
+            state = state + layer(drop(state))
+        state = drop(state)
+        entities = self.entity_scores(normalised(self.entity_in(torch.cat([state, deep_words], 2))))
+        return {"tag": tags, "entity": entities, **self.tree(state, heads)}

@@ -1,23 +1,23 @@
-"""The compact annotator. A word's vector is computed once per form, and its lemma once per form and tag."""
+"""The compact annotator. A word's vectors are computed once per form, and its lemma once per form and tag."""
 
 import threading
+from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
-from classla_web.annotate.compact.lemmatiser import Lemmatiser
-from classla_web.annotate.compact.lexicon import Entry, Lexicon
-from classla_web.annotate.compact.model_file import TaggerModel
-from classla_web.annotate.compact.signs import SIGN_TAGS, sign_kind
+from classla_web.annotate.compact.layers import Layers
+from classla_web.annotate.compact.lemmatiser import LemmaTables, Lemmatiser, Readings
+from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.annotate.compact.network import Pieces
 from classla_web.annotate.compact.spelling import tagging_spelling
-from classla_web.annotate.compact.tagger import ROWS_PER_RUN, Tagger
+from classla_web.annotate.compact.tagger import Tagger
 from classla_web.annotate.compact.word_features import word_features
-from classla_web.document import Analysis, Annotation, Tokens
+from classla_web.document import Analysis, Annotation, Places, Tokens
 from classla_web.languages import Language
 from classla_web.models.lock import bundled_file
 
-CACHED_FORMS = 200_000  # past this the cache starts afresh, which keeps memory flat
-_BY_TAGGER = -1
+CACHED_FORMS = 250_000  # past this the cache starts afresh, which keeps memory flat
+_FORMS_PER_RUN = 4096
 
 
 class _Numbering(dict[str, int]):
@@ -33,25 +33,24 @@ class _Numbering(dict[str, int]):
 
 
 class CompactAnnotator:
-    def __init__(self, language: Language) -> None:
-        tagger_file, lexicon_file = map(bundled_file, language.tagger_files)
-        model, tagset = TaggerModel.load(tagger_file, [language.classla]), language.tagset
-        self._spelling = tagging_spelling(language)
-        self._lexicon = Lexicon(lexicon_file)
-        self._tagger = Tagger(model.encoder, model.context, model.known_buckets)
-        self._lemmatiser = Lemmatiser(model.lemmas[language.classla], self._lexicon)
-        self._word_tag_count = len(model.tags)
-        self._tags = [*model.tags, *SIGN_TAGS[tagset].values()]
-        self._sign_tag_ids = {kind: number for number, kind in enumerate(SIGN_TAGS[tagset], len(model.tags))}
+    def __init__(self, language: Language, layers: Collection[str] = ()) -> None:
+        tagger_file, lemmas_file, *lexicon_files = map(bundled_file, language.tagger_files)
+        self._spelling, self._is_serbian = tagging_spelling(language), language.classla == "sr"
+        self._lexicon = Lexicon(lexicon_files)
+        self._tagger = Tagger(tagger_file, language.tagset)
+        with np.load(lemmas_file) as arrays:
+            self._lemmatiser = Lemmatiser(LemmaTables(**arrays), self._lexicon)
+        self._layers = Layers(bundled_file(language.layers_file), layers) if layers else None
         self._cache_lock = threading.Lock()
         self._forget(CACHED_FORMS)
 
     def _forget(self, room: int) -> None:
         self._numbering = _Numbering()
-        self._vectors = np.empty((room, self._tagger.width), np.float16)
+        self._vectors = np.empty((room, self._tagger.width), np.uint8)
+        self._layer_vectors = np.empty((room, self._layers.width if self._layers else 0), np.uint8)
         self._fixed_tags = np.empty(room, np.intp)
+        self._is_sign = np.zeros(room, np.bool_)
         self._spelt: list[str] = []
-        self._entries: list[list[Entry]] = []
         self._analyses: dict[int, Analysis] = {}
 
     def annotate(self, tokens: Tokens) -> Annotation:
@@ -63,33 +62,37 @@ class CompactAnnotator:
     def _annotate(self, tokens: Tokens) -> Annotation:
         if len(self._numbering) + len(tokens.forms) > min(CACHED_FORMS, len(self._vectors)):
             self._forget(max(CACHED_FORMS, len(tokens.forms)))
-        word_ids = self._word_ids(tokens.forms)
-        tags = self._tagger.tag(self._vectors, word_ids, tokens.sentence_ends)
-        fixed = self._fixed_tags[word_ids]
-        tags = np.where(fixed == _BY_TAGGER, tags, fixed)
-        pairs, analysis_ids = np.unique(word_ids * len(self._tags) + tags, return_inverse=True)
-        cached = self._analyses.get
-        return Annotation(tokens, [cached(pair) or self._analyse(pair) for pair in pairs.tolist()], analysis_ids)
+        words, pieces = self._word_numbers(tokens.forms), Pieces(tokens.sentence_ends)
+        tags, states = self._tagger.tag(self._vectors.take(words, axis=0), self._fixed_tags[words], pieces)
+        pairs, analysis_ids = np.unique(words * len(self._tagger.tags) + tags, return_inverse=True)
+        annotation = Annotation(tokens, self._analysed(pairs.tolist()), analysis_ids)
+        if self._layers:
+            self._layers.add(annotation, states, self._layer_vectors.take(words, axis=0), tags, pieces)
+        return annotation
 
-    def _word_ids(self, forms: list[str]) -> NDArray[np.intp]:
-        word_ids = np.fromiter(map(self._numbering.__getitem__, forms), np.intp, len(forms))
-        for start in range(len(self._entries), len(self._numbering), ROWS_PER_RUN):
-            new = list(map(self._spelling, self._numbering.forms[start : start + ROWS_PER_RUN]))
-            entries = [self._lexicon.entries(form.lower()) for form in new]
-            features = word_features(new, entries, len(self._lexicon.hint_names))
-            self._vectors[start : start + len(new)] = self._tagger.encode(features)
-            kinds = map(sign_kind, new)
-            self._fixed_tags[start : start + len(new)] = [self._sign_tag_ids[k] if k else _BY_TAGGER for k in kinds]
+    def _word_numbers(self, forms: list[str]) -> Places:
+        numbers = np.fromiter(map(self._numbering.__getitem__, forms), np.intp, len(forms))
+        for start in range(len(self._spelt), len(self._numbering), _FORMS_PER_RUN):
+            new = list(map(self._spelling, self._numbering.forms[start : start + _FORMS_PER_RUN]))
+            span = slice(start, start + len(new))
+            self._vectors[span], wide = self._tagger.encode(word_features(new, self._lexicon, self._is_serbian))
+            if self._layers:
+                self._layer_vectors[span] = self._layers.encode(wide)
+            self._fixed_tags[span], signs = self._tagger.fixed_tags(new)
+            self._is_sign[span][signs] = True
             self._spelt += new
-            self._entries += entries
-        return word_ids
+        return numbers
 
-    def _analyse(self, pair: int) -> Analysis:
-        word, tag = divmod(pair, len(self._tags))
-        form = self._numbering.forms[word]
-        xpos, upos, feats = self._tags[tag]
-        lemma = (
-            self._lemmatiser.lemma(self._spelt[word], xpos, self._entries[word]) if tag < self._word_tag_count else form
-        )
-        self._analyses[pair] = analysis = Analysis(form, lemma, xpos, upos, feats)
-        return analysis
+    def _analysed(self, pairs: list[int]) -> list[Analysis]:
+        """A pair is a word's number and its tag's."""
+        if new := [pair for pair in pairs if pair not in self._analyses]:
+            words, numbers = np.divmod(new, len(self._tagger.tags))
+            forms, spelt = (
+                list(map(each.__getitem__, words.tolist())) for each in (self._numbering.forms, self._spelt)
+            )
+            xpos, upos, feats = zip(*map(self._tagger.tags.__getitem__, numbers.tolist()), strict=True)
+            lemmas = self._lemmatiser.lemmas(Readings(spelt, xpos))
+            for place in np.flatnonzero(self._is_sign[words]).tolist():
+                lemmas[place] = forms[place]
+            self._analyses.update(zip(new, map(Analysis, forms, lemmas, xpos, upos, feats), strict=True))
+        return list(map(self._analyses.__getitem__, pairs))

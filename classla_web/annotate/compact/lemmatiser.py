@@ -1,127 +1,140 @@
-"""The lemma of a form with a tag: as the treebank has it, else as the lexicon does, else by its ending.
+"""The lemma of a form with a tag: as an exception has it, else as the lexicon does, else by its longest known ending.
 
-A guess by ending is taken only if it is a known lemma, or if the treebank hardly ever contradicts the edit.
-Otherwise the word is its own lemma: an inflected form is better than one that does not exist.
+Every step looks at the tag, so a lemma agrees with it. Exceptions and endings are learnt, and held as hashes.
 """
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import eq
 
-from classla_web.annotate.compact.lexicon import Entry, Lexicon
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.annotate.compact.letters import Hashes, Letters, places_in, salted
+from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.document import Places, numbered
 
 LONGEST_ENDING = 7
-SHORTEST_STEM = 2
-
-Edit = tuple[int, str]  # how many letters to cut from the end, and what to add
+# What a key is made of: a word and its tag, a word and its tag's class, an ending and a tag; and the same for capitals.
+BY_TAG, BY_CLASS, BY_ENDING, CAPITALS_BY_WORD, CAPITALS_BY_CLASS = range(5)
+LOWER, AS_IN_FORM, TITLE, UPPER = range(4)  # the capitals of a lemma
+NO_VALUE = -1
 
 
 @dataclass
 class LemmaTables:
-    """What a treebank teaches about lemmas. Keys are in lower case."""
+    keys: Hashes  # in ascending order
+    values: NDArray[np.int32]  # the number of an edit, or a kind of capitals
+    cuts: NDArray[np.int32]  # per edit: the letters to cut from the end. Edit 0 changes nothing
+    additions: NDArray[np.str_]
+    prefixes: NDArray[np.str_]  # rows of a tag and a degree prefix that its lemmas lack
 
-    seen: dict[str, dict[str, str]]  # form -> XPOS -> lemma, the commonest first
-    spellings: dict[str, str]  # word class + bare lemma -> the treebank's spelling of it, such as видя-(се)
-    endings: dict[str, dict[str, tuple[bool, list[Edit]]]]  # XPOS -> ending -> is the first edit safe, edits
-    prefixes: dict[str, list[str]]  # XPOS -> the degree prefixes that its lemmas lack
-    hyphened_endings: list[str]  # the endings that nouns take after a hyphen, as in UEFA-e
-    cased_tags: list[str]  # the first two letters of the tags whose lemmas keep the form's capitals
-    relisted_tags: list[str]  # the tags under which the lexicon has other lemmas than the treebank
-    ijekavian: bool  # whether vrijeme is preferred to vreme where a form fits both
+    def find(self, keys: Hashes) -> Places:
+        places = places_in(self.keys, keys)
+        return np.where(places < 0, NO_VALUE, self.values[places])
+
+
+def word_class(xpos: str) -> str:
+    """The tags under which a form has one lemma. A name is not a common noun, nor a woman's name a man's."""
+    return xpos[:3] if xpos[0] in "NH" else xpos[:2] if xpos[0] == "A" else xpos[0]
+
+
+class Readings:
+    """Forms with their tags, and the keys under which the tables may know them."""
+
+    def __init__(self, forms: Sequence[str], xpos: Sequence[str]) -> None:
+        self.forms, self.words = forms, [form.lower() for form in forms]
+        self.letters = Letters(self.words)
+        self.tags, self.tag_numbers = numbered(xpos)
+        self._by_tag = Letters(self.tags).whole()[self.tag_numbers]
+        self._by_class = Letters(list(map(word_class, self.tags))).whole()[self.tag_numbers]
+
+    def word_keys(self, kind: int) -> Hashes:
+        return salted(salted(self.letters.whole(), kind) + (self._by_tag if kind == BY_TAG else self._by_class), 0)
+
+    def ending_keys(self) -> Hashes:
+        """[reading, letters of its ending]"""
+        return salted(salted(self.letters.endings(LONGEST_ENDING + 1), BY_ENDING) + self._by_tag[:, None], 0)
+
+    def capital_keys(self) -> tuple[Hashes, Hashes]:
+        by_class = salted(self._by_class, np.array(list(map(_look, self.forms))) * 8 + CAPITALS_BY_CLASS)
+        return salted(by_class + self.letters.whole(), CAPITALS_BY_WORD), by_class
+
+    def prefix_lengths(self, prefixes: NDArray[np.str_]) -> Places:
+        lengths = np.zeros(len(self.words), np.intp)
+        for prefix in sorted(set(prefixes[:, 1].tolist()), key=len):
+            has_degrees = np.isin(self.tags, prefixes[prefixes[:, 1] == prefix, 0])[self.tag_numbers]
+            lengths[has_degrees & self.letters.begin_with(prefix) & (self.letters.lengths > len(prefix) + 1)] = len(
+                prefix
+            )
+        return lengths
+
+
+def _look(form: str) -> int:
+    """In lower case, with a capital, short and in capitals, long and in capitals, or mixed."""
+    if form.islower():
+        return 0
+    return 1 if form.istitle() else 2 + (len(form) > 4) if form.isupper() else 4
 
 
 class Lemmatiser:
     def __init__(self, tables: LemmaTables, lexicon: Lexicon) -> None:
         self._tables, self._lexicon = tables, lexicon
+        self._additions: list[str] = tables.additions.tolist()
+        self._listed_tags, tag_numbers = numbered([xpos for cell in lexicon.cells for xpos in cell])
+        # [cell, tag], with a last column for the tags that the lexicon lacks
+        self._has_tag = np.zeros((len(lexicon.cells), len(self._listed_tags) + 1), np.bool_)
+        self._has_tag[np.arange(len(lexicon.cells)).repeat(list(map(len, lexicon.cells))), tag_numbers] = True
 
-    def lemma(self, form: str, xpos: str, entries: list[Entry]) -> str:
-        lowered = form.lower()
-        lemma = self._seen(lowered, xpos) or self._unseen(lowered, xpos, entries)
-        if xpos[:2] in self._tables.cased_tags and lemma.islower():
-            lemma = _with_capitals_of(form, lemma)
-        return unicodedata.normalize("NFC", lemma)  # a change of case can part a letter from its mark, as with İ
+    def lemmas(self, readings: Readings) -> list[str]:
+        by_word, by_class = map(self._tables.find, readings.capital_keys())
+        capitals = np.where(by_word == NO_VALUE, by_class, by_word)
+        lemmas = self.in_lower_case(readings)
+        for place in np.flatnonzero(capitals > LOWER).tolist():
+            lemmas[place] = with_capitals(lemmas[place], readings.forms[place], capitals[place])
+        # A change of case can separate a letter from its mark, as with İ.
+        return [unicodedata.normalize("NFC", lemma) for lemma in lemmas]
 
-    def _seen(self, word: str, xpos: str) -> str | None:
-        seen = self._tables.seen.get(word)
-        if seen is None or xpos in seen:
-            return seen[xpos] if seen else None
-        return next((lemma for tag, lemma in seen.items() if _word_class(tag) == _word_class(xpos)), None)
+    def in_lower_case(self, readings: Readings) -> list[str]:
+        by_tag, by_class = (self._tables.find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
+        exceptions = np.where(by_tag == NO_VALUE, by_class, by_tag)
+        lemmas = self.by_ending(readings, exceptions)
+        for place, listed in self._listed(readings, exceptions == NO_VALUE).items():
+            if lemmas[place] not in listed:
+                lemmas[place] = listed[0]
+        return lemmas
 
-    def _unseen(self, word: str, xpos: str, entries: list[Entry]) -> str:
-        spellings, word_class = self._tables.spellings, xpos[0]
-        relisted = xpos in self._tables.relisted_tags
-        entries = [] if relisted else entries
-        listed = {lemma for lemma, cell in entries if xpos in cell.tags}
-        if len(listed) == 1 and (spelling := spellings.get(word_class + min(listed))):
-            return spelling
-        for prefix in self._tables.prefixes.get(xpos, ()):
-            if word.startswith(prefix) and len(word) > len(prefix) + SHORTEST_STEM:
-                word = word[len(prefix) :]
-                break
-        # Only the last part of a compound inflects, and only a word of letters does.
-        head, hyphen, last = word.rpartition("-")
-        if head and word_class == "N" and last in self._tables.hyphened_endings:
-            return head
-        if not listed and (not last.isalpha() or len(last) <= SHORTEST_STEM + len(hyphen)):
-            return word
-        if hyphen and not listed:
-            return head + hyphen + self.lemma(last, xpos, self._lexicon.entries(last))
+    def by_ending(self, readings: Readings, exceptions: Places | int = NO_VALUE) -> list[str]:
+        tables = self._tables
+        starts, lengths = readings.prefix_lengths(tables.prefixes), readings.letters.lengths
+        found = tables.find(readings.ending_keys())
+        found[tables.cuts[found] >= (lengths - starts)[:, None]] = NO_VALUE  # a stem must be left
+        longest = ((found != NO_VALUE) * np.arange(LONGEST_ENDING + 1)).argmax(axis=1)
+        edits = np.where(exceptions == NO_VALUE, found[np.arange(len(longest)), longest].clip(0), exceptions)
+        return [
+            word[start:end] + self._additions[edit] or word
+            for word, start, end, edit in zip(
+                readings.words, starts.tolist(), (lengths - tables.cuts[edits]).tolist(), edits.tolist(), strict=True
+            )
+        ]
 
-        guesses, sure = self._guesses(word, xpos)
-        listed = listed or _nearest(xpos, entries)
-        ijekavian = self._tables.ijekavian
-        ranked = dict.fromkeys([guess for guess in guesses if guess in listed] + sorted(listed))
-        candidates = sorted(ranked, key=lambda lemma: ("je" in lemma) != ijekavian)
-        for candidate in candidates + guesses:
-            if spelling := spellings.get(word_class + candidate):
-                return spelling
-        if listed:
-            # The lexicon may cite an adjective by another of its forms than the treebank does.
-            cited = guesses[:1] if word_class == "A" and guesses[:1] != candidates[:1] else []
-            forms = (guess for guess in cited if any(entry.lemma in listed for entry in self._lexicon.entries(guess)))
-            return next(forms, candidates[0])
-        for guess in guesses:
-            for lemma, cell in self._lexicon.entries(guess):
-                if lemma == guess and (relisted or cell.tags[0][0] == word_class):
-                    return guess
-        return guesses[0] if sure and len(guesses[0]) > SHORTEST_STEM + 1 else word
-
-    def _guesses(self, word: str, xpos: str) -> tuple[list[str], bool]:
-        """What the treebank's edits for this tag make of the word, likeliest first; and if the first is safe."""
-        by_ending = self._tables.endings.get(xpos, {})
-        guesses: list[str] = []
-        sure = False
-        for start in range(max(0, len(word) - LONGEST_ENDING), len(word)):
-            if found := by_ending.get(word[start:]):
-                fitting = [
-                    word[: len(word) - cut] + added for cut, added in found[1] if len(word) - cut >= SHORTEST_STEM
-                ]
-                if not guesses:
-                    sure = found[0] and len(fitting) == len(found[1])
-                guesses += fitting
-        return guesses, sure
+    def _listed(self, readings: Readings, wanted: NDArray[np.bool_]) -> dict[int, list[str]]:
+        """The lemmas that the lexicon has for each wanted form under its tag."""
+        numbers = {xpos: number for number, xpos in enumerate(self._listed_tags)}
+        columns = np.array([numbers.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
+        places, stems, cells = self._lexicon.entries(readings.letters)
+        fits = self._has_tag[cells, columns[places]] & wanted[places]
+        found: dict[int, list[str]] = {}
+        for place, lemma in zip(places[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
+            found.setdefault(place, []).append(lemma)
+        return found
 
 
-def _word_class(xpos: str) -> str:
-    """A name that looks like a form of a common noun is not that noun."""
-    return "Np" if xpos.startswith("Np") else xpos[0]
-
-
-def _nearest(xpos: str, entries: list[Entry]) -> set[str]:
-    """The lemmas under the tags of the same word class that are most like `xpos`."""
-    likeness = [
-        (sum(map(eq, tag, xpos)), lemma)
-        for lemma, cell in entries
-        for tag in cell.tags
-        if _word_class(tag) == _word_class(xpos)
-    ]
-    most = max(likeness, default=(0,))[0]
-    return {lemma for shared, lemma in likeness if shared == most}
-
-
-def _with_capitals_of(form: str, lemma: str) -> str:
-    if form.isupper():
+def with_capitals(lemma: str, form: str, kind: int) -> str:
+    if kind == TITLE:
+        return lemma[:1].upper() + lemma[1:]
+    if kind == UPPER or (kind == AS_IN_FORM and form.isupper()):
         return lemma.upper()
-    shared = next((at for at, (a, b) in enumerate(zip(form, lemma, strict=False)) if a.lower() != b), None)
-    shared = min(len(form), len(lemma)) if shared is None else shared
-    return form[:shared] + lemma[shared:]
+    if kind == LOWER or form.islower():
+        return lemma
+    return "".join([a if a.lower() == b else b for a, b in zip(form.ljust(len(lemma)), lemma, strict=False)])

@@ -2,52 +2,99 @@
 
 import gzip
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 
-class Cell(NamedTuple):
-    """The tags that one affix has in one paradigm."""
-
-    tags: list[str]
-    hints: int  # one bit per tag and per tag part: the tagger's view of `tags`
+from classla_web.annotate.compact.letters import Hashes, Letters, places_in, salted
+from classla_web.document import Places
 
 
-class Entry(NamedTuple):
-    lemma: str  # in lower case
-    cell: Cell
+class Entries(NamedTuple):
+    """Every way in which the lexicon can produce some words, in the order of the words."""
+
+    words: Places
+    stems: Places
+    cells: Places  # a cell is the set of tags that one affix has in one paradigm
+
+
+def tag_parts(xpos: str) -> list[str]:
+    """What a positional tag shares with others: its word class, and each value at its place."""
+    return [f"{xpos[0]}*", *(f"{xpos[0]}{place}{value}" for place, value in enumerate(xpos[1:], 1))]
 
 
 class Lexicon:
-    def __init__(self, path: Path) -> None:
-        stored = json.loads(gzip.decompress(path.read_bytes()))
-        self.hint_names: list[str] = stored["hints"]
-        cells = [Cell(tags, int(hints, 16)) for tags, hints in stored["cells"]]
-        # prefix -> suffix -> paradigm -> cell
-        self._affixes: dict[str, dict[str, dict[int, Cell]]] = {
-            prefix: {
-                suffix: {paradigm: cells[cell] for paradigm, cell in paradigms}
-                for suffix, paradigms in suffixes.items()
-            }
-            for prefix, suffixes in stored["affixes"].items()
-        }
-        self._longest_suffix = max(len(suffix) for suffixes in self._affixes.values() for suffix in suffixes)
-        # stem -> its paradigms, each with the edit that turns the stem into the lemma
-        self._stems: dict[str, list[tuple[int, int, str]]] = dict(
-            zip(stored["stems"].split("\n"), map(stored["groups"].__getitem__, stored["stem_groups"]), strict=True)
-        )
+    def __init__(self, paths: Sequence[Path]) -> None:
+        """The first file has the paradigms. Each file has stems, so that sources under other terms stay apart."""
+        files = [json.loads(gzip.decompress(path.read_bytes())) for path in paths]
+        self.cells: list[list[str]] = [[], *files[0]["cells"]]
+        hints = [{hint for xpos in cell for hint in (xpos, *tag_parts(xpos))} for cell in self.cells]
+        numbers = {hint: number for number, hint in enumerate(sorted(set().union(*hints)))}
+        self.hint_count = len(numbers)
+        allowed = np.zeros((len(hints), -(-len(numbers) // 64) * 64), np.bool_)
+        for row, held in zip(allowed, hints, strict=True):
+            row[[numbers[hint] for hint in held]] = True
+        self._hints = np.packbits(allowed, axis=1).view(np.uint64)
 
-    def entries(self, lowered: str) -> list[Entry]:
-        """Every way in which the lexicon can produce this lower-case form."""
+        self._prefixes: list[str] = files[0]["prefixes"]
+        prefixes, suffixes = zip(*files[0]["affixes"], strict=True)
+        self._longest_suffix = max(map(len, suffixes))
+        affixes = salted(Letters(suffixes).whole(), np.array(prefixes))
+        self._affix_numbers = affixes.argsort()
+        self._affixes = affixes[self._affix_numbers]
+        paradigms, affix_numbers, cells = np.array(files[0]["paradigms"])
+        self._cell_of = np.zeros((paradigms.max() + 1, len(affixes)), np.int16)
+        self._cell_of[paradigms, affix_numbers] = cells + 1
+
+        # A class is a paradigm, the letters to cut from its stems and the ending to add for the lemma, and the stems.
+        classes = [each for file in files for each in file["classes"]]
+        self._citations: list[tuple[int, str]] = [(cut, ending) for _, cut, ending, _ in classes]
+        self._stems: list[str] = " ".join(each[3] for each in classes).split(" ")
+        self._classes = np.repeat(np.arange(len(classes)), [each[3].count(" ") + 1 for each in classes])
+        self._paradigms = np.array([each[0] for each in classes])[self._classes]
+        self.stem_hashes: Hashes = Letters(self._stems).whole()
+        self._stem_order = self.stem_hashes.argsort()
+        ordered = self.stem_hashes[self._stem_order]
+        self._bounds = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
+        self._distinct_stems = ordered[self._bounds[:-1]]
+
+    def entries(self, words: Letters) -> Entries:
+        """`words` are in lower case. A word's entries are ordered by their stems' places in the lexicon."""
+        endings = words.endings(self._longest_suffix + 1)
         found = []
-        stems = self._stems
-        for prefix, suffixes in self._affixes.items():
-            if not lowered.startswith(prefix):
-                continue
-            start, end = len(prefix), len(lowered)
-            for cut in range(max(start, end - self._longest_suffix), end + 1):
-                if (cells := suffixes.get(lowered[cut:])) and (stem := lowered[start:cut]) in stems:
-                    for paradigm, strip, ending in stems[stem]:
-                        if paradigm in cells:
-                            found.append(Entry(stem[: len(stem) - strip] + ending, cells[paradigm]))
-        return found
+        for number, prefix in enumerate(self._prefixes):
+            fits = np.arange(endings.shape[1]) <= words.lengths[:, None] - len(prefix)
+            word, size = np.nonzero(fits & words.begin_with(prefix)[:, None])
+            affix = places_in(self._affixes, salted(endings[word, size], number))
+            word, size, affix = word[affix >= 0], size[affix >= 0], self._affix_numbers[affix[affix >= 0]]
+            stem = places_in(
+                self._distinct_stems, words.hashes(words.starts[word] + len(prefix), words.ends[word] - size)
+            )
+            counts = np.where(stem >= 0, self._bounds[stem + 1] - self._bounds[stem], 0)
+            stems = self._stem_order[runs(self._bounds[stem], counts)]
+            cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]
+            found.append(np.stack([word.repeat(counts), stems, cells])[:, cells > 0])
+        table = np.hstack(found)
+        return Entries(*table[:, np.lexsort(table[1::-1])])
+
+    def hints(self, entries: Entries, word_count: int) -> NDArray[np.uint8]:
+        """[word, hint]: 1 where the lexicon allows that tag or tag part."""
+        packed = np.zeros((word_count, self._hints.shape[1]), np.uint64)
+        listed, firsts = np.unique(entries.words, return_index=True)
+        packed[listed] = np.bitwise_or.reduceat(self._hints[entries.cells], firsts)
+        return np.unpackbits(packed.view(np.uint8), axis=1, count=self.hint_count)
+
+    def lemmas(self, stems: Places) -> list[str]:
+        """In lower case."""
+        texts = map(self._stems.__getitem__, stems.tolist())
+        citations = map(self._citations.__getitem__, self._classes[stems].tolist())
+        return [text[: len(text) - cut] + ending for text, (cut, ending) in zip(texts, citations, strict=True)]
+
+
+def runs(starts: Places, lengths: Places) -> Places:
+    """The places of these runs, one run after the other."""
+    places: Places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return places

@@ -1,14 +1,94 @@
-"""The spelling in which a language's words are tagged and its lemmas written. The corpus keeps the original."""
+"""What a token's spelling alone decides: the form in which it is tagged, and whether it is a sign.
 
+Punctuation, addresses and emoticons are tagged by rule, as in CLASSLA-Stanza, and are their own lemma.
+"""
+
+import re
+import unicodedata
 from collections.abc import Callable
+from functools import partial
+
+from reldi_tokeniser import tokeniser as stock
 
 from classla_web.languages import Language
 from classla_web.text.alphabets import repaired, to_latin
 
+Tag = tuple[str, str, str]  # XPOS, UPOS, features
+
+_NAME, _INTERJECTION = ("Np", "PROPN", "_"), ("I", "INTJ", "_")
+SIGN_TAGS: dict[str, dict[str, Tag]] = {
+    "BulTreeBank": {
+        "url": _NAME,
+        "mail": _NAME,
+        "mention": _NAME,
+        "hashtag": _NAME,
+        "emoticon": _INTERJECTION,
+        "punctuation": ("punct", "PUNCT", "_"),
+    },
+    "MULTEXT-East": {
+        "url": ("Xw", "SYM", "_"),
+        "mail": ("Xw", "SYM", "_"),
+        "mention": ("Xa", "SYM", "_"),
+        "hashtag": ("Xh", "SYM", "_"),
+        "emoticon": ("Xe", "SYM", "_"),
+        "punctuation": ("Z", "PUNCT", "_"),
+    },
+}
+
+_KINDS = ("url", "mail", "mention", "hashtag", "emoticon")
+_SIGN = re.compile("|".join(f"(?P<{kind}>{stock.langs['bg'][kind]})" for kind in _KINDS))
+_LONGEST_SIGN = 1000  # the patterns take quadratic time
+_READ_AS_WORDS = "#%&@§‰"
+# Pictures, with the joiners, selectors and keycaps that emoji sequences have.
+_EMOJI = re.compile(
+    "(?:[\u231a-\u23fa\u2600-\u27bf\u2b00-\u2b55\u200d\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]|.\ufe0f?\u20e3|.\ufe0f)++"
+).fullmatch
+
+
+def sign_kind(form: str) -> str | None:
+    """A key of a tagset's table in `SIGN_TAGS`, or None for a token that the tagger decides on."""
+    if form.isalnum() or len(form) > _LONGEST_SIGN:
+        return None
+    if sign := _SIGN.fullmatch(form):
+        return sign.lastgroup
+    if all(unicodedata.category(sign)[0] == "P" and sign not in _READ_AS_WORDS for sign in form):
+        return "punctuation"
+    return "emoticon" if _EMOJI(form) else None
+
+
+_STRESS_MARKS = "\u0300\u0301\u0302\u0304\u030f\u0311"
+_STRESSED = {
+    letter: vowel
+    for vowel in "aeiourеи"
+    for mark in _STRESS_MARKS
+    if len(letter := unicodedata.normalize("NFC", vowel + mark)) == 1
+}
+_HAS_STRESS = re.compile(f"[{_STRESS_MARKS}{''.join(_STRESSED)}]").search
+_NO_MARKS = dict.fromkeys(map(ord, _STRESS_MARKS))
+_NO_STRESS = _NO_MARKS | str.maketrans(_STRESSED)
+_NO_CYRILLIC_STRESS = _NO_MARKS | str.maketrans("ѐѝ", "еи")
+
 
 def tagging_spelling(language: Language) -> Callable[[str], str]:
-    return _in_latin if language.is_serbo_croatian else repaired
+    """The spelling in which a language's words are tagged and its lemmas written. The corpus keeps the original."""
+    return _in_latin if language.is_serbo_croatian else partial(_in_own_script, language.code)
 
 
 def _in_latin(form: str) -> str:
-    return form if form.isascii() else to_latin(repaired(form))
+    return form if form.isascii() else to_latin(repaired(_unstressed(form)))
+
+
+def _in_own_script(code: str, form: str) -> str:
+    if form.isascii():
+        return form
+    form = repaired(form)
+    if code == "mk" and form.lower() in ("ѝ", "сѐ", "нѐ"):  # the accent tells these from other words
+        return form
+    return "й" if code == "bg" and form in "ѝЍ" else _unstressed(form)  # BulTreeBank's spelling of the pronoun
+
+
+def _unstressed(form: str) -> str:
+    if not _HAS_STRESS(form):
+        return form
+    # In a name, an accented Latin letter is most likely its proper spelling.
+    return form.translate(_NO_STRESS if form[0].islower() else _NO_CYRILLIC_STRESS) or form

@@ -1,64 +1,62 @@
-"""Runs the compact tagger's two networks: one per word type, one per token in its sentence.
+"""The compact tagger: a network for each word type, an LSTM over the sentence, and a network for each open choice."""
 
-Their matrix products are in 8-bit integers with fixed scales. That is fast, and it makes a sentence's tags
-independent of the batch it is in.
-"""
+import json
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.word_features import BUCKET_BITS, WordFeatures
+from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs
+from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag, sign_kind
+from classla_web.annotate.compact.word_features import WordFeatures, feature_rows
+from classla_web.document import Places
 
-# A token looks this far to each side in the successive layers.
-REACHES = (1, 2, 1, 4)
-ROWS_PER_RUN = 1024  # keeps a run's tensors in the processor's cache
-
-
-def neighbours(sentence_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """[layer, token, side]: the token on its left, itself and the one on its right; -1 past the sentence."""
-    ends = np.cumsum(sentence_lengths)
-    first = np.repeat(ends - sentence_lengths, sentence_lengths)[:, None]
-    beyond = np.repeat(ends, sentence_lengths)[:, None]
-    positions = np.arange(ends[-1])[:, None] + np.multiply.outer(REACHES, (-1, 0, 1))[:, None, :]
-    return np.where((positions >= first) & (positions < beyond), positions, -1)
-
-
-def feature_rows(known_buckets: NDArray[np.uint32]) -> NDArray[np.int32]:
-    """The embedding row of each hash bucket. Row 0 is empty, for features that training never saw."""
-    rows = np.zeros(1 << BUCKET_BITS, np.int32)
-    rows[known_buckets] = np.arange(1, len(known_buckets) + 1)
-    return rows
+# In place of a word's tag: the sentence decides it, and the word can or cannot be punctuation.
+OPEN_SIGN, OPEN_WORD = -1, -2
 
 
 class Tagger:
-    def __init__(self, encoder: bytes, context: bytes, known_buckets: NDArray[np.uint32]) -> None:
-        self._encoder, self._context = _session(encoder), _session(context)
-        self._rows = feature_rows(known_buckets)
-        self.width: int = self._encoder.get_outputs()[0].shape[1]
+    def __init__(self, path: Path, tagset: str) -> None:
+        with ZipFile(path) as archive:
+            self._words, self._step, self._choice = (
+                Graph(archive.read(f"{name}.onnx")) for name in ("words", "step", "tags")
+            )
+            self._rows = feature_rows(np.frombuffer(archive.read("bucket-steps.u32"), "<u4").cumsum(dtype=np.uint32))
+            stored = json.loads(archive.read("tags.json"))
+        self.tags: list[Tag] = [(xpos, upos, feats) for xpos, upos, feats in stored["tags"]]
+        self.width = self._words.width
+        self._punctuation_tags: int = stored["punctuation"]  # so many, and they come first
+        self._settled: dict[str, int] = stored["settled"]  # frequent words that always have one tag
+        self._signs = {kind: self.tags.index(tag) for kind, tag in SIGN_TAGS[tagset].items()}
 
-    def encode(self, features: WordFeatures) -> NDArray[np.float16]:
-        inputs = {"rows": self._rows[features.buckets], "hints": features.hints}
-        vectors: NDArray[np.float16] = self._encoder.run(None, inputs)[0]
-        return vectors
+    def encode(self, features: WordFeatures) -> list[Rows]:
+        """Each word's vector, and the wider one that it is made from."""
+        rows = self._rows.take(features.buckets)
+        runs = [self._words(rows[run], features.hints[run]) for run in in_runs(len(rows))]
+        return [np.concatenate(parts) for parts in zip(*runs, strict=True)]
 
-    def tag(
-        self, vectors: NDArray[np.float16], word_ids: NDArray[np.intp], sentence_ends: NDArray[np.int64]
-    ) -> NDArray[np.intp]:
-        """The best tag of each token. Runs overlap, so a sentence of any length is tagged as if whole."""
-        around = neighbours(np.diff(sentence_ends, prepend=0))
-        tags = np.empty(len(word_ids), np.intp)
-        margin = sum(REACHES)
-        for start in range(0, len(tags), ROWS_PER_RUN):
-            low, high = max(0, start - margin), start + ROWS_PER_RUN + margin
-            local = around[:, low:high] - low
-            local[(local < 0) | (local >= high - low)] = -1
-            scores = self._context.run(None, {"words": vectors[word_ids[low:high]], "neighbours": local})[0]
-            tags[start : start + ROWS_PER_RUN] = scores[start - low :][:ROWS_PER_RUN].argmax(axis=1)
-        return tags
+    def fixed_tags(self, forms: list[str]) -> tuple[list[int], list[int]]:
+        """Each form's tag, if no sentence can change it; and the places of the signs that are tagged by rule."""
+        tags, signs = [self._settled.get(form, OPEN_WORD) for form in forms], []
+        for place in [place for place, form in enumerate(forms) if not form.isalnum()]:
+            if kind := sign_kind(forms[place]):
+                tags[place] = self._signs[kind]
+                signs.append(place)
+            elif tags[place] == OPEN_WORD and not any(map(str.isalnum, forms[place])):
+                tags[place] = OPEN_SIGN
+        return tags, signs
 
-
-def _session(network: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # cores are shared out by process
-    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+    def tag(self, vectors: Rows, fixed_tags: Places, pieces: Pieces) -> tuple[Places, Rows]:
+        """Each token's tag, and its vector with the LSTM's states."""
+        tokens = np.full((len(vectors) + 1, self.width + 2 * self._step.width), ZERO, np.uint8)
+        tokens[:-1, : self.width], tokens[:-1, self.width :] = vectors, pieces.read(self._step, vectors)
+        windows = np.arange(len(vectors))[:, None] + (-1, 0, 1)
+        windows[pieces.starts, 0] = windows[pieces.starts + pieces.lengths - 1, 2] = -1  # the empty last row
+        tags, undecided = fixed_tags.copy(), np.flatnonzero(fixed_tags < 0)
+        for run in in_runs(len(undecided)):
+            places = undecided[run]
+            scores: NDArray[np.float32] = self._choice(tokens.take(windows[places], axis=0).reshape(len(places), -1))[0]
+            scores[fixed_tags[places] == OPEN_WORD, : self._punctuation_tags] = -np.inf
+            tags[places] = scores.argmax(axis=1)
+        return tags, tokens[:-1]

@@ -1,58 +1,62 @@
-"""What the tagger knows of a word out of context. Training and tagging share this."""
+"""What the networks know of a word out of context. Training and tagging share this."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.lexicon import Entry
+from classla_web.annotate.compact.letters import Letters, salted
+from classla_web.annotate.compact.lexicon import Entries, Lexicon
 
-BUCKET_BITS = 21
+BUCKET_BITS = 22
 SUFFIXES, PREFIXES, INNER_GRAMS, INNER_GRAM_LENGTH = 7, 6, 6, 4
 # The columns of `WordFeatures.buckets`; affixes and inner n-grams follow these.
-FORM, LEMMA, SHAPE = 0, 1, 2
+FORM, STEM, SHAPE, VARIETY = range(4)
+_SALTS = np.array([FORM, STEM, SHAPE, VARIETY] + [4] * SUFFIXES + [5] * PREFIXES + [6] * INNER_GRAMS)
 
 # Treebanks have few kinds of quote and dash, the web has many.
-_FOLDED = np.arange(0x2200, dtype=np.uint32)
-for _plain, _variants in {'"': "„“”«»‹›‟‚‘", "-": "‐‑‒–—―•·", "'": "’`´", ".": "…"}.items():
-    _FOLDED[[ord(variant) for variant in _variants]] = ord(_plain)
-
-_ODD_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, 32, dtype=np.uint32) | 1
+_PLAIN_SIGNS = {
+    variant: plain
+    for plain, variants in {'"': "„“”«»‹›‟‚‘", "-": "‐‑‒–—―•·", "'": "’`´", "...": "…"}.items()
+    for variant in variants
+}
 
 
 class WordFeatures(NamedTuple):
-    buckets: NDArray[np.uint32]  # [word, feature]: hashes; 0 where the word is too short for one
-    hints: NDArray[np.uint8]  # [word, hint]: 1 where the lexicon allows that tag or tag part
+    buckets: NDArray[np.uint32]  # [word, feature]: hashes; 0 where the word does not have the feature
+    hints: NDArray[np.uint8]
+    entries: Entries
 
 
-def word_features(forms: Sequence[str], entries: Sequence[list[Entry]], hint_count: int) -> WordFeatures:
-    lowered = [form.lower() for form in forms]
-    ends = np.cumsum([len(form) + 1 for form in lowered])[:, None]
-    starts = np.vstack([[0], ends[:-1]])
-    # Each word stands between two spaces, at `starts` and `ends`, which mark its edges in its n-grams.
-    characters = np.frombuffer(f" {' '.join(lowered)} ".encode("utf-32-le"), np.uint32)
-    characters = np.where(characters < len(_FOLDED), _FOLDED.take(characters, mode="clip"), characters)
+def word_features(forms: Sequence[str], lexicon: Lexicon, is_serbian: bool) -> WordFeatures:
+    words = Letters([_PLAIN_SIGNS.get(form) or form.lower() for form in forms])
+    entries = lexicon.entries(words)
+    whole = np.zeros((len(forms), 4), np.uint64)
+    whole[:, FORM] = words.whole()
+    listed, firsts = np.unique(entries.words, return_index=True)
+    whole[listed, STEM] = lexicon.stem_hashes[entries.stems[firsts]]
+    whole[:, SHAPE] = list(map(_shape, forms))
+    whole[:, VARIETY] = 1 + is_serbian
 
-    def running_hash(positions: NDArray[np.int64]) -> NDArray[np.uint32]:
-        weighted = characters.take(positions, mode="clip") * _ODD_MULTIPLIERS[: positions.shape[-1]]
-        return weighted.cumsum(axis=-1, dtype=np.uint32)
-
+    starts, ends = words.starts[:, None], words.ends[:, None]
     backwards, forwards = ends - 1 - np.arange(SUFFIXES), starts + 1 + np.arange(PREFIXES)
-    inner = (starts + 2 + np.arange(INNER_GRAMS))[:, :, None] + np.arange(INNER_GRAM_LENGTH)
-    whole = [
-        (crc32(low.encode()), crc32(found[0].lemma.encode()) if found else 0, _shape(form))
-        for form, low, found in zip(forms, lowered, entries, strict=True)
-    ]
+    inner = starts + 1 + np.arange(INNER_GRAMS)
     hashes = np.hstack([
-        np.array(whole, np.uint32) * _ODD_MULTIPLIERS[-3:],
-        (running_hash(backwards) + 1) * (backwards >= starts),
-        (running_hash(forwards) + 2) * (forwards <= ends),
-        (running_hash(inner)[:, :, -1] + 3) * (inner[:, :, -1] < ends),
+        whole,
+        words.hashes(backwards, ends) * (backwards >= starts),
+        words.hashes(starts, forwards) * (forwards < ends),
+        words.hashes(inner, inner + INNER_GRAM_LENGTH) * (inner + INNER_GRAM_LENGTH < ends),
     ])  # fmt: skip
-    hashes ^= hashes >> 15
-    return WordFeatures((hashes * _ODD_MULTIPLIERS[-4]) >> (32 - BUCKET_BITS), _hints(entries, hint_count))
+    buckets = (salted(hashes, _SALTS) >> np.uint64(64 - BUCKET_BITS)).astype(np.uint32) * (hashes > 0)
+    return WordFeatures(buckets, lexicon.hints(entries, len(forms)), entries)
+
+
+def feature_rows(known_buckets: NDArray[np.uint32]) -> NDArray[np.int32]:
+    """The embedding row of each hash bucket. Row 0 is empty, for features that training never saw."""
+    rows = np.zeros(1 << BUCKET_BITS, np.int32)
+    rows[known_buckets] = np.arange(1, len(known_buckets) + 1)
+    return rows
 
 
 def _shape(form: str) -> int:
@@ -62,16 +66,4 @@ def _shape(form: str) -> int:
         kind = 3 + min(len(form), 5)
     else:
         kind = 9 + form[0].isdigit() + 2 * form[0].isalpha() + 3 * form[-1].isalpha() + 6 * (form[-1] == ".")
-    return 4 * kind + form[0].isupper() + 2 * form[1:].isupper()
-
-
-def _hints(entries: Sequence[list[Entry]], hint_count: int) -> NDArray[np.uint8]:
-    size = -(-hint_count // 8)
-    packed = bytearray()
-    for found in entries:
-        bits = 0
-        for entry in found:
-            bits |= entry.cell.hints
-        packed += bits.to_bytes(size, "little")
-    rows = np.frombuffer(packed, np.uint8).reshape(-1, size)
-    return np.unpackbits(rows, axis=1, count=hint_count, bitorder="little")
+    return 4 * kind + form[0].isupper() + 2 * form[-1].isupper()

@@ -75,14 +75,14 @@ class WebTokeniser:
                 if following == "." or (first and flags[first - 1] == _GLUE and forms[first - 1] in "-./"):
                     continue
                 counts = first > 0 and forms[first - 1][-1].isdigit()  # 5 min. ends as a unit does
-                goes_on = word in self._never_final or (following[:1].isdigit() and not counts)
+                continues = word in self._never_final or (following[:1].isdigit() and not counts)
             elif flag == _SENTENCE_END and word[0] in _NUMERALS and self._has_dotted_ordinals:
                 before = forms[max(first - 2, 0) : first] if first and flags[first - 1] < _SENTENCE_END else []
-                if not (goes_on := is_ordinal_before_name(before, word, following)):
+                if not (continues := is_ordinal_before_name(before, word, following)):
                     continue
             else:
                 continue
-            yield first, last + 1, [word], bytes([flag & _GLUE if goes_on and following else flag])
+            yield first, last + 1, [word], bytes([flag & _GLUE if continues and following else flag])
 
 
 def _edited(forms: list[str], flags: bytes, edits: Iterable[_Edit]) -> tuple[list[str], bytes]:

@@ -1,0 +1,59 @@
+"""Many words as one array, in which any stretch of letters is hashed in constant time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classla_web.document import Places
+
+Hashes = NDArray[np.uint64]
+
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 1 << 64)
+
+
+class Letters:
+    """Each word stands between two spaces, so a stretch may take in the word's edge."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.lengths: Places = np.fromiter(map(len, words), np.intp, len(words))
+        self.ends: Places = np.cumsum(self.lengths + 1)
+        self.starts: Places = self.ends - self.lengths
+        codes = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le", "surrogatepass"), "<u4")
+        self._sums = np.zeros(len(codes) + 1, np.uint64)
+        np.cumsum(codes * np.full(len(codes), _BASE, np.uint64).cumprod(), out=self._sums[1:])
+        self._shifts = np.full(len(codes), _INVERSE, np.uint64).cumprod()
+
+    def hashes(self, starts: Places, ends: Places) -> Hashes:
+        """Equal stretches get equal hashes, wherever they stand. Places outside the array are clipped."""
+        sums = self._sums.take(ends, mode="clip") - self._sums.take(starts, mode="clip")
+        hashes: Hashes = sums * self._shifts.take(starts, mode="clip")
+        return hashes
+
+    def whole(self) -> Hashes:
+        return self.hashes(self.starts, self.ends)
+
+    def endings(self, count: int) -> Hashes:
+        """[word, n]: the hash of its last n letters. One letter more than the word has takes in its edge."""
+        ends = self.ends[:, None]
+        return self.hashes(np.maximum(ends - np.arange(count), self.starts[:, None] - 1), ends)
+
+    def begin_with(self, prefix: str) -> NDArray[np.bool_]:
+        found: NDArray[np.bool_] = self.hashes(self.starts, self.starts + len(prefix)) == Letters([prefix]).whole()
+        return found
+
+
+def salted(hashes: Hashes, salts: Places | int) -> Hashes:
+    """Hashes of a stretch together with a small number, well spread over their high bits."""
+    mixed = (hashes + np.asarray(salts).astype(np.uint64) * np.array([0xD6E8FEB86659FD93], np.uint64)) * np.uint64(
+        _BASE
+    )
+    spread: Hashes = (mixed ^ mixed >> np.uint64(32)) * np.uint64(_BASE)
+    return spread
+
+
+def places_in(ordered: Hashes, wanted: Hashes) -> Places:
+    """Where each wanted hash first stands among the ordered ones, or -1."""
+    places = ordered.searchsorted(wanted)
+    return np.where(ordered.take(places, mode="clip") == wanted, places, -1)
