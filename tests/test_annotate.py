@@ -98,8 +98,8 @@ def test_look_alike_letters_are_repaired_for_tagging_only():
     [
         ("инфлуенсърите", "инфлуенсър"),
         ("бизнес-центровете", "бизнес-център"),
-        ("COVID-19", "COVID-19"),
-        ("iPhone-ите", "iphone-ите"),
+        ("COVID-19", "covid-19"),
+        ("iPhone-ите", "iphone"),
         ("Photoshop", "Photoshop"),
         ("MP3-плейърите", "mp3-плейър"),
         ("https://Example.bg/A.html", "https://Example.bg/A.html"),

@@ -34,7 +34,10 @@ def sentence(*words):
 
 
 def test_bulgarian_lemmas_without_the_treebank_s_conventions(scores):
-    forms, tags = "видя София тук във 3 км г. котки".split(), "V Np Pdl R Mc Nc Nc Nc".split()
+    forms, tags = (
+        ["видя", "София", "тук", "във", "3", "км", "г.", "котки"],
+        ["V", "Np", "Pdl", "R", "Mc", "Nc", "Nc", "Nc"],
+    )
     gold, ours = "видя-(се) софия там във три километър година котка", "видя София тук в 3 км г. котки"
     found = scores(*(sentence(*zip(forms, lemmas.split(), tags, strict=True)) for lemmas in (gold, ours)), "bg")
     assert (found["lemma"], found["lemma, without conventions"]) == ((0, 8), (2 / 3, 3))

@@ -1,6 +1,5 @@
 """Settles the lemma of each form and tag in the treebanks and the tagged text, and learns the lemmatiser's tables."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import log1p
@@ -144,8 +143,6 @@ def _found_in_text(
     known = Counter((lemma, _kin(xpos)) for (_, xpos), lemma in lemmas.items())
     guesses = guesser.in_lower_case(Readings(*zip(*readings, strict=True)))
     for (form, xpos), guess in zip(readings, guesses, strict=True):
-        if xpos[0] == "N" and (acronym := re.fullmatch(r"(\w+)-[a-z]{1,5}", form)) and guess[-1] == "-":
-            yield (form, xpos), acronym[1]
         if xpos[0] not in "NAV" or not form.isalpha():
             continue
         kin, worth = _kin(xpos), {}

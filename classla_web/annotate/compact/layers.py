@@ -64,7 +64,7 @@ class Layers:
 
     def _find_names(self, rows: Rows, pieces: Pieces) -> Places:
         scores = np.concatenate([self._entities(rows[run])[0] for run in in_runs(len(rows))])
-        tags = scores.argmax(axis=1)
+        tags: Places = scores.argmax(axis=1)
         # [before, after]: an I tag only continues a name of its own type.
         allowed = np.array([[b[0] != "I" or a[2:] == b[2:] for b in self._entity_tags] for a in self._entity_tags])
         before = np.roll(tags, 1)

@@ -19,6 +19,7 @@ LONGEST_ENDING = 7
 BY_TAG, BY_CLASS, BY_ENDING, CAPITALS_BY_WORD, CAPITALS_BY_CLASS = range(5)
 LOWER, AS_IN_FORM, TITLE, UPPER = range(4)  # the capitals of a lemma
 NO_VALUE = -1
+_LONGEST_HYPHENED_ENDING = 4
 
 
 @dataclass
@@ -102,7 +103,24 @@ class Lemmatiser:
         for place, listed in self._listed(readings, exceptions == NO_VALUE).items():
             if lemmas[place] not in listed:
                 lemmas[place] = listed[0]
+        compounds = [place for place, word in enumerate(readings.words) if "-" in word and exceptions[place] < 0]
+        self._mend_compounds(readings, compounds, lemmas)
         return lemmas
+
+    def _mend_compounds(self, readings: Readings, places: list[int], lemmas: list[str]) -> None:
+        """A compound noun's last part inflects as it does alone, and an ending after a hyphen goes with its hyphen."""
+        nouns = []
+        for place in places:
+            head, _, last = readings.words[place].rpartition("-")
+            xpos = readings.tags[readings.tag_numbers[place]]
+            if head and last and lemmas[place] == f"{head}-":
+                lemmas[place] = head
+            elif xpos[:2] == "Nc" and last.isalpha() and len(last) > _LONGEST_HYPHENED_ENDING:
+                nouns.append((place, head, last, xpos))
+        if nouns:
+            chosen, heads, lasts, tags = zip(*nouns, strict=True)
+            for place, head, lemma in zip(chosen, heads, self.in_lower_case(Readings(lasts, tags)), strict=True):
+                lemmas[place] = f"{head}-{lemma}"
 
     def by_ending(self, readings: Readings, exceptions: Places | int = NO_VALUE) -> list[str]:
         tables = self._tables
