@@ -65,9 +65,15 @@ def learn_lemmas(
     cited = _citation_forms(gold, uses)
     by_treebank = tables_of({reading: max(lemmas, key=lemmas.get) for reading, lemmas in gold.items()})
     lemmas = dict(_attested(list(uses), gold, cited, Lemmatiser(by_treebank, lexicon), lexicon))
+    doubtful = {}
+    # The lexicon and the treebanks have slips. A noun in the singular whose lemma no text has is looked at again.
+    for (form, xpos), lemma in list(lemmas.items()):
+        is_doubtful = xpos[0] == "N" and not cited[lemma, _kin(xpos)] and xpos[3:4] == "s"
+        if is_doubtful and sum(gold.get((form, xpos), {}).values()) <= 1:
+            doubtful[form, xpos] = lemmas.pop((form, xpos))
     unknown = [reading for reading in uses if reading not in lemmas]
     lemmas |= dict(_found_in_text(unknown, lemmas, cited, Lemmatiser(tables_of(lemmas), lexicon)))
-    tables = tables_of(lemmas)
+    tables = tables_of(doubtful | lemmas)
     _add(tables, *_capital_rules(capitals))
     return tables
 
