@@ -59,7 +59,8 @@ def living_in_session(session):
 )
 def test_the_same_command_resumes_after_an_interruption(tmp_path, undisturbed, kill, sign):
     crawl, expected = undisturbed
-    process = started(crawl, tmp_path / "c")
+    # A shell's background job passes on to its children that Ctrl-C is ignored.
+    process = started(crawl, tmp_path / "c", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     kill(process.pid, sign)
     assert "Traceback" not in process.communicate()[1]
     wait_until(lambda: not living_in_session(process.pid))
