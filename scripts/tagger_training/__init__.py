@@ -1,1 +1,1 @@
-"""The parts of `train_tagger.py`."""
+"""The parts of `train_taggers.py`."""

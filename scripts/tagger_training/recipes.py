@@ -6,7 +6,6 @@ from typing import NamedTuple
 TAGS, TREES, NAMES = "tags", "trees", "names"
 # Sets that follow older or other guidelines teach the language, but not their conventions.
 STYLES = ("", "old tags", "old trees", "legal", "speech", "fiction")
-DEV_SHARE = 0.3  # of a dev set that is also trained on, the end is held out
 
 
 class Source(NamedTuple):
@@ -36,7 +35,7 @@ RECIPES = {
         ("bg",),
         (
             Source("treebanks/bg/btb-train", (TAGS,), 1.5),
-            Source("syntax/bg/btb-dev", (TAGS, TREES), 5, held_out=DEV_SHARE),
+            Source("syntax/bg/btb-dev", (TAGS, TREES), 5, held_out=0.3),
             Source("entities/bg/bsnlp19-train", (NAMES,), 0.5, held_out=0.05),
         ),
         {

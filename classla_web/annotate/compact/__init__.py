@@ -1,1 +1,1 @@
-"""The tagger and lemmatiser that ship in the package."""
+"""The tagger, lemmatiser, parser and entity recogniser that ship in the package."""
