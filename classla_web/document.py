@@ -275,6 +275,12 @@ def _where(chosen: NDArray[np.bool_], values: list[str]) -> list[str]:
     return list(compress(values, chosen.tolist()))
 
 
+def places_of_runs(starts: Places, lengths: Places) -> Places:
+    """The places of these runs, one run after the other."""
+    places: Places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return places
+
+
 def numbered(items: Sequence[Item]) -> tuple[list[Item], Places]:
     """The distinct items, and the index of each item among them."""
     firsts: dict[Item, int] = {}

@@ -21,6 +21,7 @@ from classla_web.document import (
     Spans,
     Tokens,
     numbered,
+    places_of_runs,
 )
 from classla_web.formats.columns import running_texts
 from classla_web.text.normalize import normalize
@@ -115,13 +116,12 @@ class Lines:
 
     def _gathered(self, starts: Places, ends: Places) -> bytes:
         sizes = ends + 1 - starts
-        stops = np.cumsum(sizes)
         if sizes.sum() * _SPARSE < len(self.bytes):
-            taken = self.bytes.take(np.repeat(ends + 1 - stops, sizes) + np.arange(sizes.sum()))
+            taken = self.bytes.take(places_of_runs(starts, sizes))
         else:
             runs = np.diff(np.stack([starts, ends + 1], axis=1).ravel(), prepend=0, append=len(self.bytes))
             taken = self.bytes[np.repeat(np.arange(len(runs)) & 1 == 1, runs)]
-        taken[stops - 1] = _LINE_FEED
+        taken[sizes.cumsum() - 1] = _LINE_FEED
         return taken.tobytes()
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.document import ENTITIES, NAME, SYNTAX, Places, numbered
+from classla_web.document import ENTITIES, NAME, SYNTAX, Places, numbered, places_of_runs
 from classla_web.formats import conllu
 from classla_web.formats.dialects import SKETCH
 from classla_web.formats.lines import Lines
@@ -57,7 +57,7 @@ def _running_texts(table: VerticalTable, glued: Places, sentence_ends: Places) -
     sizes = ends + 1 - starts - glued
     sizes[sentence_ends - 1] += glued[sentence_ends - 1]
     stops = np.cumsum(sizes)
-    text = table.lines.bytes.take(np.repeat(starts + sizes - stops, sizes) + np.arange(stops[-1]))
+    text = table.lines.bytes.take(places_of_runs(starts, sizes))
     text[stops[sentence_ends - 1] - 1] = ord("\n")
     return bytes(text).replace(b"\t", b" ").decode().split("\n")[:-1]
 

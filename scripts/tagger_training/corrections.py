@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from classla_web.annotate.compact.lemmatiser import AS_IN_FORM, with_capitals
 from classla_web.annotate.compact.spelling import Tag
 
 from .treebanks import Word
@@ -60,7 +61,7 @@ def _bulgarian_lemma(word: Word) -> str:
     if xpos[0] == "P":
         return next((cited for stem, cited in _PRONOUN_STEMS.items() if re.match(stem, form)), lemma)
     if xpos[0] == "H" or xpos[:2] == "Np":
-        return _with_capitals(word.form, lemma, is_surname=xpos[0] == "H")
+        return _as_name(word.form, lemma, is_surname=xpos[0] == "H")
     return "първи" if lemma == "пръв" else lemma
 
 
@@ -71,16 +72,14 @@ def _macedonian(word: Word) -> Word:
         feats = "|".join(sorted([*word.feats.split("|"), "Degree=Pos"]))
         word = word._replace(xpos=f"Afp{word.xpos[3:]}", feats=feats)
     if word.xpos[:2] == "Np" and word.lemma.islower():
-        return word._replace(lemma=_with_capitals(word.form, word.lemma))
+        return word._replace(lemma=_as_name(word.form, word.lemma))
     return word
 
 
-def _with_capitals(form: str, lemma: str, is_surname: bool = False) -> str:
+def _as_name(form: str, lemma: str, is_surname: bool = False) -> str:
     if form.isupper():
         return lemma.title() if is_surname or len(form) > 5 else lemma.upper()
-    return "".join(
-        own if own.lower() == letter else letter for own, letter in zip(form.ljust(len(lemma)), lemma, strict=False)
-    )
+    return with_capitals(lemma, form, AS_IN_FORM)
 
 
 def consistent_tags(words: Iterable[Word]) -> dict[Tag, Tag]:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from classla_web.annotate.compact.network import ZERO
 from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag
 
-from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network
+from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, is_punctuation
 from .text import ENTITY_TAGS
 
 NORMAL_STEP = 1 / 25  # normalised values seldom pass ±5
@@ -86,13 +86,13 @@ def export(
     network = Network(*student["sizes"], student["tags"], len(relations)).requires_grad_(False)
     network.load_state_dict({name: torch.from_numpy(weights) for name, weights in student["weights"].items()})
     learnt = {tag: number for number, tag in enumerate(student["tags"])}
-    tags = sorted({*learnt, *SIGN_TAGS[tagset].values()}, key=lambda tag: (not _is_punctuation(tag), tag))
+    tags = sorted({*learnt, *SIGN_TAGS[tagset].values()}, key=lambda tag: (not is_punctuation(tag), tag))
     order = [learnt.get(tag, -1) for tag in tags]  # a tag that only a rule gives gets the added last row
     token_steps = np.repeat([NORMAL_STEP, STATE_STEP], [WIDTH, 2 * network.context.hidden_size])
     stored = {
         # A treebank may repeat a feature, which UD forbids.
         "tags": [(xpos, upos, "|".join(sorted({*feats.split("|")}, key=str.lower))) for xpos, upos, feats in tags],
-        "punctuation": sum(map(_is_punctuation, tags)),
+        "punctuation": sum(map(is_punctuation, tags)),
         "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in learnt},
     }
     _write(
@@ -116,10 +116,6 @@ def export(
             "labels.json": json.dumps(labels).encode(),
         },
     )
-
-
-def _is_punctuation(tag: Tag) -> bool:
-    return tag[0] in ("Z", "punct") or tag[1] == "PUNCT"
 
 
 def _write(path: Path, members: dict[str, bytes]) -> None:

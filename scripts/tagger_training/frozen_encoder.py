@@ -11,9 +11,9 @@ from onnx import TensorProto
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from classla_web.annotate.compact.letters import Letters, salted
-from classla_web.annotate.compact.lexicon import runs
+from classla_web.annotate.compact.letters import Letters
 from classla_web.annotate.compact.network import Graph
+from classla_web.document import places_of_runs
 from classla_web.text.alphabets import without_diacritics
 
 from .export import GraphBuilder
@@ -62,7 +62,7 @@ class FrozenEncoder:
         counts = np.array([len(ids) for ids in pieces])
         sizes = counts[text.words]
         ids = np.array([piece for each in pieces for piece in each])[
-            runs((counts.cumsum() - counts)[text.words], sizes)
+            places_of_runs((counts.cumsum() - counts)[text.words], sizes)
         ]
         firsts, starts = sizes.cumsum() - sizes, text.starts
         subwords = np.add.reduceat(sizes, starts)
@@ -73,7 +73,7 @@ class FrozenEncoder:
                 rows = ids[firsts[starts[chosen], None] + np.arange(size)]
                 rows = np.pad(rows, ((0, 0), (1, 1)), constant_values=((0, 0), (BEGIN, END)))
                 states = encode(torch.from_numpy(rows))[:, 1:-1].reshape(-1, SIZE)
-                tokens = runs(starts[chosen], text.lengths[chosen])
+                tokens = places_of_runs(starts[chosen], text.lengths[chosen])
                 sums = np.add.reduceat(states, sizes[tokens].cumsum() - sizes[tokens])
                 vectors[tokens] = stored(sums / sizes[tokens, None].astype(np.float32))
         return vectors
@@ -124,7 +124,7 @@ def encode_all(work: Path, folder: Path) -> None:
         """Sentences that differ only in capitals and diacritics share their vectors."""
         _, firsts, copies = np.unique(_sentence_hashes(text), return_index=True, return_inverse=True)
         distinct = text.only(firsts)
-        text.tokens["vector"] = encoder(distinct)[runs(distinct.starts[copies], text.lengths)]
+        text.tokens["vector"] = encoder(distinct)[places_of_runs(distinct.starts[copies], text.lengths)]
         return text
 
     for name, each in prepared.items():
@@ -143,5 +143,4 @@ def encode_all(work: Path, folder: Path) -> None:
 
 
 def _sentence_hashes(text: Text) -> NDArray[np.uint64]:
-    words = Letters([without_diacritics(form.lower()) for form in text.forms]).whole()[text.words]
-    return np.add.reduceat(salted(words, np.arange(len(words)) - text.starts.repeat(text.lengths)), text.starts)
+    return text.sentence_hashes(Letters([without_diacritics(form.lower()) for form in text.forms]).whole())

@@ -20,6 +20,10 @@ ARC_SCALE = 0.5
 DROPOUT = 0.1
 
 
+def is_punctuation(tag: Tag) -> bool:
+    return tag[0] in ("Z", "punct") or tag[1] == "PUNCT"
+
+
 def parts_matrix(tags: Sequence[Tag]) -> Tensor:
     """[tag, part]: rare tags borrow from the frequent tags that they share parts with."""
     parts = [{upos, xpos[:2], *tag_parts(xpos), *feats.split("|")} for xpos, upos, feats in tags]

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 import classla_web
 from classla_web.annotate.compact.letters import Letters, salted
-from classla_web.annotate.compact.lexicon import runs
 from classla_web.annotate.compact.spelling import Tag, tagging_spelling
 from classla_web.annotate.tokenisers import compact_tokeniser
-from classla_web.document import numbered
+from classla_web.document import numbered, places_of_runs
 from classla_web.languages import LANGUAGES
 from classla_web.text.alphabets import script_of, without_diacritics
 from classla_web.text.normalize import normalize
@@ -161,7 +160,7 @@ def _stretches(text: Text) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
     hashes = Letters([without_diacritics(form.lower()) for form in text.forms]).whole()[text.words[is_word]]
     sizes = np.add.reduceat(is_word, text.starts, dtype=np.intp)
     counts = np.maximum(sizes - SHARED_WORDS + 1, sizes > 0)
-    sentences, firsts = np.arange(len(sizes)).repeat(counts), runs(sizes.cumsum() - sizes, counts)
+    sentences, firsts = np.arange(len(sizes)).repeat(counts), places_of_runs(sizes.cumsum() - sizes, counts)
     stretches = sum(
         salted(hashes.take(firsts + place, mode="clip"), place) * (place < sizes[sentences])
         for place in range(SHARED_WORDS)
@@ -177,6 +176,5 @@ def _usable(text: Text, held_out: NDArray[np.uint64]) -> NDArray[np.bool_]:
 
 
 def _distinct(text: Text) -> Text:
-    places = np.arange(len(text.words)) - text.starts.repeat(text.lengths)
-    hashes = np.add.reduceat(salted(text.words.astype(np.uint64), places), text.starts)
+    hashes = text.sentence_hashes(np.arange(len(text.forms), dtype=np.uint64))
     return text.only(np.sort(np.unique(hashes, return_index=True)[1]))

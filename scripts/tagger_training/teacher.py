@@ -14,10 +14,11 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from classla_web.annotate.compact.lexicon import Lexicon, runs
+from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.word_features import word_features
+from classla_web.document import places_of_runs
 
-from .network import DEVICE, parts_matrix
+from .network import DEVICE, is_punctuation, parts_matrix
 from .recipes import RECIPES, STYLES
 from .text import CERTAINTY_LEVELS, ENTITY_TAGS, UNLABELLED, Text, load, save, scores
 
@@ -60,7 +61,9 @@ class Material:
             for name, text in texts.items()
         ]
         arrays = {
-            "ids": np.array([piece for ids in pieces for piece in ids])[runs((counts.cumsum() - counts)[words], sizes)],
+            "ids": np.array([piece for ids in pieces for piece in ids])[
+                places_of_runs((counts.cumsum() - counts)[words], sizes)
+            ],
             "firsts": sizes.cumsum() - sizes,
             "sizes": sizes,
             "words": words,
@@ -128,7 +131,7 @@ class Teacher(nn.Module):
         constants = {
             "tag_parts": parts_matrix(tags),
             "tag_models": torch.tensor(models),
-            "is_sign": torch.tensor([upos == "PUNCT" or xpos in ("Z", "punct") for xpos, upos, _ in tags]),
+            "is_sign": torch.tensor(list(map(is_punctuation, tags))),
         }
         for name, value in constants.items():
             self.register_buffer(name, value)

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.lexicon import runs
-from classla_web.document import Labels, entity_spans, numbered
+from classla_web.annotate.compact.letters import Hashes, salted
+from classla_web.document import Labels, entity_spans, numbered, places_of_runs
 
 UNLABELLED = -100  # torch's losses pass over it
 CERTAINTY_LEVELS = 15  # in which the chance of a second label is stored, up to one half
@@ -43,8 +43,12 @@ class Text:
             found[self.forms[pair >> 16], names[pair & 0xFFFF][0]] += count
         return found
 
+    def sentence_hashes(self, form_hashes: Hashes) -> Hashes:
+        places = np.arange(len(self.words)) - self.starts.repeat(self.lengths)
+        return np.add.reduceat(salted(form_hashes[self.words], places), self.starts)
+
     def only(self, chosen: NDArray[Any]) -> "Text":
-        places = runs(self.starts[chosen], self.lengths[chosen])
+        places = places_of_runs(self.starts[chosen], self.lengths[chosen])
         used, words = np.unique(self.words[places], return_inverse=True)
         return Text(
             [self.forms[number] for number in used.tolist()],

@@ -82,9 +82,10 @@ class Lemmatiser:
     def __init__(self, tables: LemmaTables, lexicon: Lexicon) -> None:
         self._tables, self._lexicon = tables, lexicon
         self._additions: list[str] = tables.additions.tolist()
-        self._listed_tags, tag_numbers = numbered([xpos for cell in lexicon.cells for xpos in cell])
+        tags, tag_numbers = numbered([xpos for cell in lexicon.cells for xpos in cell])
+        self._tag_columns = {xpos: number for number, xpos in enumerate(tags)}
         # [cell, tag], with a last column for the tags that the lexicon lacks
-        self._has_tag = np.zeros((len(lexicon.cells), len(self._listed_tags) + 1), np.bool_)
+        self._has_tag = np.zeros((len(lexicon.cells), len(tags) + 1), np.bool_)
         self._has_tag[np.arange(len(lexicon.cells)).repeat(list(map(len, lexicon.cells))), tag_numbers] = True
 
     def lemmas(self, readings: Readings) -> list[str]:
@@ -138,8 +139,7 @@ class Lemmatiser:
 
     def _listed(self, readings: Readings, wanted: NDArray[np.bool_]) -> dict[int, list[str]]:
         """The lemmas that the lexicon has for each wanted form under its tag."""
-        numbers = {xpos: number for number, xpos in enumerate(self._listed_tags)}
-        columns = np.array([numbers.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
+        columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
         places, stems, cells = self._lexicon.entries(readings.letters)
         fits = self._has_tag[cells, columns[places]] & wanted[places]
         found: dict[int, list[str]] = {}

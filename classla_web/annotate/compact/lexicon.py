@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.letters import Hashes, Letters, places_in, salted
-from classla_web.document import Places
+from classla_web.document import Places, places_of_runs
 
 
 class Entries(NamedTuple):
@@ -74,7 +74,7 @@ class Lexicon:
                 self._distinct_stems, words.hashes(words.starts[word] + len(prefix), words.ends[word] - size)
             )
             counts = np.where(stem >= 0, self._bounds[stem + 1] - self._bounds[stem], 0)
-            stems = self._stem_order[runs(self._bounds[stem], counts)]
+            stems = self._stem_order[places_of_runs(self._bounds[stem], counts)]
             cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]
             found.append(np.stack([word.repeat(counts), stems, cells])[:, cells > 0])
         table = np.hstack(found)
@@ -92,9 +92,3 @@ class Lexicon:
         texts = map(self._stems.__getitem__, stems.tolist())
         citations = map(self._citations.__getitem__, self._classes[stems].tolist())
         return [text[: len(text) - cut] + ending for text, (cut, ending) in zip(texts, citations, strict=True)]
-
-
-def runs(starts: Places, lengths: Places) -> Places:
-    """The places of these runs, one run after the other."""
-    places: Places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
-    return places
