@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from classifier_ridge import FeatureSpace, Fit
+from classifier_vectors import context_vectors
 from numpy.typing import NDArray
 from pinning import pin
 from scipy.optimize import minimize
@@ -22,8 +23,9 @@ from classla_web.models.lock import BUNDLED
 
 TRAINING_FILES = ("hplt-*.train", "ginco-sl.train", "ginco-sl.dev", "macocu-parallel-sl.sample")
 CALIBRATION_FILES = "hplt-*.dev"
+HUMAN_SOURCE = "ginco-sl"
 # Each feature's weights are rounded to whole numbers up to this size, which compress well.
-WEIGHT_LEVELS = 7
+WEIGHT_LEVELS = 15
 SOFTMAX_INVERSE_PENALTY = 10.0
 # Calibration also sees texts cut to these numbers of characters, to learn what short ones are worth.
 CUT_LENGTHS = (20, 80, 300)
@@ -133,15 +135,15 @@ def generated_head(evidence: Evidence) -> dict[str, Any]:
     return logistic_layer(scores, truth)._asdict()
 
 
-def train(training: list[Example], calibration: list[Example]) -> dict[str, Any]:
-    space = FeatureSpace([excerpt(example.text) for example in training])
+def train(space: FeatureSpace, training: list[Example], calibration: list[Example]) -> dict[str, Any]:
     topics = sorted({example.labels["topic"] for example in training if "topic" in example.labels})
     labels = {"genre": list(GENRES), "topic": topics, GENERATED: [MACHINE_MADE]}
     rows = {name: [n for n, example in enumerate(training) if name in example.labels] for name in labels}
     fits = {}
     for name, numbers in rows.items():
         targets = [[training[n].labels[name] == label for label in labels[name]] for n in numbers]
-        fits[name] = space.fit(name, numbers, np.array(targets, dtype=np.float32))
+        is_human = np.array([training[n].source == HUMAN_SOURCE for n in numbers])
+        fits[name] = space.fit(name, numbers, np.array(targets, dtype=np.float32), is_human)
     arrays: dict[str, Any] = quantised(space, list(fits.values()))
 
     cut = [example._replace(text=example.text[:length]) for length in CUT_LENGTHS for example in calibration]
@@ -165,8 +167,11 @@ def train(training: list[Example], calibration: list[Example]) -> dict[str, Any]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of genre-labelled .jsonl.xz files")
-    folder = parser.parse_args().data
-    arrays = train(read_examples(folder, *TRAINING_FILES), read_examples(folder, CALIBRATION_FILES))
+    parser.add_argument("work", type=Path, help="the work folder of train_taggers.py, with its encoded text")
+    arguments = parser.parse_args()
+    training = read_examples(arguments.data, *TRAINING_FILES)
+    space = FeatureSpace([excerpt(example.text) for example in training], context_vectors(arguments.work))
+    arrays = train(space, training, read_examples(arguments.data, CALIBRATION_FILES))
     np.savez_compressed(BUNDLED / MODEL_FILE, **arrays)
     pin(MODEL_FILE, source="scripts/train_classifier.py", licence="CC-BY-SA-4.0")
 
