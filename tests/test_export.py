@@ -6,12 +6,12 @@ from collections import Counter
 
 import corpora
 import pytest
-from crawls import files_of, rows, run, saved, unpacked
+from crawls import bulgarian, files_of, rows, run, saved, unpacked
 from format_samples import CATS, HOSTILE, attributes, hostile_texts, render, token
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classla_web import ClasslaWebError, SettingsError, export, validate
+from classla_web import ClasslaWebError, SettingsError, build, export, validate
 from classla_web.formats import stored
 
 SUFFIXES = {"sketch": "vert", "cwb": "vrt", "conllu": "conllu", "jsonl": "jsonl"}
@@ -111,6 +111,13 @@ def test_rows_with_conllu_give_the_tokens_back(tmp_path, corpus):
         for vertical in ((tmp_path / "all.vert").read_text(), unpacked(corpus, "sketch"))
     )
     assert ours == built
+
+
+def test_conllu_has_no_replacement_character_in_a_url(tmp_path):
+    row = {"text": bulgarian(1), "url": "https://a.bg/?q=i\ufffdi"}
+    build(saved(tmp_path / "a.jsonl", json.dumps(row)), tmp_path / "corpus", lang="bg", jobs=1)
+    export(tmp_path / "corpus", tmp_path / "all.conllu")
+    assert "# url = https://a.bg/?q=i%EF%BF%BDi\n" in (tmp_path / "all.conllu").read_text()
 
 
 def test_plain_text(corpus):

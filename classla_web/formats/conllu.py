@@ -169,6 +169,8 @@ def _unquoted(quoted: str) -> str:
 
 
 def _comment(name: str, value: str | float) -> str:
+    if name == "url":  # the same address, without the one character that UD's validator forbids
+        value = str(value).replace("\N{REPLACEMENT CHARACTER}", "%EF%BF%BD")
     return "" if value == "" else f"# {name} = {value}\n"
 
 
