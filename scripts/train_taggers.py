@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import snapshot_download
 from pinning import pin
-from tagger_training.export import export
+from tagger_training.export import export, token_steps_of
 from tagger_training.fit import fit
 from tagger_training.frozen_encoder import encode_all
 from tagger_training.frozen_teacher import TEACHERS, label_text, train_teacher
@@ -23,7 +23,8 @@ from tagger_training.lexicon import compile_lexicon
 from tagger_training.network import DEVICE
 from tagger_training.prepare import prepare
 from tagger_training.recipes import RECIPES
-from tagger_training.silver import all_readings, settled_tags, silver_text
+from tagger_training.shortcut import Shortcut, fit_shortcut
+from tagger_training.silver import settled_tags, silver_text, tag_all
 from tagger_training.teacher import teach
 from tagger_training.text import load, save
 
@@ -67,8 +68,10 @@ def bundle(work: Path, name: str) -> None:
     language, lexicon = LANGUAGES[recipe.languages[0]], Lexicon([work / file for file in recipe.lexicons])
     files = [language.tagger_files[0], language.layers_file]
     settled = settled_tags(*silver_text(work, name, prepared))
-    export(student, prepared["relations"], settled, language.tagset, *(BUNDLED / file for file in files))
-    readings = all_readings(prepared["raw"], Tagger(BUNDLED / files[0], language.tagset), lexicon)
+    steps, details = token_steps_of(student), (prepared["relations"], settled, language.tagset)
+    export(student, Shortcut(steps, []), *details, *(BUNDLED / file for file in files))
+    readings, rows, tags = tag_all(prepared["raw"], Tagger(BUNDLED / files[0], language.tagset), lexicon)
+    export(student, fit_shortcut(rows, tags, steps), *details, *(BUNDLED / file for file in files))
     for variety in sorted({LANGUAGES[code].classla for code in recipe.languages}):
         files.append(LANGUAGES[variety].tagger_files[1])
         np.savez_compressed(BUNDLED / files[-1], **vars(learn_lemmas(variety, prepared["lemmas"], readings, lexicon)))

@@ -60,11 +60,18 @@ def test_lemmas(lang, text, expected):
         ("bg", "Голя́мата вода́ тече", "голям вода тека"),
         ("hr", "Marina je pisala našoj učiteljici", "Marina biti pisati naš učiteljica"),
         ("sr", "Putuje iz Leskovca i živi u Kruševcu", "putovati iz Leskovac i živeti u Kruševac"),
+        ("sr", "Videćete da ćete uspeti, jer volite i štedite", "videti da hteti uspeti , jer voleti i štedeti"),
         ("sr", "Tada dođosmo kući, a oni pevahu", "tada doći kuća , a oni pevati"),
     ],
 )
 def test_lemmas_are_what_a_user_would_type(lang, text, expected):
     assert lemmas(text, lang) == expected
+
+
+@pytest.mark.parametrize("acronym", ["KRBA", "ZEFA", "TOPA"])
+@pytest.mark.parametrize("sentence", ["Predsjednik {} je stigao.", "Bez {} nema dogovora.", "{} je odlučio."])
+def test_an_acronym_keeps_its_last_letter(sentence, acronym):
+    assert acronym[:-1] not in lemmas(sentence.format(acronym), "hr").split()
 
 
 def test_the_macedonian_clitic_is_singular_and_foreign_words_have_a_class():
@@ -98,7 +105,7 @@ def test_look_alike_letters_are_repaired_for_tagging_only():
     [
         ("инфлуенсърите", "инфлуенсър"),
         ("бизнес-центровете", "бизнес-център"),
-        ("COVID-19", "covid-19"),
+        ("COVID-19", "COVID-19"),
         ("iPhone-ите", "iphone"),
         ("Photoshop", "Photoshop"),
         ("MP3-плейърите", "mp3-плейър"),

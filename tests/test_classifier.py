@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from classla_web.classify import Predictions, label_texts
 from classla_web.classify.compact.classifier import CompactClassifier
 from classla_web.labels import GENRES, MIX
-from classla_web.models.lock import bundled_file
 
 MATCH_BG = (
     "Футболистите на местния отбор победиха с 2:1 гостите си в мач от десетия кръг на първенството, "
@@ -164,10 +163,6 @@ def test_a_result_does_not_depend_on_the_batch(classifier, texts):
         assert confidences == [result[attribute].confidences[0] for result in alone]
         assert all(0 < confidence <= 1 for confidence in confidences)
     assert {result["genre"].labels[0] for result in alone} <= set(GENRES)
-
-
-def test_the_model_is_small(classifier):
-    assert sum(bundled_file(name).stat().st_size for name in classifier.model_files) < 5_000_000
 
 
 def test_prediction_imports_no_training_library():

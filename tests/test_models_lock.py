@@ -5,7 +5,7 @@ from crawls import run, saved
 
 from classla_web.languages import LANGUAGES
 from classla_web.models.choice import STAGES, choose
-from classla_web.models.lock import official_pins
+from classla_web.models.lock import BUNDLED, official_pins
 from classla_web.models.store import pin_of
 from classla_web.settings import load_settings
 
@@ -46,3 +46,7 @@ def test_a_faulty_lock_file_is_named(tmp_path, monkeypatch, content):
     result = run("models", "list")
     assert result.exit_code == 1
     assert str(own) in result.stderr
+
+
+def test_the_bundled_models_stay_under_50_megabytes():
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 50_000_000

@@ -18,7 +18,7 @@ from classla_web.settings import Run, check_jobs
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-BATCH_CHARS = 200_000  # about 30,000 tokens: enough to work in arrays, little enough to keep memory low
+BATCH_CHARS = 1 << 18  # about 40,000 tokens: enough to work in arrays, little enough to keep memory low
 _POLL_SECONDS = 0.1
 _ITEMS_AHEAD_PER_WORKER = 2
 

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from classla_web.annotate.compact.network import ZERO
 from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag
 
-from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, is_punctuation
+from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, Stacked, is_punctuation
+from .shortcut import Shortcut
 from .text import ENTITY_TAGS
 
 NORMAL_STEP = 1 / 25  # normalised values seldom pass ±5
@@ -55,11 +56,11 @@ class GraphBuilder:
 
     def dense(self, rows: str, weight: Tensor, bias: Tensor, steps: ArrayLike = NORMAL_STEP, zero: int = ZERO) -> str:
         """`steps` is what one level of each input is worth."""
-        weights = (weight.numpy() * steps).T
+        weights = (weight.detach().numpy() * steps).T
         scales = np.abs(weights).max(axis=0).clip(1e-12) / self.weight_levels
         levels, no_zero = self.constant(np.round(weights / scales), np.int8), ""
         inputs = rows, levels, self.constant(1), self.constant(scales), self.constant(zero, np.uint8), no_zero
-        return self.op("MatMulIntegerToFloat", *inputs, self.constant(bias.numpy()), domain="com.microsoft")
+        return self.op("MatMulIntegerToFloat", *inputs, self.constant(bias.detach().numpy()), domain="com.microsoft")
 
     def linear(self, rows: str, layer: nn.Linear, steps: ArrayLike = NORMAL_STEP) -> str:
         return self.dense(rows, layer.weight, layer.bias, steps)
@@ -79,27 +80,40 @@ class GraphBuilder:
         return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
+def token_steps_of(student: dict[str, Any]) -> NDArray[np.float64]:
+    """What one level is worth in each place of a token's vector."""
+    return np.repeat([NORMAL_STEP, STATE_STEP], [WIDTH, 2 * student["sizes"][2]])
+
+
 @torch.no_grad()
 def export(
-    student: dict[str, Any], relations: Sequence[str], settled: dict[str, Tag], tagset: str, tagger: Path, layers: Path
+    student: dict[str, Any],
+    shortcut: Shortcut,
+    relations: Sequence[str],
+    settled: dict[str, Tag],
+    tagset: str,
+    tagger: Path,
+    layers: Path,
 ) -> None:
     network = Network(*student["sizes"], student["tags"], len(relations)).requires_grad_(False)
     network.load_state_dict({name: torch.from_numpy(weights) for name, weights in student["weights"].items()})
     learnt = {tag: number for number, tag in enumerate(student["tags"])}
     tags = sorted({*learnt, *SIGN_TAGS[tagset].values()}, key=lambda tag: (not is_punctuation(tag), tag))
     order = [learnt.get(tag, -1) for tag in tags]  # a tag that only a rule gives gets the added last row
-    token_steps = np.repeat([NORMAL_STEP, STATE_STEP], [WIDTH, 2 * network.context.hidden_size])
+    token_steps = token_steps_of(student)
     stored = {
         # A treebank may repeat a feature, which UD forbids.
         "tags": [(xpos, upos, "|".join(sorted({*feats.split("|")}, key=str.lower))) for xpos, upos, feats in tags],
         "punctuation": sum(map(is_punctuation, tags)),
         "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in learnt},
+        "shortcut": shortcut.tags,
     }
     _write(
         tagger,
         {
             "words.onnx": _words(network),
-            "step.onnx": _step(network.context, np.full(WIDTH, NORMAL_STEP)),
+            **_steps(network.context, np.full(WIDTH, NORMAL_STEP)),
+            "shortcut.onnx": _shortcut(shortcut),
             "tags.onnx": _tags(network, np.tile(token_steps, 3), order),
             "bucket-steps.u32": np.diff(student["known_buckets"], prepend=0).astype("<u4").tobytes(),
             "tags.json": json.dumps(stored, ensure_ascii=False).encode(),
@@ -107,11 +121,11 @@ def export(
     )
     first_steps = np.concatenate([token_steps, np.full(WIDTH + TAG_EMBEDDING, NORMAL_STEP)])
     state_steps = np.full(2 * network.deep[0].hidden_size, STATE_STEP)
-    labels = {"depth": len(network.deep), "relations": relations, "entities": ENTITY_TAGS}
+    labels = {"relations": relations, "entities": ENTITY_TAGS}
     _write(
         layers,
         {
-            **{f"step-{n}.onnx": _step(lstm, state_steps if n else first_steps) for n, lstm in enumerate(network.deep)},
+            **_steps(network.deep, first_steps),
             **_layer_graphs(network, state_steps, order),
             "labels.json": json.dumps(labels).encode(),
         },
@@ -137,6 +151,11 @@ def _words(network: Network) -> bytes:
     return graph.serialised((vectors, BYTE, WIDTH), (wide, BYTE, network.word_out.in_features))
 
 
+def _steps(stack: Stacked, input_steps: ArrayLike) -> dict[str, bytes]:
+    state_steps = np.full(2 * stack[0].hidden_size, STATE_STEP)
+    return {f"step-{n}.onnx": _step(lstm, state_steps if n else input_steps) for n, lstm in enumerate(stack)}
+
+
 def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
     graph = GraphBuilder(row=BYTE, row_reverse=BYTE, state=BYTE, state_reverse=BYTE, cell=FLOAT, cell_reverse=FLOAT)
     steps = np.concatenate([input_steps, np.full(lstm.hidden_size, STATE_STEP)])
@@ -156,6 +175,15 @@ def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
         states.append((state, BYTE, lstm.hidden_size))
         cells.append((cell, FLOAT, lstm.hidden_size))
     return graph.serialised(*states, *cells)
+
+
+def _shortcut(shortcut: Shortcut) -> bytes:
+    """The first score is always the threshold."""
+    graph, scores, count = GraphBuilder(rows=BYTE), shortcut.scores, len(shortcut.tags)
+    weight = nn.functional.pad(scores.weight[:count], (0, 0, 1, 0))
+    bias = nn.functional.pad(scores.bias[:count], (1, 0), value=shortcut.threshold)
+    rows = graph.normalised(graph.gated("rows", shortcut.hidden, shortcut.steps), WIDE_STEP)
+    return graph.serialised((graph.dense(rows, weight, bias, WIDE_STEP), FLOAT, count + 1))
 
 
 def _tags(network: Network, steps: ArrayLike, order: list[int]) -> bytes:

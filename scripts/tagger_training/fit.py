@@ -28,7 +28,7 @@ from .text import CERTAINTY_LEVELS, Text, joined, scores
 from .treebanks import WEB_SPELLINGS
 
 # A GPU's teacher labels ten times the text. On a CPU, most steps leave out the dear layers above the tagger.
-EPOCHS, TOKENS_PER_STEP, DEEP_SHARE = (60, 20_000, 1) if DEVICE == "cuda" else (8, 3000, 0.45)
+EPOCHS, TOKENS_PER_STEP, DEEP_SHARE = (60, 20_000, 1) if DEVICE == "cuda" else (12, 3000, 0.45)
 FEATURE_DROPOUT, LEXICON_DROPOUT = 0.1, 0.05
 # So often a word shows only its shape and its ending, as a new word or a new name would.
 DISGUISED_WORDS, DISGUISED_NAMES = 0.02, 0.12
@@ -86,7 +86,7 @@ def fit(
     is_telling = torch.ones(buckets.shape[1], dtype=torch.bool, device=DEVICE)
     is_telling[SHAPE : VARIETY + SUFFIXES - 2] = False
 
-    sizes = (len(known_buckets), lexicon.hint_count, recipe.memory)
+    sizes = (len(known_buckets), lexicon.hint_count, recipe.memory, recipe.depth)
     network = Network(*sizes, [tags[number] for number in used], len(prepared["relations"])).to(DEVICE)
     optimiser, chance = Optimiser(network), np.random.default_rng(0)
     one_kind = np.zeros_like(text.lengths)

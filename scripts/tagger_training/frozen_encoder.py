@@ -23,7 +23,7 @@ from .text import Text, joined, load, save
 
 LAYERS = 6  # the middle of the model knows most of grammar
 SIZE = 768
-RAW_TOKENS = {"bg": 350_000, "mk": 550_000, "sl": 750_000, "hbs": 400_000}  # at 1,350 tokens a second
+RAW_TOKENS = {"bg": 650_000, "mk": 550_000, "sl": 1_200_000, "hbs": 1_350_000}  # at 1,350 tokens a second
 LEVELS = 30  # of a stored vector, to a standard deviation
 _SUBWORDS_PER_RUN, _MOST_SUBWORDS = 400, 510
 
@@ -137,9 +137,17 @@ def encode_all(work: Path, folder: Path) -> None:
         print("encoded the treebanks of", name, flush=True)
     for name, each in prepared.items():
         raw = each["raw"].only(~np.isin(_sentence_hashes(each["raw"]), _sentence_hashes(each["train"])))
-        order = np.argsort(chance.exponential(size=len(raw.lengths)) / raw.sentences["weight"].astype(float) ** 2.5)
+        order = np.argsort(chance.exponential(size=len(raw.lengths)) / _worth(raw))
         save(work / f"{name}.raw", encoded(raw.only(order[raw.lengths[order].cumsum() <= RAW_TOKENS[name]])))
         print("encoded the text of", name, flush=True)
+
+
+def _worth(text: Text) -> NDArray[np.float64]:
+    """Only some of the text can be encoded. Sentences from the web teach most, and those with names."""
+    is_name = np.array([form[0].isupper() for form in text.forms])[text.words]
+    is_name[text.starts] = False
+    names = np.add.reduceat(is_name, text.starts, dtype=np.intp) / text.lengths
+    return text.sentences["weight"].astype(float) ** 2.5 * (1 + 25 * names.clip(max=0.2))
 
 
 def _sentence_hashes(text: Text) -> NDArray[np.uint64]:

@@ -3,10 +3,11 @@
 Each learns either the tags, or the trees and entities, of one or more languages together.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,13 +27,24 @@ from .teacher import GUIDELINES, two_best
 from .text import ENTITY_TAGS, UNLABELLED, Text, joined, load, save, scores
 
 WIDTH, BUCKETS, TOKENS_PER_STEP = 256, 1 << 19, 2500
-TAG_LAYERS, DEEP_LAYERS = ("tag",), ("head", "relation", "entity")
-# Name: its models, its layers and its epochs. Bulgarian teaches Macedonian, and all teach each other trees.
+
+
+class Plan(NamedTuple):
+    models: tuple[str, ...]
+    layers: tuple[str, ...]
+    depth: int
+    epochs: float
+
+
+# Bulgarian teaches Macedonian, and all teach each other trees and entities. Teachers of one layer share the vote.
 TEACHERS = {
-    "bg-mk": (("bg", "mk"), TAG_LAYERS, 5),
-    "sl": (("sl",), TAG_LAYERS, 6),
-    "hbs": (("hbs",), TAG_LAYERS, 6),
-    "layers": (tuple(RECIPES), DEEP_LAYERS, 5),
+    "bg-mk": Plan(("bg", "mk"), ("tag",), 1, 5),
+    "bg-mk-deep": Plan(("bg", "mk"), ("tag",), 2, 6),
+    "sl": Plan(("sl",), ("tag",), 1, 3.5),
+    "hbs": Plan(("hbs",), ("tag",), 1, 3),
+    "hbs-deep": Plan(("hbs",), ("tag",), 2, 5),
+    "layers": Plan(tuple(RECIPES), ("head", "relation", "entity"), 2, 3),
+    "names": Plan(("bg", "sl", "hbs"), ("entity",), 1, 5),
 }
 
 
@@ -47,17 +59,17 @@ class _Material:
 
 
 class FrozenTeacher(nn.Module):
-    def __init__(self, prepared: dict[str, Any], lexicons: dict[str, Lexicon], layers: Sequence[str]) -> None:
+    def __init__(self, prepared: dict[str, Any], lexicons: dict[str, Lexicon], plan: Plan) -> None:
         super().__init__()
+        self.layers = plan.layers
         self.dropout, self.embedding = Dropout(0.2), SummedRows(BUCKETS, 64)
         self.hints = nn.ModuleDict({name: nn.Linear(lexicons[name].hint_count, 64) for name in prepared})
         self.spelling, self.meaning = Gated(128, WIDTH), nn.Linear(SIZE, WIDTH)
         self.guideline_vectors, self.style_vectors = nn.Embedding(4, WIDTH), nn.Embedding(len(STYLES), WIDTH, 0)
         for table in (self.guideline_vectors, self.style_vectors):
             table.weight.data *= 0.2
-        self.is_tagger = layers == TAG_LAYERS
-        self.context = nn.ModuleList(BothWays(WIDTH, WIDTH // 2) for _ in range(1 if self.is_tagger else 2))
-        if self.is_tagger:
+        self.context = nn.ModuleList(BothWays(WIDTH, WIDTH // 2) for _ in range(plan.depth))
+        if "tag" in self.layers:
             tags = [each["tags"][: each["tag_count"]] for each in prepared.values()]
             ends = np.cumsum(list(map(len, tags))).tolist()
             self.tags_of = {
@@ -65,8 +77,9 @@ class FrozenTeacher(nn.Module):
             }
             self.window, self.own = Gated(3 * WIDTH, 160), nn.Linear(WIDTH, 160)
             self.tag_scores = TagScores(160, [tag for own in tags for tag in own])
-        else:
+        if "head" in self.layers:
             self.tree = TreeScores(WIDTH, len(prepared["bg"]["relations"]))
+        if "entity" in self.layers:
             self.entity_in, self.entity_scores = Gated(WIDTH, 96), nn.Linear(96, len(ENTITY_TAGS))
 
     def forward(
@@ -90,31 +103,40 @@ class FrozenTeacher(nn.Module):
         for layer in self.context:
             state = state + layer(drop(state))
         state = drop(state)
-        if not self.is_tagger:
-            return self.tree(state, heads) | {"entity": self.entity_scores(normalised(self.entity_in(state)))}
+        if "entity" in self.layers:
+            tree = self.tree(state, heads) if "head" in self.layers else {}
+            return tree | {"entity": self.entity_scores(normalised(self.entity_in(state)))}
         padded = functional.pad(state, (0, 0, 1, 1))
         state = self.own(state) + self.window(torch.cat([padded[:, :-2], state, padded[:, 2:]], 2))
         weight, bias = (each[self.tags_of[material.name]] for each in self.tag_scores.folded())
         return {"tag": functional.linear(drop(normalised(state)), weight, bias)}
 
 
+def _lexicon(work: Path, name: str) -> Lexicon:
+    return Lexicon([work / file for file in RECIPES[name].lexicons])
+
+
 def _parts(work: Path, teacher: str) -> tuple[dict[str, Any], dict[str, Lexicon], FrozenTeacher]:
-    names, layers, _ = TEACHERS[teacher]
-    torch.manual_seed(0)
+    plan = TEACHERS[teacher]
+    torch.manual_seed(plan.depth)
     torch.set_float32_matmul_precision("medium")
-    prepared = {name: load(work / f"{name}.prepared") for name in names}
-    lexicons = {name: Lexicon([work / file for file in RECIPES[name].lexicons]) for name in names}
-    return prepared, lexicons, FrozenTeacher(prepared, lexicons, layers)
+    prepared = {name: load(work / f"{name}.prepared") for name in plan.models}
+    lexicons = {name: _lexicon(work, name) for name in plan.models}
+    return prepared, lexicons, FrozenTeacher(prepared, lexicons, plan)
 
 
 def train_teacher(work: Path, teacher: str, seconds: float) -> None:
-    (_, layers, epochs), (prepared, lexicons, network) = TEACHERS[teacher], _parts(work, teacher)
+    (_, layers, _, epochs), (prepared, lexicons, network) = TEACHERS[teacher], _parts(work, teacher)
     materials = [_Material(name, load(work / f"{name}.gold"), lexicons[name]) for name in prepared]
     weights = []
     for text in (material.text for material in materials):
         has = {layer: np.maximum.reduceat(text.tokens[layer], text.starts) >= 0 for layer in layers}
-        # There are few trees and many sentences with entities.
-        share = has["tag"] if network.is_tagger else np.where(has["head"], 1.3, 0.7 * has["entity"])
+        if "head" in layers:  # there are few trees, and many sentences with entities
+            share = np.where(has["head"], 1.3, 0.7 * has["entity"])
+        elif "entity" in layers:
+            share = has["entity"] * np.where(np.maximum.reduceat(text.tokens["entity"], text.starts) > 0, 1.5, 0.5)
+        else:
+            share = has["tag"]
         weights.append(text.sentences["weight"].astype(float).clip(max=2.5) * share)
     counts = list(map(len, weights))
     owners, firsts = np.arange(len(counts)).repeat(counts), np.cumsum(counts) - counts
@@ -133,7 +155,7 @@ def train_teacher(work: Path, teacher: str, seconds: float) -> None:
     save(work / f"{teacher}.teacher", network.state_dict())
     for name, each in prepared.items():
         for path, text in load(work / f"{name}.dev").items():
-            found = _label(network, _Material(name, text, lexicons[name]))
+            found = _label([network], _Material(name, text, lexicons[name]))
             if figures := scores(text, {layer: labels[:, 0] for layer, labels in found.items()}, each["tags"]):
                 print("teacher", path, figures, flush=True)
 
@@ -142,28 +164,34 @@ def label_text(work: Path, name: str) -> None:
     """Writes NAME.silver. A treebank's own labels stand, if its guidelines are the ones to follow."""
     gold, raw = (load(work / f"{name}.{part}") for part in ("gold", "raw"))
     truth, is_followed = gold.tokens, (gold.sentences["style"] == 0).repeat(gold.lengths)
-    gold.sentences["weight"] = np.where(gold.sentences["style"] == 0, gold.sentences["weight"].clip(0.8, 2), 0.6)
+    gold.sentences["weight"] = np.where(gold.sentences["style"] == 0, gold.sentences["weight"].clip(1.2, 2.5), 0.7)
     gold.sentences["style"][:], raw.sentences["weight"][:] = 0, 1
     gold.tokens = {"vector": truth["vector"]}
-    text, found = joined([gold, raw]), {}
-    for teacher in (teacher for teacher, (names, *_) in TEACHERS.items() if name in names):
-        _, lexicons, network = _parts(work, teacher)
-        network.load_state_dict(load(work / f"{teacher}.teacher"))
-        found |= _label(network, _Material(name, text, lexicons[name]))
+    text = joined([gold, raw])
+    found = _label(_teachers_of(work, name), _Material(name, text, _lexicon(work, name)))
     for layer, labels in found.items():
         known = np.flatnonzero(is_followed & (truth[layer] != UNLABELLED))
         labels[known] = truth[layer][known, None] * (1, 0, 0)
     save(work / f"{name}.silver", replace(text, tokens=found))
 
 
+def _teachers_of(work: Path, name: str) -> list[FrozenTeacher]:
+    networks = {teacher: _parts(work, teacher)[2] for teacher, plan in TEACHERS.items() if name in plan.models}
+    for teacher, network in networks.items():
+        network.load_state_dict(load(work / f"{teacher}.teacher"))
+    return list(networks.values())
+
+
 @torch.no_grad()
-def _label(network: FrozenTeacher, material: _Material) -> dict[str, NDArray[np.int16]]:
-    network.eval()
-    text, found = material.text, {}
+def _label(networks: Sequence[FrozenTeacher], material: _Material) -> dict[str, NDArray[np.int16]]:
+    text = material.text
+    found = {layer: np.zeros((len(text.words), 3), np.int16) for network in networks for layer in network.eval().layers}
     for same in alike(text.lengths, np.arange(len(text.lengths))):
         for sentences in np.array_split(same, -(-len(same) * int(text.lengths[same[0]]) // 4000)):
-            for layer, values in network(material, sentences).items():
-                if layer not in found:
-                    found[layer] = np.zeros((len(text.words), 3), np.int16)
-                found[layer][material.tokens(sentences)] = two_best(values).numpy()
+            votes = defaultdict(list)
+            for network in networks:
+                for layer, values in network(material, sentences).items():
+                    votes[layer].append(values)
+            for layer, values in votes.items():
+                found[layer][material.tokens(sentences)] = two_best(sum(values) / len(values)).numpy()
     return found

@@ -1,5 +1,6 @@
 """Settles the lemma of each form and tag in the treebanks and the tagged text, and learns the lemmatiser's tables."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import log1p
@@ -31,6 +32,7 @@ DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
 IN_TREEBANK, IN_TREEBANK_UNDER_OTHER_TAG, IN_LEXICON, IN_LEXICON_UNDER_OTHER_TAG = 1.5, 0.9, 0.8, 0.3
 A_TREEBANK_LEMMA, IN_TEXT, BY_ENDING = 0.35, 0.06, 0.3
 SISTER_WEIGHT, OTHER_STYLE_WEIGHT = 0.02, 0.2
+OFTEN = 8  # a word with so many uses in one case should have some in the nominative
 
 Reading = tuple[str, str]  # a form and its XPOS
 Weights = dict[Reading, Counter[Any]]
@@ -44,7 +46,7 @@ def learn_lemmas(
     capitals: Weights = defaultdict(Counter)
     for (source, style, form, xpos, lemma), count in treebanks.items():
         weight = count * (1 if source == language else SISTER_WEIGHT) * (OTHER_STYLE_WEIGHT if style else 1)
-        if style and (xpos[:2] in ("Np", "Y") or not form.isalpha()):
+        if style and (xpos[:2] in ("Np", "Y") or not form.isalpha() or (style, xpos[:2]) == ("legal", "Ag")):
             continue  # the guidelines differ most on these
         gold[form.lower(), xpos][lemma.lower()] += weight
         for kind in [kind for kind in range(4) if with_capitals(lemma.lower(), form, kind) == lemma][:1]:
@@ -69,11 +71,12 @@ def learn_lemmas(
     # The lexicon and the treebanks have slips. A noun in the singular whose lemma no text has is looked at again.
     for (form, xpos), lemma in list(lemmas.items()):
         is_doubtful = xpos[0] == "N" and not cited[lemma, _kin(xpos)] and xpos[3:4] == "s"
-        if is_doubtful and sum(gold.get((form, xpos), {}).values()) <= 1:
+        if is_doubtful and (sum(gold.get((form, xpos), {}).values()) <= 1 or uses[form, xpos] >= OFTEN):
             doubtful[form, xpos] = lemmas.pop((form, xpos))
     unknown = [reading for reading in uses if reading not in lemmas]
     lemmas |= dict(_found_in_text(unknown, lemmas, cited, Lemmatiser(tables_of(lemmas), lexicon)))
-    tables = tables_of(doubtful | lemmas)
+    lemmas = doubtful | lemmas
+    tables = tables_of(lemmas | dict(_standard_verbs(language, lemmas, cited)))
     _add(tables, *_capital_rules(capitals))
     return tables
 
@@ -163,6 +166,24 @@ def _found_in_text(
                     worth[lemma] = log1p(seen) + 0.3 * log1p(count) + 2 * (lemma == guess)
         if worth:
             yield (form, xpos), max(worth, key=worth.get)
+
+
+def _standard_verbs(
+    language: str, lemmas: dict[Reading, str], cited: Counter[Reading]
+) -> Iterator[tuple[Reading, str]]:
+    """Serbo-Croatian verbs whose form hides their yat: in Serbian, `vidite` is of `videti` and of no other."""
+    known = set(lemmas.values())
+    for (form, xpos), lemma in lemmas.items() if language in ("hr", "sr") else ():
+        if _kin(xpos) != "V" or not (parts := re.fullmatch("(..+?)(i?je|i)ti", lemma)):
+            continue
+        stem, vowel = parts.groups()
+        standard = stem + ("eti" if language == "sr" else "jeti")
+        if vowel == "i":
+            uses = cited[f"{stem}eti", "V"] * (language == "sr") + cited[f"{stem}jeti", "V"]
+            if uses > 10 * cited[lemma, "V"] + 2 and form != lemma:
+                yield (form, xpos), standard
+        elif language == "sr" and standard in known and not re.match("i?je|io", form[len(stem) :]):
+            yield (form, xpos), standard
 
 
 def _tables(lemmas: dict[Reading, str], uses: NDArray[np.float64], lexicon: Lexicon) -> LemmaTables:

@@ -93,10 +93,24 @@ class Dropout(nn.Module):
         return rows * self.masks[start : start + rows.numel()].view(rows.shape)
 
 
+class Stacked(nn.ModuleList):
+    """LSTMs, of which each adds to the states of the one before."""
+
+    def __init__(self, inputs: int, memory: int, depth: int) -> None:
+        super().__init__(BothWays(2 * memory if number else inputs, memory) for number in range(depth))
+
+    def forward(self, rows: Tensor, drop: Dropout) -> Tensor:
+        first, *others = self
+        states = first(drop(rows))
+        for layer in others:
+            states = states + layer(drop(states))
+        return states
+
+
 class Network(nn.Module):
     """Takes sentences of one length. The parser and the entity recogniser sit on top of the tagger."""
 
-    def __init__(self, features: int, hints: int, memory: int, tags: Sequence[Tag], relations: int) -> None:
+    def __init__(self, features: int, hints: int, memory: int, depth: int, tags: Sequence[Tag], relations: int) -> None:
         super().__init__()
         self.dropout = Dropout(DROPOUT)
         self.embedding = SummedRows(features + 1, EMBEDDING)
@@ -104,7 +118,7 @@ class Network(nn.Module):
         self.word_in = Gated(EMBEDDING + HINTS, WORD_HIDDEN)
         self.word_out = nn.Linear(WORD_HIDDEN, WIDTH)
 
-        self.context = BothWays(WIDTH, memory)
+        self.context = Stacked(WIDTH, memory, depth)
         self.window = Gated(3 * (WIDTH + 2 * memory), WIDTH)
         self.own = nn.Linear(WIDTH, WIDTH)
         self.refine = Gated(WIDTH, WIDTH)
@@ -112,8 +126,7 @@ class Network(nn.Module):
 
         self.deep_word = nn.Linear(WORD_HIDDEN, WIDTH)
         self.part_vectors = nn.Linear(self.tag_scores.parts.shape[1], TAG_EMBEDDING, bias=False)
-        inputs = [2 * WIDTH + 2 * memory + TAG_EMBEDDING] + [2 * DEEP_MEMORY] * (DEEP_LAYERS - 1)
-        self.deep = nn.ModuleList(BothWays(size, DEEP_MEMORY) for size in inputs)
+        self.deep = Stacked(2 * WIDTH + 2 * memory + TAG_EMBEDDING, DEEP_MEMORY, DEEP_LAYERS)
         self.entity_in, self.entity_scores = Gated(2 * DEEP_MEMORY + WIDTH, 64), nn.Linear(64, len(ENTITY_TAGS))
         self.tree = TreeScores(2 * DEEP_MEMORY, relations)
 
@@ -127,7 +140,7 @@ class Network(nn.Module):
         known = torch.cat([normalised(self.embedding(rows)), normalised(self.hints(hints))], 2)
         hidden = drop(normalised(self.word_in(drop(known))))
         words = normalised(self.word_out(hidden))
-        tokens = torch.cat([words, self.context(drop(words))], 2)
+        tokens = torch.cat([words, self.context(words, drop)], 2)
         padded = functional.pad(drop(tokens), (0, 0, 1, 1))
         state = self.own(words) + self.window(torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], 2))
         tags = self.tag_scores(normalised(state + self.refine(normalised(state))))
@@ -136,9 +149,6 @@ class Network(nn.Module):
 
         deep_words = normalised(self.deep_word(hidden))
         tag_vectors = functional.embedding(tags.max(2).indices, self.tag_vectors())
-        state = self.deep[0](drop(torch.cat([tokens, deep_words, tag_vectors], 2)))
-        for layer in self.deep[1:]:
-            state = state + layer(drop(state))
-        state = drop(state)
+        state = drop(self.deep(torch.cat([tokens, deep_words, tag_vectors], 2), drop))
         entities = self.entity_scores(normalised(self.entity_in(torch.cat([state, deep_words], 2))))
         return {"tag": tags, "entity": entities, **self.tree(state, heads)}

@@ -28,6 +28,7 @@ class Recipe:
     licence: str
     features: int  # rows of the embedding table
     memory: int  # of the tagger's LSTM, in each direction
+    depth: int  # its layers
 
 
 RECIPES = {
@@ -43,8 +44,9 @@ RECIPES = {
             "lexicon-bg-bgoffice.json.gz": (("bg-bgoffice",), "GPL-2.0-only"),
         },
         "CC-BY-NC-SA-3.0",
-        features=80_000,
+        features=100_000,
         memory=64,
+        depth=2,
     ),
     "mk": Recipe(
         ("mk",),
@@ -57,6 +59,7 @@ RECIPES = {
         "CC-BY-NC-SA-4.0",
         features=80_000,
         memory=64,
+        depth=1,
     ),
     "sl": Recipe(
         ("sl",),
@@ -73,8 +76,9 @@ RECIPES = {
         ),
         {"lexicon-sl.json.gz": (("sl",), "LGPL-2.1-only AND Apache-2.0 AND ODbL-1.0 AND CC-BY-SA-4.0")},
         "CC-BY-NC-SA-4.0",
-        features=110_000,
-        memory=80,
+        features=160_000,
+        memory=64,
+        depth=1,
     ),
     "hbs": Recipe(
         ("hr", "bs", "cnr", "sr"),
@@ -98,8 +102,9 @@ RECIPES = {
         ),
         {"lexicon-hbs.json.gz": (("hr", "sr"), "CC-BY-SA-4.0 AND Apache-2.0 AND ODbL-1.0")},
         "CC-BY-NC-SA-4.0",
-        features=130_000,
-        memory=128,
+        features=220_000,
+        memory=96,
+        depth=2,
     ),
 }
 

@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classla_web.annotate.compact.lexicon import Lexicon
-from classla_web.annotate.compact.network import Pieces
+from classla_web.annotate.compact.network import Pieces, Rows
 from classla_web.annotate.compact.spelling import Tag
-from classla_web.annotate.compact.tagger import Tagger
+from classla_web.annotate.compact.tagger import OPEN_WORD, Tagger
 from classla_web.annotate.compact.word_features import word_features
 
 from .text import Text, load
 
 FEWEST_USES_TO_SETTLE, SETTLED_SHARE = 60, 0.997
 COMPARED_SHARE = 0.02
+SAMPLED_TOKENS = 3_000_000
 
 
 def silver_text(work: Path, name: str, prepared: dict[str, Any]) -> tuple[Text, list[Tag]]:
@@ -68,22 +70,32 @@ def _with_adjective_classes(text: Text, prepared: dict[str, Any]) -> tuple[Text,
     return text, tags + twins
 
 
-def all_readings(text: Text, tagger: Tagger, lexicon: Lexicon) -> Counter[tuple[str, str]]:
-    """How often the finished tagger gives each form each XPOS. It reads far more text than a teacher can."""
+def tag_all(text: Text, tagger: Tagger, lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Rows, NDArray[np.intp]]:
+    """How often the finished tagger gives each form each XPOS: it reads far more text than a teacher can.
+
+    Also a sample of the words whose tag was open, as their vectors and their tags.
+    """
     found: Counter[tuple[str, str]] = Counter()
+    chance, samples = np.random.default_rng(0), []
+    rate = SAMPLED_TOKENS / (text.sentences["weight"].astype(float) @ text.lengths)
     for is_serbian in np.unique(text.sentences["is_serbian"]).tolist():
         part = text.only(text.sentences["is_serbian"] == is_serbian)
         runs = (part.forms[start : start + 10_000] for start in range(0, len(part.forms), 10_000))
         vectors = np.concatenate([tagger.encode(word_features(forms, lexicon, is_serbian))[0] for forms in runs])
         fixed, cuts = np.array(tagger.fixed_tags(part.forms)[0]), np.arange(4000, len(part.lengths), 4000)
-        tags = [
-            tagger.tag(vectors[words], fixed[words], Pieces(lengths.cumsum()))[0]
-            for words, lengths in zip(
-                np.split(part.words, part.starts[cuts]), np.split(part.lengths, cuts), strict=True
-            )
-        ]
-        found += part.readings(np.concatenate(tags), tagger.tags)
-    return found
+        is_sampled = (chance.random(len(part.lengths)) < rate * part.sentences["weight"]).repeat(part.lengths)
+        is_sampled &= fixed[part.words] == OPEN_WORD
+        tags = np.empty(len(part.words), np.intp)
+        for places, lengths in zip(
+            np.split(np.arange(len(tags)), part.starts[cuts]), np.split(part.lengths, cuts), strict=True
+        ):
+            words, chosen = part.words[places], is_sampled[places]
+            tags[places], rows = tagger.tag(vectors[words], fixed[words], Pieces(lengths.cumsum()))
+            samples.append((rows[chosen], tags[places[chosen]]))
+        found += part.readings(tags, tagger.tags)
+    rows, tags = map(np.concatenate, zip(*samples, strict=True))
+    order = chance.permutation(len(tags))
+    return found, rows[order], tags[order]
 
 
 def settled_tags(text: Text, tags: list[Tag]) -> dict[str, Tag]:

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs
+from classla_web.annotate.compact.network import Graph, Pieces, Rows, in_runs, steps_in
 from classla_web.document import DEPREL, ENTITIES, NAME, SYNTAX, Annotation, Labels, Places, entity_spans
 
 Scores = NDArray[np.float32]
@@ -19,7 +19,7 @@ class Layers:
         self._wanted = wanted
         with ZipFile(path) as archive:
             stored = json.loads(archive.read("labels.json"))
-            self._steps = [Graph(archive.read(f"step-{number}.onnx")) for number in range(stored["depth"])]
+            self._steps = steps_in(archive)
             self._words, self._tags, self._ends, self._arcs, self._relations, self._entities = (
                 Graph(archive.read(f"{name}.onnx"))
                 for name in ("words", "tags", "ends", "arcs", "relations", "entities")
@@ -33,9 +33,7 @@ class Layers:
 
     def add(self, annotation: Annotation, tokens: Rows, vectors: Rows, tags: Places, pieces: Pieces) -> None:
         """`tokens` and `tags` are the tagger's, and `vectors` are from `encode`, one for each token."""
-        states = pieces.read(self._steps[0], np.hstack([tokens, vectors, self._tags(tags.astype(np.int64))[0]]))
-        for step in self._steps[1:]:
-            states += pieces.read(step, states) - np.uint8(ZERO)
+        states = pieces.read(self._steps, np.hstack([tokens, vectors, self._tags(tags.astype(np.int64))[0]]))
         if SYNTAX in self._wanted:
             heads, relations = self._parse(states, pieces)
             annotation.heads = np.where(heads < 0, 0, heads - annotation.tokens.sentence_starts() + 1)

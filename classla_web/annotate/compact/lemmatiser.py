@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.letters import Hashes, Letters, places_in, salted
+from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.document import Places, numbered
 
@@ -29,10 +29,6 @@ class LemmaTables:
     cuts: NDArray[np.int32]  # per edit: the letters to cut from the end. Edit 0 changes nothing
     additions: NDArray[np.str_]
     prefixes: NDArray[np.str_]  # rows of a tag and a degree prefix that its lemmas lack
-
-    def find(self, keys: Hashes) -> Places:
-        places = places_in(self.keys, keys)
-        return np.where(places < 0, NO_VALUE, self.values[places])
 
 
 def word_class(xpos: str) -> str:
@@ -82,23 +78,27 @@ class Lemmatiser:
     def __init__(self, tables: LemmaTables, lexicon: Lexicon) -> None:
         self._tables, self._lexicon = tables, lexicon
         self._additions: list[str] = tables.additions.tolist()
-        tags, tag_numbers = numbered([xpos for cell in lexicon.cells for xpos in cell])
-        self._tag_columns = {xpos: number for number, xpos in enumerate(tags)}
-        # [cell, tag], with a last column for the tags that the lexicon lacks
-        self._has_tag = np.zeros((len(lexicon.cells), len(tags) + 1), np.bool_)
-        self._has_tag[np.arange(len(lexicon.cells)).repeat(list(map(len, lexicon.cells))), tag_numbers] = True
+        self._keys = HashIndex(tables.keys)
+        self._tag_columns = {xpos: number for number, xpos in enumerate(lexicon.tags)}
+
+    def _find(self, keys: Hashes) -> Places:
+        places = self._keys.places(keys)
+        return np.where(places < 0, NO_VALUE, self._tables.values.take(places))
 
     def lemmas(self, readings: Readings) -> list[str]:
-        by_word, by_class = map(self._tables.find, readings.capital_keys())
+        by_word, by_class = map(self._find, readings.capital_keys())
         capitals = np.where(by_word == NO_VALUE, by_class, by_word)
         lemmas = self.in_lower_case(readings)
         for place in np.flatnonzero(capitals > LOWER).tolist():
-            lemmas[place] = with_capitals(lemmas[place], readings.forms[place], capitals[place])
+            form = readings.forms[place]
+            lemma = with_capitals(lemmas[place], form, capitals[place])
+            # The last letter of an acronym is no ending, whatever its tag: that of NASA makes no genitive of NAS.
+            lemmas[place] = form if lemma.isupper() and form.isupper() and form[:-1] == lemma else lemma
         # A change of case can separate a letter from its mark, as with İ.
         return [unicodedata.normalize("NFC", lemma) for lemma in lemmas]
 
     def in_lower_case(self, readings: Readings) -> list[str]:
-        by_tag, by_class = (self._tables.find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
+        by_tag, by_class = (self._find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
         exceptions = np.where(by_tag == NO_VALUE, by_class, by_tag)
         lemmas = self.by_ending(readings, exceptions)
         for place, listed in self._listed(readings, exceptions == NO_VALUE).items():
@@ -126,7 +126,7 @@ class Lemmatiser:
     def by_ending(self, readings: Readings, exceptions: Places | int = NO_VALUE) -> list[str]:
         tables = self._tables
         starts, lengths = readings.prefix_lengths(tables.prefixes), readings.letters.lengths
-        found = tables.find(readings.ending_keys())
+        found = self._find(readings.ending_keys())
         found[tables.cuts[found] >= (lengths - starts)[:, None]] = NO_VALUE  # a stem must be left
         longest = ((found != NO_VALUE) * np.arange(LONGEST_ENDING + 1)).argmax(axis=1)
         edits = np.where(exceptions == NO_VALUE, found[np.arange(len(longest)), longest].clip(0), exceptions)
@@ -141,7 +141,7 @@ class Lemmatiser:
         """The lemmas that the lexicon has for each wanted form under its tag."""
         columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
         places, stems, cells = self._lexicon.entries(readings.letters)
-        fits = self._has_tag[cells, columns[places]] & wanted[places]
+        fits = self._lexicon.has_tag[cells, columns[places]] & wanted[places]
         found: dict[int, list[str]] = {}
         for place, lemma in zip(places[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
             found.setdefault(place, []).append(lemma)

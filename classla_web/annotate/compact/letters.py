@@ -53,7 +53,22 @@ def salted(hashes: Hashes, salts: Places | int) -> Hashes:
     return spread
 
 
-def places_in(ordered: Hashes, wanted: Hashes) -> Places:
-    """Where each wanted hash first stands among the ordered ones, or -1."""
-    places = ordered.searchsorted(wanted)
-    return np.where(ordered.take(places, mode="clip") == wanted, places, -1)
+class HashIndex:
+    """Finds hashes among ordered ones. They are evenly spread, so a hash's high bits nearly give its place."""
+
+    def __init__(self, ordered: Hashes) -> None:
+        bits = len(ordered).bit_length() + 1
+        self._ordered, self._shift = np.append(ordered, ~np.uint64(0)), np.uint64(64 - bits)
+        sizes = np.bincount((ordered >> self._shift).astype(np.intp), minlength=1 << bits)
+        self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
+
+    def places(self, wanted: Hashes) -> Places:
+        """Where each first stands, or -1."""
+        hashes = wanted.ravel()
+        places = self._firsts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)
+        early = np.flatnonzero(self._ordered.take(places) < hashes)
+        while len(early):
+            places[early] += 1
+            early = early[self._ordered.take(places[early]) < hashes[early]]
+        is_found = (self._ordered.take(places) == hashes) & (places < len(self._ordered) - 1)
+        return np.where(is_found, places, -1).reshape(wanted.shape)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.letters import Hashes, Letters, places_in, salted
-from classla_web.document import Places, places_of_runs
+from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
+from classla_web.document import Places, numbered, places_of_runs
 
 
 class Entries(NamedTuple):
@@ -31,20 +31,27 @@ class Lexicon:
         """The first file has the paradigms. Each file has stems, so that sources under other terms stay apart."""
         files = [json.loads(gzip.decompress(path.read_bytes())) for path in paths]
         self.cells: list[list[str]] = [[], *files[0]["cells"]]
-        hints = [{hint for xpos in cell for hint in (xpos, *tag_parts(xpos))} for cell in self.cells]
+        self.tags, tag_numbers = numbered([xpos for cell in self.cells for xpos in cell])
+        cell_numbers = np.arange(len(self.cells)).repeat(list(map(len, self.cells)))
+        # [cell, tag], with a last column for the tags that the lexicon lacks
+        self.has_tag = np.zeros((len(self.cells), len(self.tags) + 1), np.bool_)
+        self.has_tag[cell_numbers, tag_numbers] = True
+        hints = [{xpos, *tag_parts(xpos)} for xpos in self.tags]
         numbers = {hint: number for number, hint in enumerate(sorted(set().union(*hints)))}
         self.hint_count = len(numbers)
         allowed = np.zeros((len(hints), -(-len(numbers) // 64) * 64), np.bool_)
         for row, held in zip(allowed, hints, strict=True):
             row[[numbers[hint] for hint in held]] = True
-        self._hints = np.packbits(allowed, axis=1).view(np.uint64)
+        by_tag = np.packbits(allowed, axis=1).view(np.uint64)
+        self._hints = np.zeros((len(self.cells), by_tag.shape[1]), np.uint64)
+        np.bitwise_or.at(self._hints, cell_numbers, by_tag[tag_numbers])
 
         self._prefixes: list[str] = files[0]["prefixes"]
         prefixes, suffixes = zip(*files[0]["affixes"], strict=True)
         self._longest_suffix = max(map(len, suffixes))
         affixes = salted(Letters(suffixes).whole(), np.array(prefixes))
         self._affix_numbers = affixes.argsort()
-        self._affixes = affixes[self._affix_numbers]
+        self._affixes = HashIndex(affixes[self._affix_numbers])
         paradigms, affix_numbers, cells = np.array(files[0]["paradigms"])
         self._cell_of = np.zeros((paradigms.max() + 1, len(affixes)), np.int16)
         self._cell_of[paradigms, affix_numbers] = cells + 1
@@ -59,7 +66,7 @@ class Lexicon:
         self._stem_order = self.stem_hashes.argsort()
         ordered = self.stem_hashes[self._stem_order]
         self._bounds = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
-        self._distinct_stems = ordered[self._bounds[:-1]]
+        self._distinct_stems = HashIndex(ordered[self._bounds[:-1]])
 
     def entries(self, words: Letters) -> Entries:
         """`words` are in lower case. A word's entries are ordered by their stems' places in the lexicon."""
@@ -68,11 +75,9 @@ class Lexicon:
         for number, prefix in enumerate(self._prefixes):
             fits = np.arange(endings.shape[1]) <= words.lengths[:, None] - len(prefix)
             word, size = np.nonzero(fits & words.begin_with(prefix)[:, None])
-            affix = places_in(self._affixes, salted(endings[word, size], number))
+            affix = self._affixes.places(salted(endings[word, size], number))
             word, size, affix = word[affix >= 0], size[affix >= 0], self._affix_numbers[affix[affix >= 0]]
-            stem = places_in(
-                self._distinct_stems, words.hashes(words.starts[word] + len(prefix), words.ends[word] - size)
-            )
+            stem = self._distinct_stems.places(words.hashes(words.starts[word] + len(prefix), words.ends[word] - size))
             counts = np.where(stem >= 0, self._bounds[stem + 1] - self._bounds[stem], 0)
             stems = self._stem_order[places_of_runs(self._bounds[stem], counts)]
             cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]

@@ -4,9 +4,10 @@ Their matrix products are in 8-bit integers with fixed scales. That is fast, and
 independent of the batch it is in.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import onnxruntime
@@ -40,6 +41,11 @@ class Graph:
         return outputs
 
 
+def steps_in(archive: ZipFile) -> list[Graph]:
+    """For each of its stacked LSTMs, one step in both directions."""
+    return [Graph(archive.read(name)) for name in sorted(archive.namelist()) if name.startswith("step-")]
+
+
 def in_runs(count: int) -> Iterator[slice]:
     return (slice(start, start + ROWS_PER_RUN) for start in range(0, count, ROWS_PER_RUN))
 
@@ -70,8 +76,14 @@ class Pieces:
             backwards.append((starts + sizes - 1 - places)[running])
         self._orders = np.concatenate(forwards), np.concatenate(backwards)
 
-    def read(self, step: Graph, rows: Rows) -> Rows:
-        """Each token's states of a bidirectional LSTM, of which `step` is one step in both directions."""
+    def read(self, steps: Sequence[Graph], rows: Rows) -> Rows:
+        """Each token's states of bidirectional LSTMs, of which each adds to the states of the one before."""
+        states = self._states(steps[0], rows)
+        for step in steps[1:]:
+            states += self._states(step, states) - np.uint8(ZERO)
+        return states
+
+    def _states(self, step: Graph, rows: Rows) -> Rows:
         forwards, backwards = (rows.take(order, axis=0) for order in self._orders)
         found, done = [], 0
         for counts in self._steps:

@@ -1,4 +1,4 @@
-"""The compact tagger: a network for each word type, an LSTM over the sentence, and a network for each open choice."""
+"""The compact tagger: a network for each word type, LSTMs over the sentence, and a small or a full head per token."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs
+from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs, steps_in
 from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag, sign_kind
 from classla_web.annotate.compact.word_features import WordFeatures, feature_rows
 from classla_web.document import Places
@@ -19,15 +19,17 @@ OPEN_SIGN, OPEN_WORD = -1, -2
 class Tagger:
     def __init__(self, path: Path, tagset: str) -> None:
         with ZipFile(path) as archive:
-            self._words, self._step, self._choice = (
-                Graph(archive.read(f"{name}.onnx")) for name in ("words", "step", "tags")
+            self._words, self._shortcut, self._choice = (
+                Graph(archive.read(f"{name}.onnx")) for name in ("words", "shortcut", "tags")
             )
+            self._steps = steps_in(archive)
             self._rows = feature_rows(np.frombuffer(archive.read("bucket-steps.u32"), "<u4").cumsum(dtype=np.uint32))
             stored = json.loads(archive.read("tags.json"))
         self.tags: list[Tag] = [(xpos, upos, feats) for xpos, upos, feats in stored["tags"]]
         self.width = self._words.width
         self._punctuation_tags: int = stored["punctuation"]  # so many, and they come first
         self._settled: dict[str, int] = stored["settled"]  # frequent words that always have one tag
+        self._shortcut_tags = np.array([OPEN_WORD, *stored["shortcut"]])  # it chooses the first when in doubt
         self._signs = {kind: self.tags.index(tag) for kind, tag in SIGN_TAGS[tagset].items()}
 
     def encode(self, features: WordFeatures) -> list[Rows]:
@@ -49,11 +51,15 @@ class Tagger:
 
     def tag(self, vectors: Rows, fixed_tags: Places, pieces: Pieces) -> tuple[Places, Rows]:
         """Each token's tag, and its vector with the LSTM's states."""
-        tokens = np.full((len(vectors) + 1, self.width + 2 * self._step.width), ZERO, np.uint8)
-        tokens[:-1, : self.width], tokens[:-1, self.width :] = vectors, pieces.read(self._step, vectors)
+        tokens = np.full((len(vectors) + 1, self.width + 2 * self._steps[0].width), ZERO, np.uint8)
+        tokens[:-1, : self.width], tokens[:-1, self.width :] = vectors, pieces.read(self._steps, vectors)
+        tags, undecided = fixed_tags.copy(), np.flatnonzero(fixed_tags == OPEN_WORD)
+        for run in in_runs(len(undecided)):
+            places = undecided[run]
+            tags[places] = self._shortcut_tags[self._shortcut(tokens.take(places, axis=0))[0].argmax(axis=1)]
         windows = np.arange(len(vectors))[:, None] + (-1, 0, 1)
         windows[pieces.starts, 0] = windows[pieces.starts + pieces.lengths - 1, 2] = -1  # the empty last row
-        tags, undecided = fixed_tags.copy(), np.flatnonzero(fixed_tags < 0)
+        undecided = np.flatnonzero(tags < 0)
         for run in in_runs(len(undecided)):
             places = undecided[run]
             scores: NDArray[np.float32] = self._choice(tokens.take(windows[places], axis=0).reshape(len(places), -1))[0]
