@@ -79,9 +79,8 @@ def _running_texts(data: Path) -> dict[str, str]:
     texts["en"] += [row["text"][:2000] for row in _rows([data / "genre" / "ftd-en.train.jsonl.xz"])]
     for code, names in _TREEBANKS.items():
         for name in names:
-            texts[code] += [
-                " ".join(word.form for word in words) for words in read_treebank(data / "treebanks", name, str)
-            ]
+            sentences = read_treebank(data / "treebanks" / f"{name}.conllu.xz", (), str)
+            texts[code] += [" ".join(word.form for word in words) for words in sentences]
     for code, names in _FURTHER.items():
         rows = _rows(data / "text" / f"{name}.jsonl.xz" for name in names)
         texts[code] += [to_latin(row["text"]) if code == "hbs" else row["text"] for row in rows]
