@@ -19,7 +19,7 @@ from tagger_training.fit import fit
 from tagger_training.frozen_encoder import encode_all
 from tagger_training.frozen_teacher import TEACHERS, label_text, train_teacher
 from tagger_training.lemmas import learn_lemmas
-from tagger_training.lexicon import compile_lexicon
+from tagger_training.lexicon import compile_lexicon, compiled_lexicon
 from tagger_training.network import DEVICE
 from tagger_training.prepare import prepare
 from tagger_training.recipes import RECIPES
@@ -28,7 +28,6 @@ from tagger_training.silver import settled_tags, silver_text, tag_all
 from tagger_training.teacher import teach
 from tagger_training.text import load, save
 
-from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.languages import LANGUAGES
 from classla_web.models.lock import BUNDLED
@@ -55,7 +54,7 @@ def teach_all(work: Path, seconds: float) -> None:
 def study(work: Path, name: str, seconds: float) -> None:
     recipe, prepared = RECIPES[name], load(work / f"{name}.prepared")
     silver = silver_text(work, name, prepared)
-    lexicon = Lexicon([work / file for file in recipe.lexicons])
+    lexicon = compiled_lexicon(recipe, work)
     save(work / f"{name}.student", fit(*silver, prepared, lexicon, recipe, seconds))
 
 
@@ -65,7 +64,7 @@ def bundle(work: Path, name: str) -> None:
     for file, (_, licence) in recipe.lexicons.items():
         shutil.copy(work / file, BUNDLED)
         pin(file, SOURCE, licence)
-    language, lexicon = LANGUAGES[recipe.languages[0]], Lexicon([work / file for file in recipe.lexicons])
+    language, lexicon = LANGUAGES[recipe.languages[0]], compiled_lexicon(recipe, work)
     files = [language.tagger_files[0], language.layers_file]
     settled = settled_tags(*silver_text(work, name, prepared))
     steps, details = token_steps_of(student), (prepared["relations"], settled, language.tagset)

@@ -120,13 +120,12 @@ def export(
         },
     )
     first_steps = np.concatenate([token_steps, np.full(WIDTH + TAG_EMBEDDING, NORMAL_STEP)])
-    state_steps = np.full(2 * network.deep[0].hidden_size, STATE_STEP)
     labels = {"relations": relations, "entities": ENTITY_TAGS}
     _write(
         layers,
         {
             **_steps(network.deep, first_steps),
-            **_layer_graphs(network, state_steps, order),
+            **_layer_graphs(network, order),
             "labels.json": json.dumps(labels).encode(),
         },
     )
@@ -151,9 +150,12 @@ def _words(network: Network) -> bytes:
     return graph.serialised((vectors, BYTE, WIDTH), (wide, BYTE, network.word_out.in_features))
 
 
+def _state_steps(stack: Stacked) -> NDArray[np.float64]:
+    return np.full(2 * stack[0].hidden_size, STATE_STEP)
+
+
 def _steps(stack: Stacked, input_steps: ArrayLike) -> dict[str, bytes]:
-    state_steps = np.full(2 * stack[0].hidden_size, STATE_STEP)
-    return {f"step-{n}.onnx": _step(lstm, state_steps if n else input_steps) for n, lstm in enumerate(stack)}
+    return {f"step-{n}.onnx": _step(lstm, _state_steps(stack) if n else input_steps) for n, lstm in enumerate(stack)}
 
 
 def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
@@ -197,7 +199,7 @@ def _tags(network: Network, steps: ArrayLike, order: list[int]) -> bytes:
     return graph.serialised((scores, FLOAT, len(order)))
 
 
-def _layer_graphs(network: Network, state_steps: ArrayLike, order: list[int]) -> dict[str, bytes]:
+def _layer_graphs(network: Network, order: list[int]) -> dict[str, bytes]:
     words = GraphBuilder(wide=BYTE)
     vectors = words.normalised(words.linear("wide", network.deep_word, WIDE_STEP))
 
@@ -218,7 +220,7 @@ def _layer_graphs(network: Network, state_steps: ArrayLike, order: list[int]) ->
         rows = graph.normalised(graph.gated("rows", hidden, steps), WIDE_STEP)
         return graph.serialised((graph.linear(rows, scores, WIDE_STEP), FLOAT, scores.out_features))
 
-    entity_steps = np.concatenate([state_steps, np.full(WIDTH, NORMAL_STEP)])
+    entity_steps = np.concatenate([_state_steps(network.deep), np.full(WIDTH, NORMAL_STEP)])
     width = network.tree.ends.out_features // 2
     return {
         "words.onnx": words.serialised((vectors, BYTE, WIDTH)),

@@ -19,6 +19,7 @@ from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.word_features import word_features
 
 from .frozen_encoder import LEVELS, SIZE
+from .lexicon import compiled_lexicon
 from .lstm import BothWays
 from .network import Dropout, Gated, TagScores, TreeScores, normalised
 from .optimising import Optimiser, SummedRows, alike, batches
@@ -112,16 +113,12 @@ class FrozenTeacher(nn.Module):
         return {"tag": functional.linear(drop(normalised(state)), weight, bias)}
 
 
-def _lexicon(work: Path, name: str) -> Lexicon:
-    return Lexicon([work / file for file in RECIPES[name].lexicons])
-
-
 def _parts(work: Path, teacher: str) -> tuple[dict[str, Any], dict[str, Lexicon], FrozenTeacher]:
     plan = TEACHERS[teacher]
     torch.manual_seed(plan.depth)
     torch.set_float32_matmul_precision("medium")
     prepared = {name: load(work / f"{name}.prepared") for name in plan.models}
-    lexicons = {name: _lexicon(work, name) for name in plan.models}
+    lexicons = {name: compiled_lexicon(RECIPES[name], work) for name in plan.models}
     return prepared, lexicons, FrozenTeacher(prepared, lexicons, plan)
 
 
@@ -168,7 +165,7 @@ def label_text(work: Path, name: str) -> None:
     gold.sentences["style"][:], raw.sentences["weight"][:] = 0, 1
     gold.tokens = {"vector": truth["vector"]}
     text = joined([gold, raw])
-    found = _label(_teachers_of(work, name), _Material(name, text, _lexicon(work, name)))
+    found = _label(_teachers_of(work, name), _Material(name, text, compiled_lexicon(RECIPES[name], work)))
     for layer, labels in found.items():
         known = np.flatnonzero(is_followed & (truth[layer] != UNLABELLED))
         labels[known] = truth[layer][known, None] * (1, 0, 0)

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from pathlib import Path
 
+from classla_web.annotate.compact.lexicon import Lexicon
+
 from .recipes import Recipe
 
 
@@ -44,6 +46,10 @@ def compile_lexicon(folder: Path, recipe: Recipe, target: Path) -> None:
     for file, stored in files.items():
         content = json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode()
         (target / file).write_bytes(gzip.compress(content, mtime=0))
+
+
+def compiled_lexicon(recipe: Recipe, folder: Path) -> Lexicon:
+    return Lexicon([folder / file for file in recipe.lexicons])
 
 
 def inflections(folder: Path, recipe: Recipe, lemmas: Collection[str]) -> dict[str, dict[str, list[str]]]:

@@ -18,6 +18,7 @@ from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.word_features import word_features
 from classla_web.document import places_of_runs
 
+from .lexicon import compiled_lexicon
 from .network import DEVICE, is_punctuation, parts_matrix
 from .recipes import RECIPES, STYLES
 from .text import CERTAINTY_LEVELS, ENTITY_TAGS, UNLABELLED, Text, load, save, scores
@@ -196,7 +197,7 @@ def teach(work: Path, encoder_folder: Path, seconds: float) -> None:
     torch.manual_seed(0)
     torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile a kernel for each shape of batch
     prepared = {name: load(work / f"{name}.prepared") for name in RECIPES}
-    lexicons = {name: Lexicon([work / file for file in recipe.lexicons]) for name, recipe in RECIPES.items()}
+    lexicons = {name: compiled_lexicon(recipe, work) for name, recipe in RECIPES.items()}
     tokeniser = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
     texts = {name: each["train"] for name, each in prepared.items()}
     first_tags = dict(zip(prepared, np.cumsum([0, *(len(each["tags"]) for each in prepared.values())]), strict=False))
