@@ -1,11 +1,7 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
-from .annotate.texts import annotate_file as annotate_file
-from .annotate.texts import annotate_text as annotate_text
 from .build.adding import add as add
 from .build.building import BuildResult as BuildResult
 from .build.building import build as build
-from .classify.texts import classify_file as classify_file
-from .classify.texts import classify_texts as classify_texts
 from .corpus.corpus import Corpus as Corpus
 from .errors import ClasslaWebError as ClasslaWebError
 from .errors import SettingsError as SettingsError
@@ -14,11 +10,13 @@ from .export.subset import export as export
 from .japanese.corpora import ja_mobile as ja_mobile
 from .japanese.corpora import ja_timed as ja_timed
 from .japanese.trend import ja_trend as ja_trend
-from .models.evaluate import evaluate_models as evaluate_models
-from .models.fetch import fetch_models as fetch_models
-from .models.store import list_models as list_models
-from .models.verify import verify_models as verify_models
 from .ngrams.frequencies import count_ngrams as count_ngrams
+from .nlp.annotating import annotate_file as annotate_file
+from .nlp.annotating import annotate_text as annotate_text
+from .nlp.classifying import classify_file as classify_file
+from .nlp.classifying import classify_texts as classify_texts
+from .nlp.evaluate import evaluate_models as evaluate_models
+from .nlp.verify import verify_models as verify_models
 from .read import read_documents as read_documents
 from .report.page import write_report as write_report
 from .search import Hit as Hit
@@ -27,6 +25,8 @@ from .search import count_hits as count_hits
 from .search import search as search
 from .search.keywords import Keyword as Keyword
 from .search.keywords import keywords as keywords
+from .store.fetch import fetch_models as fetch_models
+from .store.installed import list_models as list_models
 from .takedown import Takedown as Takedown
 from .takedown import takedown as takedown
 from .validate import validate as validate

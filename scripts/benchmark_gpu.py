@@ -149,7 +149,7 @@ def profile(given: argparse.Namespace) -> None:
     import torch
 
     from classla_web.classify.transformer_network import CLOSE_CALL, is_clear
-    from classla_web.models import serving
+    from classla_web.nlp import serving
     from classla_web.settings import load_settings
 
     spent: Counter[str] = Counter()

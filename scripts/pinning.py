@@ -3,7 +3,7 @@
 import json
 from datetime import date
 
-from classla_web.models.lock import BUNDLED, LOCK_FILE, checksum, pinned_models
+from classla_web.store.lock import BUNDLED, LOCK_FILE, checksum, pinned_models
 
 
 def pin(name: str, source: str, licence: str) -> None:

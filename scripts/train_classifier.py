@@ -19,7 +19,7 @@ from classla_web.classify import GENERATED
 from classla_web.classify.compact.classifier import MODEL_FILE, LinearScorer, LogisticLayer, Scores, SoftmaxLayer
 from classla_web.classify.compact.features import excerpt
 from classla_web.labels import GENRES
-from classla_web.models.lock import BUNDLED
+from classla_web.store.lock import BUNDLED
 
 TRAINING_FILES = ("hplt-*.train", "ginco-sl.train", "ginco-sl.dev", "macocu-parallel-sl.sample")
 CALIBRATION_FILES = "hplt-*.dev"

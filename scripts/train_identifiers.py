@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from classla_web.clean import LANGUAGES_FILE, LETTERS_FILE, VARIETIES_FILE
 from classla_web.clean.language import BUCKET_BITS, ORDERS, Identifier, ngram_buckets
-from classla_web.models.lock import BUNDLED
+from classla_web.store.lock import BUNDLED
 
 TEXTS_PER_STEP = 256
 LEVELS = 127

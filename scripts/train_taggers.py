@@ -30,7 +30,7 @@ from tagger_training.text import load, save
 
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.languages import LANGUAGES
-from classla_web.models.lock import BUNDLED
+from classla_web.store.lock import BUNDLED
 
 TUNED_ENCODER = "FacebookAI/xlm-roberta-large", "c23d21b0620b635a76227c604d44e43a9f0ee389"
 FROZEN_ENCODER = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"

@@ -4,10 +4,10 @@ import pytest
 from crawls import run, saved
 
 from classla_web.languages import LANGUAGES
-from classla_web.models.choice import STAGES, choose
-from classla_web.models.lock import BUNDLED, official_pins
-from classla_web.models.store import pin_of
 from classla_web.settings import load_settings
+from classla_web.store.choice import STAGES, choose
+from classla_web.store.installed import pin_of
+from classla_web.store.lock import BUNDLED, official_pins
 
 
 @pytest.mark.parametrize("lang", [*LANGUAGES, "uk"])

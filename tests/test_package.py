@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BUNDLED = "classla_web/models/bundled/"
+BUNDLED = "classla_web/store/bundled/"
 OTHER_TERMS = {"Apache-2.0", "Unicode-DFS-2015"}  # of the code, and of the emoji table
 
 
@@ -23,7 +23,7 @@ def wheel(tmp_path_factory):
 
 
 def terms_of_bundled_files(wheel):
-    pins = json.loads(wheel.read("classla_web/models/models.lock"))["compact"]
+    pins = json.loads(wheel.read("classla_web/store/models.lock"))["compact"]
     names = [name.removeprefix(BUNDLED) for name in wheel.namelist() if name.startswith(BUNDLED)]
     return {name: set(pins[name]["licence"].split(" AND ")) for name in names if not name.endswith(".md")}
 

@@ -35,8 +35,7 @@ from classla_web.formats.registry import write_files
 from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
 from classla_web.io.drafts import drafting
 from classla_web.languages import described
-from classla_web.models.lock import pinned_models
-from classla_web.models.serving import Models, Stage, open_models
+from classla_web.nlp.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, as_paths
 from classla_web.read.blocklists import read_entries
 from classla_web.report.gathering import trim
@@ -47,6 +46,7 @@ from classla_web.run.runner import Outcome, identity_of, manifest_of, nothing_ke
 from classla_web.run.shards import Cut
 from classla_web.run.workspace import Workspace, check_replaceable, is_done, open_workspace
 from classla_web.settings import Run, Settings, given_settings, settings_of, take_run
+from classla_web.store.lock import pinned_models
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue, left_out
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
-from classla_web.models.serving import Models
+from classla_web.nlp.serving import Models
 from classla_web.read.annotated import read_together
 from classla_web.report import examples, gathering
 from classla_web.run.job import Entry, Fingerprints, Tally

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from classla_web.classify import Predictions
 from classla_web.errors import writing
 from classla_web.labels import GENRES
-from classla_web.models.prepared import Prepared, loading, write_prepared
+from classla_web.store.prepared import Prepared, loading, write_prepared
 
 MIX_BELOW = {"genre": 0.8, "topic": 0.6}  # as in CLASSLA-web
 MAX_WORDS = MAX_SUBWORDS = 512

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from classla_web.classify.transformer import IN_BFLOAT16, Subwords, load_transformer
-from classla_web.models.prepared import Ids, Prepared
-from classla_web.models.running import in_batches, sent
+from classla_web.store.prepared import Ids, Prepared
+from classla_web.store.running import in_batches, sent
 
 # A decision is a close call if it would change with this error in log-odds. In bfloat16, 99% of errors are
 # smaller. Float16 rounds eight times as finely, but there the sums between the layers are rounded too.

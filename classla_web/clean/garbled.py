@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from classla_web.clean.language import Identifier
 from classla_web.document import Document, Rejection
 from classla_web.languages import Language
-from classla_web.models.lock import bundled_file
+from classla_web.store.lock import bundled_file
 from classla_web.text.alphabets import script_of
 
 GARBLED = "garbled"

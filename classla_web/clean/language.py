@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from classla_web.document import Document
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES, SERBO_CROATIAN, Language, unified
-from classla_web.models.lock import bundled_file
+from classla_web.store.lock import bundled_file
 from classla_web.text.alphabets import script_of, to_latin
 
 BUCKET_BITS = 17

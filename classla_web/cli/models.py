@@ -54,7 +54,7 @@ def models() -> None:
 @models.command("list")
 def list_pinned() -> None:
     """Show the pinned models, and which are here."""
-    from classla_web.models.store import list_models
+    from classla_web.store.installed import list_models
 
     rows = [(model.model_set, model.name, model.state, model.licence) for model in list_models()]
     _table([("SET", "MODEL", "STATE", "LICENCE"), *rows])
@@ -70,7 +70,7 @@ def fetch(**given: Any) -> None:
 
     They go to the folder that CLASSLA_WEB_MODELS names, by default ~/.cache/classla-web.
     """
-    from classla_web.models.fetch import fetch_models
+    from classla_web.store.fetch import fetch_models
 
     for path in fetch_models(**given, progress=True):
         click.echo(path)
@@ -89,7 +89,7 @@ def verify(**given: Any) -> None:
 
     INPUT is a crawl, as for build. Exits with 1 if the results differ by more than ties in floating point.
     """
-    from classla_web.models.verify import verify_models
+    from classla_web.nlp.verify import verify_models
 
     ok = True
     for comparison in verify_models(**given):
@@ -116,7 +116,7 @@ def evaluate(**given: Any) -> None:
     "text" and "genre" (or "label") or "topic", for micro and macro F1 without Mix. Several files are scored
     together.
     """
-    from classla_web.models.evaluate import evaluate_models
+    from classla_web.nlp.evaluate import evaluate_models
 
     scores = evaluate_models(**given)
     rows = [(name, f"{100 * score.value:.2f}", f"{score.items:,}") for name, score in scores.items()]

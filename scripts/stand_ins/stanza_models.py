@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stanza.models import lemmatizer, mwt_expander, tagger, tokenizer
 
-from classla_web.models.lock import checksum
+from classla_web.store.lock import checksum
 from stand_ins.toy_treebanks import CONTRACTIONS, Sentence, as_conllu, as_text
 
 _OPTIONS = {

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from classla_web.labels import GENRES
-from classla_web.models.lock import official_pins
+from classla_web.store.lock import official_pins
 from stand_ins import classifiers, classla_models, seeded, stanza_models
 from stand_ins.toy_treebanks import as_conllu, as_text, catalan_sentence, croatian_sentence, treebank
 

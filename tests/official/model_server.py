@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from urllib.parse import urlsplit
 
-from classla_web.models.lock import official_pins
+from classla_web.store.lock import official_pins
 
 COMMIT = "c0ffee" + "0" * 34
 

@@ -17,7 +17,7 @@ from toy_texts import WEB_TEXT, conllu_words, crawl, jsonl, paragraph
 import classla_web
 from classla_web.annotate.official import layers, networks
 from classla_web.document import DEPREL
-from classla_web.models.serving import open_models
+from classla_web.nlp.serving import open_models
 from classla_web.settings import load_settings
 
 PARAGRAPHS = [*map(paragraph, range(25)), *WEB_TEXT]

@@ -9,8 +9,9 @@ from crawls import files_of, run
 from toy_texts import crawl, paragraph
 
 import classla_web
-from classla_web.models import devices, running, serving
+from classla_web.nlp import devices, serving
 from classla_web.settings import load_settings
+from classla_web.store import running
 
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
 

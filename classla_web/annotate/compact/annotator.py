@@ -14,7 +14,7 @@ from classla_web.annotate.compact.tagger import Tagger
 from classla_web.annotate.compact.word_features import word_features
 from classla_web.document import Analysis, Annotation, Places, Tokens
 from classla_web.languages import Language
-from classla_web.models.lock import bundled_file
+from classla_web.store.lock import bundled_file
 
 CACHED_FORMS = 250_000  # past this the cache starts afresh, which keeps memory flat
 _FORMS_PER_RUN = 4096

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classla_web.models.prepared import Ids
+from classla_web.store.prepared import Ids
 
 # A longer sentence is tagged in parts, which bounds memory. It stays one sentence in the output.
 MAX_CONTEXT_TOKENS = 5000

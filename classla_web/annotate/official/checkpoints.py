@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classla_web.errors import writing
-from classla_web.models.prepared import Ids, Prepared, loading, write_prepared, write_strings, write_table
+from classla_web.store.prepared import Ids, Prepared, loading, write_prepared, write_strings, write_table
 
 # Every vocabulary begins with these. The lemmatiser's has the marks of a word's start and end in the last two.
 PAD, UNKNOWN, EMPTY, ROOT = range(4)

@@ -13,7 +13,7 @@ from classla_web.annotate.official.checkpoints import END, UNKNOWN, Features, Le
 from classla_web.annotate.official.layers import Entities, Syntax
 from classla_web.annotate.official.pretagging import Pretagger
 from classla_web.document import DEPREL, NAME, Analysis, Annotation, Labels, Tokens, entity_spans
-from classla_web.models.prepared import Ids, Prepared
+from classla_web.store.prepared import Ids, Prepared
 
 Tag = tuple[str, str, str]  # XPOS, UPOS and features
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from classla_web.annotate.official import by_place, context_ends
 from classla_web.annotate.official.checkpoints import ROOT, Features, Spellings, Vocabulary
 from classla_web.document import Analysis, Annotation, Labels
-from classla_web.models.prepared import Ids, Prepared
+from classla_web.store.prepared import Ids, Prepared
 
 # Every pair of a sentence's tokens is scored, so a longer one is parsed in parts. They hang from the first.
 MAX_PARSED_TOKENS = 500

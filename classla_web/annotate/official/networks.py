@@ -16,8 +16,8 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_
 from classla_web.annotate.official import by_place
 from classla_web.annotate.official.checkpoints import END, PAD, START, Spellings
 from classla_web.annotate.official.layers import Arcs
-from classla_web.models.prepared import Ids, Prepared
-from classla_web.models.running import in_batches, one_thread, sent
+from classla_web.store.prepared import Ids, Prepared
+from classla_web.store.running import in_batches, one_thread, sent
 
 
 class _Sizes(NamedTuple):

@@ -17,8 +17,8 @@ import torch
 
 from classla_web.annotate.official import context_ends
 from classla_web.document import Analysis, Annotation, Tokens
-from classla_web.models.prepared import Ids, loading
-from classla_web.models.running import in_batches, one_thread
+from classla_web.store.prepared import Ids, loading
+from classla_web.store.running import in_batches, one_thread
 
 _TOKENS_PER_BATCH = 1 << 16  # Stanza cuts these further itself
 _LONGEST_WORD = 200  # it pads every word of a batch to the longest; a longer one is tagged by its beginning

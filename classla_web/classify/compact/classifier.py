@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from classla_web.classify import GENERATED, Predictions
 from classla_web.classify.compact.features import BUCKETS, MAX_TEXTS, count_features, excerpt, weigh_features
-from classla_web.models.lock import bundled_file
+from classla_web.store.lock import bundled_file
 
 MODEL_FILE = "classifier.npz"
 ATTRIBUTES = ("genre", "topic")

@@ -11,10 +11,18 @@ from typing import Unpack
 from filelock import FileLock
 
 from classla_web.errors import ClasslaWebError, needing_extra
-from classla_web.models.choice import STAGES, Model, choose, store_folder
-from classla_web.models.lock import Pin, checksum
-from classla_web.models.store import RECORD, checked, content_checksum, lacking_libraries, pin_of, prepare, verified_pin
 from classla_web.settings import ModelOptions, load_settings
+from classla_web.store.choice import STAGES, Model, choose, store_folder
+from classla_web.store.installed import (
+    RECORD,
+    checked,
+    content_checksum,
+    lacking_libraries,
+    pin_of,
+    prepare,
+    verified_pin,
+)
+from classla_web.store.lock import Pin, checksum
 
 _TIMEOUT_SECONDS = 60
 _SCRATCH_PREFIX = ".fetching-"

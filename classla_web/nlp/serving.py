@@ -15,17 +15,17 @@ from classla_web.classify import GENERATED, Classifier
 from classla_web.classify.combined import CombinedClassifier
 from classla_web.document import Annotation, Tokens
 from classla_web.errors import SettingsError
-from classla_web.models.choice import AnnotatorChoice, Choice, Model, choose
-from classla_web.models.choice import Stage as Stage
-from classla_web.models.lock import Pin, pinned_models
-from classla_web.models.store import checked, prepare
 from classla_web.run.executor import worker_count
 from classla_web.settings import DEVICES, Settings
+from classla_web.store.choice import AnnotatorChoice, Choice, Model, choose
+from classla_web.store.choice import Stage as Stage
+from classla_web.store.installed import checked, prepare
+from classla_web.store.lock import Pin, pinned_models
 
 if TYPE_CHECKING:
     from classla_web.classify.transformer import TransformerClassifier
-    from classla_web.models.devices import Networks, Servers
-    from classla_web.models.prepared import Prepared
+    from classla_web.nlp.devices import Networks, Servers
+    from classla_web.store.prepared import Prepared
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class Models:
         """What was asked for; or else fewer workers than cores, if the free memory holds no more."""
         if asked is not None or self.are_compact or not self.is_local:
             return asked
-        from classla_web.models.devices import free_memory
+        from classla_web.nlp.devices import free_memory
 
         each, shared = _WORKER_MB + _TOKENISER_MB * len(self.choice.transformers), 0
         if self.place == "cpu" or self.choice.annotator.kind == "stanza":
@@ -96,7 +96,7 @@ def open_models(
     place: Servers | str = "cpu" if is_local else device
     with ExitStack() as stack:
         if is_local and choice.models:
-            from classla_web.models.devices import served_devices, start_servers
+            from classla_web.nlp.devices import served_devices, start_servers
 
             if devices := served_devices(device):
                 place = stack.enter_context(start_servers(partial(_all_networks, choice), devices))
@@ -112,7 +112,7 @@ def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -
     for model in choice.models:
         # To name a model on the hub is to ask for it. The official ones wait for `models fetch`.
         if model.name.startswith("hub/") and not model.path.exists():
-            from classla_web.models.fetch import fetch
+            from classla_web.store.fetch import fetch
 
             fetch(model, progress=True)
     choice, pins = checked(choice, settings)
@@ -137,7 +137,7 @@ def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
 
 
 def annotator_networks(choice: AnnotatorChoice, device: str) -> "Networks":
-    from classla_web.models.running import usable_device
+    from classla_web.store.running import usable_device
 
     if choice.kind == "stanza":
         from classla_web.annotate.official.stanza import StanzaAnnotator
@@ -164,7 +164,7 @@ class _Delegating(NamedTuple):
 
 def classifier_network(model: Model, device: str) -> Callable[..., Any]:
     from classla_web.classify.transformer_network import TransformerNetwork
-    from classla_web.models.running import usable_device
+    from classla_web.store.running import usable_device
 
     return TransformerNetwork(model.path, _prepared(model), usable_device(device)).probabilities
 
@@ -178,7 +178,7 @@ def official_classifier(
 
 
 def _prepared(model: Model) -> "Prepared":
-    from classla_web.models.prepared import Prepared
+    from classla_web.store.prepared import Prepared
 
     prepare([model])  # a cluster's node may have a cache of its own
     return Prepared(model.prepared)
@@ -195,7 +195,7 @@ def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
         from classla_web.annotate.compact.annotator import CompactAnnotator
 
         return CompactAnnotator(choice.language, choice.layers)
-    from classla_web.models.devices import granted_device
+    from classla_web.nlp.devices import granted_device
 
     if isinstance(place, str):
         return official_annotator(choice, annotator_networks(choice, granted_device(place)))
@@ -211,7 +211,7 @@ def _compact_classifier() -> Classifier:
 
 @lru_cache(2)  # genre and topic
 def _transformer(attribute: str, model: Model, mix_below: float | None, place: "Servers | str") -> Classifier:
-    from classla_web.models.devices import granted_device
+    from classla_web.nlp.devices import granted_device
 
     network = (
         classifier_network(model, granted_device(place)) if isinstance(place, str) else partial(place.call, attribute)

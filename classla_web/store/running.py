@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from classla_web.errors import ClasslaWebError
-from classla_web.models.prepared import Ids, first_line, lacks_memory
+from classla_web.store.prepared import Ids, first_line, lacks_memory
 
 
 def usable_device(name: str) -> torch.device:

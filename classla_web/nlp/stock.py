@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from classla_web.classify.transformer import TransformerClassifier, load_tokeniser, load_transformer
 from classla_web.document import Analysis, Labels, entity_spans, entity_tags
 from classla_web.errors import ClasslaWebError
-from classla_web.models.choice import AnnotatorChoice
+from classla_web.store.choice import AnnotatorChoice
 
 # Its own requirements would replace torch with a release too old for today's GPUs. It runs on current ones.
 INSTALL_CLASSLA = "pip install --no-deps classla==2.2.3"

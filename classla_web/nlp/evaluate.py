@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any, NamedTuple, Unpack
 
-from classla_web.annotate.texts import RUN_BYTES, open_annotator
-from classla_web.classify.texts import classify_texts, rows_and_texts, texts_in
 from classla_web.document import NAME, NO_VALUE, TYPE, Annotation, Word
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.stored import StoredTexts
 from classla_web.labels import MIX
+from classla_web.nlp.annotating import RUN_BYTES, open_annotator
+from classla_web.nlp.classifying import classify_texts, rows_and_texts, texts_in
 from classla_web.read import as_paths
 from classla_web.settings import ModelOptions
 

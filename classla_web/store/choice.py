@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.languages import LANGUAGES, Language
-from classla_web.models.lock import official_pins
 from classla_web.settings import Settings
+from classla_web.store.lock import official_pins
 
 Stage = Literal["annotate", "classify"]
 STAGES: tuple[Stage, ...] = ("annotate", "classify")

@@ -17,7 +17,7 @@ from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import ID
 from classla_web.formats.stored import StoredTexts, as_text_attributes, schema_of
 from classla_web.io.files import UTF8
-from classla_web.models.serving import Models, open_models
+from classla_web.nlp.serving import Models, open_models
 from classla_web.read.lines import lines_in
 from classla_web.run.executor import BATCH_CHARS, batches, in_order, worker_count
 from classla_web.settings import ModelOptions, load_settings

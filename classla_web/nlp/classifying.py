@@ -14,7 +14,7 @@ from classla_web.formats.jsonl import JsonlReader, render_rows, row_and_text
 from classla_web.formats.schema import TEXT
 from classla_web.formats.stored import StoredTexts, stored_runs
 from classla_web.io.files import UTF8
-from classla_web.models.serving import Models, open_models
+from classla_web.nlp.serving import Models, open_models
 from classla_web.run.executor import BATCH_CHARS, batches, in_order, worker_count
 from classla_web.settings import ModelOptions, load_settings
 from classla_web.text.normalize import normalize

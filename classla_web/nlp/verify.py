@@ -10,9 +10,8 @@ from classla_web.classify import Predictions
 from classla_web.document import DEPREL, NAME, Annotation, entity_tags
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.labels import MIX
-from classla_web.models.choice import STAGES, AnnotatorChoice, Model
-from classla_web.models.devices import first_device
-from classla_web.models.serving import (
+from classla_web.nlp.devices import first_device
+from classla_web.nlp.serving import (
     annotator_networks,
     checked_choice,
     classifier_network,
@@ -23,10 +22,11 @@ from classla_web.models.serving import (
 from classla_web.read import Inputs, read_documents
 from classla_web.run.executor import BATCH_CHARS, batches
 from classla_web.settings import ModelOptions, load_settings
+from classla_web.store.choice import STAGES, AnnotatorChoice, Model
 from classla_web.text.normalize import normalize
 
 if TYPE_CHECKING:
-    from classla_web.models.stock import Sentences, Word
+    from classla_web.nlp.stock import Sentences, Word
 
 Result = TypeVar("Result")
 
@@ -80,7 +80,7 @@ def verify_models(
 
 
 def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: str) -> Comparison:
-    from classla_web.models.stock import stock_annotator
+    from classla_web.nlp.stock import stock_annotator
 
     tokeniser, annotator = load_tokeniser(choice), official_annotator(choice, annotator_networks(choice, device))
     stock = stock_annotator(choice, device)
@@ -114,7 +114,7 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
 
 
 def _sentences(annotation: Annotation) -> "Sentences":
-    from classla_web.models.stock import Word
+    from classla_web.nlp.stock import Word
 
     words = [Word(annotation.analyses[number]) for number in annotation.analysis_ids.tolist()]
     if annotation.heads is not None:
@@ -135,7 +135,7 @@ def _by_place(sentences: "Sentences") -> tuple[set[tuple[int, int]], dict[tuple[
 
 
 def _compare_classifier(attribute: str, model: Model, texts: list[str], device: str) -> Comparison:
-    from classla_web.models.stock import stock_network
+    from classla_web.nlp.stock import stock_network
 
     classifier = official_classifier(attribute, model, classifier_network(model, device))
 
@@ -162,7 +162,7 @@ def _warm_up(texts: list[str], device: str) -> list[str]:
 
 
 def _timed(device: str, function: Callable[[Any], Result], work: object, warm_up: object) -> tuple[Result, float]:
-    from classla_web.models.running import one_thread
+    from classla_web.store.running import one_thread
 
     clock = time.process_time if device == "cpu" else time.perf_counter
     with one_thread():

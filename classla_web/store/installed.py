@@ -19,11 +19,11 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from classla_web.errors import ClasslaWebError, writing
-from classla_web.models.choice import Choice, Model, cache_folder, store_folder
-from classla_web.models.lock import BUNDLED, Pin, checksum, official_pins, pinned_models
 from classla_web.run.executor import Pool
 from classla_web.run.workers import WorkerLost
 from classla_web.settings import Settings
+from classla_web.store.choice import Choice, Model, cache_folder, store_folder
+from classla_web.store.lock import BUNDLED, Pin, checksum, official_pins, pinned_models
 
 # In a fetched folder: its pin, and what arrived. No checksums are published for these models as a whole.
 RECORD = "fetched.json"

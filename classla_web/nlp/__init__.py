@@ -1,0 +1,1 @@
+"""Chooses, loads and serves the annotators and classifiers, and scores them."""
