@@ -53,6 +53,7 @@ class Settings:
     genre_model: NameOrPath | None = None
     topic_model: NameOrPath | None = None
     annotator_type: Literal["standard", "nonstandard", "web", "spoken"] | None = None
+    keep_boilerplate: Switch = False
     min_words: Count = 75
     min_paragraph_chars: Count = 70
     drop_duplicates: Switch = True

@@ -82,7 +82,7 @@ def _settings(corpus: Corpus, options: Mapping[str, Any]) -> Settings:
     given = {key: value for key, value in options.items() if value is not None}
     if fixed := sorted(given.keys() - {*_OF_THE_CRAWL, *_MODEL_PLACES}):
         raise SettingsError(f"add takes no {fixed[0]!r}: a crawl joins under the corpus's own settings. Drop it.")
-    own = dict(corpus.manifest["settings"])
+    own = {"keep_boilerplate": True, **corpus.manifest["settings"]}  # earlier releases kept it
     own["fields"] = dict(own.get("fields", ()))
     for key in _MODEL_PLACES:
         if key not in given and str(own.get(key)).startswith(ELIDED):

@@ -31,6 +31,7 @@ _reading = options.together(
 @click.option("--to", metavar="LIST", help=f"From {', '.join(FORMAT_NAMES)}.  [default: {','.join(Settings.to)}]")
 @click.option("--config", metavar="FILE", help="A TOML file of settings. Options win over it.")
 @click.option("--limit", type=int, metavar="N", help="A trial: build N documents and estimate the whole.")
+@click.option("--keep-boilerplate", is_flag=True, default=None, help="Keep cookie notices, menus, teasers and such.")
 @click.option("--min-words", type=int, metavar="N", help=f"Drop shorter texts.  [default: {Settings.min_words}]")
 @click.option("--drop-duplicates/--keep-duplicates", default=None, help="Of texts.  [default: drop]")
 @click.option("--drop-repeated-paragraphs", is_flag=True, default=None, help="Drop paragraphs seen before.")
