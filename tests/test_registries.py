@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from format_samples import CATS, render
 
+from classla_web import validate
 from classla_web.formats.schema import schema_for
 from classla_web.labels import GENRES
 from classla_web.languages import LANGUAGES
-from classla_web.validate import validate
 
 ROOT = Path(__file__).parent.parent
 REGISTRIES = ROOT / "registry"

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from format_samples import CATS, SOFIA, hostile_texts, write_corpus
 
+from classla_web import validate
 from classla_web.errors import ClasslaWebError
-from classla_web.validate import validate
 
 SHARDS = [
     "sketch/00002.vert.gz",

@@ -1,7 +1,7 @@
 import pytest
 from vertical_cases import CWB_SCRIPT, SKETCH_REGISTRY, VERTICAL
 
-from classla_web.validate import validate
+from classla_web import validate
 
 CWB_REGISTRY = """\
 NAME ""

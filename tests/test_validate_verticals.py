@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from vertical_cases import CASES_BY_DIALECT, DECLARATIONS, VERTICAL, Case
 
+from classla_web import validate
 from classla_web.errors import ClasslaWebError
-from classla_web.validate import cwb_registry, sketch_registry, validate
+from classla_web.validate import cwb_registry, sketch_registry
 
 ODD_BYTES = b"\x80\xa0\xbf\xc0\xc1\xc2\xcc\xd0\xe0\xed\xf0\xff"
 
@@ -117,7 +118,7 @@ def test_compressed_files_whole_and_truncated(tmp_path, suffix, module):
 
 @pytest.mark.parametrize("data", [VERTICAL, gzip.compress(VERTICAL)], ids=["plain", "gzip"])
 def test_standard_input(data):
-    code = "from classla_web.validate import validate; print(validate('-', dialect='cwb').tokens)"
+    code = "from classla_web import validate; print(validate('-', dialect='cwb').tokens)"
     assert subprocess.check_output([sys.executable, "-c", code], input=data).strip() == b"6"
 
 

@@ -8,10 +8,10 @@ import click
 
 import classla_web
 from classla_web.cli import options
-from classla_web.export import SUFFIXES
+from classla_web.export.file_names import SUFFIXES
 
 if TYPE_CHECKING:
-    from classla_web.takedown import Takedown
+    from classla_web.takedown.search import Takedown
 
 _SHOWN = 10
 

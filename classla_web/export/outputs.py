@@ -14,8 +14,8 @@ from xopen import xopen
 
 from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, TAKEDOWNS
 from classla_web.errors import ClasslaWebError, SettingsError, needing_extra, writing
-from classla_web.export import UNPACKERS, FileName
 from classla_web.export.editing import Edited
+from classla_web.export.file_names import UNPACKERS, FileName
 from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of, registry
 from classla_web.formats.dialects import CWB, SKETCH
 from classla_web.formats.lines import collector_paused

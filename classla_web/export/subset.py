@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar, Unpack
 
 from classla_web.errors import ClasslaWebError, SettingsError
-from classla_web.export import SUFFIXES, WITH_ROWS, WITH_TOKENS, parse_name
 from classla_web.export.editing import Edited
+from classla_web.export.file_names import SUFFIXES, WITH_ROWS, WITH_TOKENS, parse_name
 from classla_web.export.outputs import STDOUT, Layout, Target, open_outputs
 from classla_web.export.sampling import Sample, candidates_in, draw
 from classla_web.export.selection import Filters, Names, Selection, label_in, require, selection_of, split_names
