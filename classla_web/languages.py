@@ -22,6 +22,10 @@ class Language:
         return self.labels == _HBS
 
     @property
+    def has_two_scripts(self) -> bool:
+        return self.is_serbo_croatian and self.code != "hr"
+
+    @property
     def has_carons(self) -> bool:
         return self.is_serbo_croatian or self.code == "sl"
 
@@ -49,6 +53,7 @@ LANGUAGES = {
         Language("bg", "Bulgarian", _BTB, "bul български balgarski", ("Bulgarian",), "bg", "bg"),
         Language("bs", "Bosnian", _MTE, _HBS, ("Bosnian", "Serbian"), "hr", "hbs"),
         Language("cnr", "Montenegrin", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs"),
+        Language("hbs", "Serbo-Croatian", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs"),
         Language("hr", "Croatian", _MTE, _HBS, ("Croatian", "Serbian"), "hr", "hbs"),
         Language("mk", "Macedonian", _MTE, "mkd mac македонски makedonski", ("Macedonian",), "mk", "mk"),
         Language("sl", "Slovene", _MTE, "slv slovenian slovenščina slovenski", ("Slovenian",), "sl", "sl"),
