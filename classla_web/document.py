@@ -77,6 +77,7 @@ class Tokens:
     glued: NDArray[np.bool_]  # per token: no space follows it
     sentence_ends: NDArray[np.int64]  # per sentence: the number of tokens up to its end
     paragraph_ends: NDArray[np.int64]  # per paragraph: the number of sentences up to its end
+    multiword: "Spans | None" = None  # from a tokeniser that splits a token into words, which `forms` then holds
 
     def sentence_starts(self) -> Places:
         """Per token: the place of its sentence's first token."""
@@ -142,6 +143,10 @@ class Annotation:
     spans: dict[str, Spans] = field(default_factory=dict)
     sentences: dict[str, list[str]] = field(default_factory=dict)  # the ids and other attributes that a file gave
     unread: set[str] = field(default_factory=set)  # what its file had that no layer can hold
+
+    def __post_init__(self) -> None:
+        if self.tokens.multiword is not None:
+            self.spans = {MULTIWORD: self.tokens.multiword} | self.spans
 
     def column(self, name: str) -> Labels:
         """With no values if it lacks that layer."""

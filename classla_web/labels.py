@@ -46,6 +46,7 @@ REASONS = {
     "garbled": "garbled or binary",
     "empty": "empty",
     "language": "in another language",
+    "no_language": "no language: lists, code or markup",
     "too_short": "too few words",
     "short_paragraphs": "only short paragraphs",
     "duplicate": "a duplicate",

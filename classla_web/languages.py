@@ -1,65 +1,18 @@
-"""The languages of CLASSLA-web, one row each; and the others that jusText and Stanza both know."""
+"""The languages with a bundled pack, the others that we can identify, and what crawls call them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from classla_web.errors import SettingsError
+from classla_web.packs import CODE_PATTERN, DESCRIPTION, bundled_packs, is_pack, read_pack
+from classla_web.packs import Language as Language
 
-
-@dataclass(frozen=True)
-class Language:
-    code: str
-    name: str
-    tagset: str  # of the XPOS column: "BulTreeBank", "MULTEXT-East", or "treebank" for whichever Stanza learnt
-    labels: str  # what else crawls call it
-    stoplists: tuple[str, ...]  # its jusText stoplists
-    classla: str = ""  # whose tokeniser and official models CLASSLA-web uses for it
-    tagger: str = ""  # its compact tagger
-
-    @property
-    def is_serbo_croatian(self) -> bool:
-        return self.labels == _HBS
-
-    @property
-    def has_two_scripts(self) -> bool:
-        return self.is_serbo_croatian and self.code != "hr"
-
-    @property
-    def has_carons(self) -> bool:
-        return self.is_serbo_croatian or self.code == "sl"
-
-    @property
-    def tagger_files(self) -> tuple[str, ...]:
-        """Its network, its lemma tables and its lexicon. Bulgarian's has two sources, under different terms."""
-        lexicons = ("bg-apertium", "bg-bgoffice") if self.tagger == "bg" else (self.tagger,)
-        return f"tagger-{self.tagger}.zip", f"lemmas-{self.classla}.npz", *(f"lexicon-{n}.json.gz" for n in lexicons)
-
-    @property
-    def layers_file(self) -> str:
-        return f"layers-{self.tagger}.zip"
-
-
-_BTB, _MTE = "BulTreeBank", "MULTEXT-East"
+LANGUAGES = {code: pack.language for code, pack in bundled_packs().items()}
 # One language when paragraphs are dropped, as in MaCoCu.
 SERBO_CROATIAN = "hbs"
-_HBS = """hbs sh shr bcs bcms bhs serbo serbocroatian bos bosanski босански me montenegrin crnogorski црногорски hrv scr
-hrvatski srp scc srpski српски"""
-
-# jusText's Serbian list is Cyrillic, so each of the four has it beside a Latin one.
-LANGUAGES = {
-    language.code: language
-    for language in (
-        Language("bg", "Bulgarian", _BTB, "bul български balgarski", ("Bulgarian",), "bg", "bg"),
-        Language("bs", "Bosnian", _MTE, _HBS, ("Bosnian", "Serbian"), "hr", "hbs"),
-        Language("cnr", "Montenegrin", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs"),
-        Language("hbs", "Serbo-Croatian", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "hr", "hbs"),
-        Language("hr", "Croatian", _MTE, _HBS, ("Croatian", "Serbian"), "hr", "hbs"),
-        Language("mk", "Macedonian", _MTE, "mkd mac македонски makedonski", ("Macedonian",), "mk", "mk"),
-        Language("sl", "Slovene", _MTE, "slv slovenian slovenščina slovenski", ("Slovenian",), "sl", "sl"),
-        Language("sr", "Serbian", _MTE, _HBS, ("Serbo_Croatian", "Serbian"), "sr", "hbs"),
-    )
-}
 
 # Two-letter code, three-letter code, and the name of the jusText stoplist.
 _OTHERS = """
@@ -73,7 +26,7 @@ _OTHERS = """
     tr tur Turkish; uk ukr Ukrainian; ur urd Urdu; vi vie Vietnamese
 """
 OTHER_LANGUAGES = {
-    code: Language(code, stoplist.replace("_", " "), "treebank", long_code, (stoplist,))
+    code: Language(code, stoplist.replace("_", " "), long_code, stoplists=(stoplist,))
     for code, long_code, stoplist in map(str.split, _OTHERS.split(";"))
 }
 
@@ -88,7 +41,7 @@ _CODES = {code: code for code in _FURTHER_CODES.split()} | {
     name: code for name, _, code in (pair.partition(":") for pair in _FURTHER_LABELS.split())
 }
 _CODES |= {
-    label: SERBO_CROATIAN if language.is_serbo_croatian else language.code
+    label: language.macrolanguage or language.code
     for language in (*LANGUAGES.values(), *OTHER_LANGUAGES.values())
     for label in (language.code, language.name.lower(), *language.labels.split())
 }
@@ -103,24 +56,53 @@ def unified(label: str) -> str:
         return codes.pop() if len(codes) == 1 else ""
     name, *subtags = re.split("[-_ @.]", label)
     code = _CODES.get(label) or _CODES.get(name, "")
-    return f"{code}_lat" if code in ("bg", "mk") and {"lat", "latn", "latin"} & set(subtags) else code
+    is_cyrillic = code in LANGUAGES and LANGUAGES[code].scripts == ("Cyrillic",)
+    return f"{code}_lat" if is_cyrillic and {"lat", "latn", "latin"} & set(subtags) else code
+
+
+def _known(code_or_name: str) -> Language | None:
+    wanted = code_or_name.strip().lower()
+    known = (*LANGUAGES.values(), *OTHER_LANGUAGES.values())
+    return next((language for language in known if wanted in (language.code, language.name.lower())), None)
 
 
 def find_language(code_or_name: str) -> Language:
-    wanted = code_or_name.strip().lower()
-    for language in (*LANGUAGES.values(), *OTHER_LANGUAGES.values()):
-        if wanted in (language.code, language.name.lower()):
-            return language
+    if language := _known(code_or_name):
+        return language
     raise SettingsError(
-        f"Unknown language {code_or_name!r}. Choose one of {', '.join(LANGUAGES)}; "
-        f"or, with --annotator stanza or none, one of {', '.join(OTHER_LANGUAGES)}."
+        f"Unknown language {code_or_name!r}. Choose one of {', '.join(LANGUAGES)}; or, for word forms without tags, "
+        f"one of {', '.join(OTHER_LANGUAGES)}. For any other, train a pack and name it with --models."
     )
+
+
+def any_language(code_or_name: str) -> Language:
+    """Also for a code that we do not know, as a trained pack may have. It is then the language's name too."""
+    code = code_or_name.strip().lower().replace("-", "_")
+    if language := _known(code_or_name):
+        return language
+    if not re.fullmatch(CODE_PATTERN, code):
+        raise SettingsError(f"{code_or_name!r} is no language code. Give its two or three letters in ISO 639.")
+    return Language(code, code)
+
+
+def language_of(code: str, models: str) -> Language:
+    """That of the pack which `models` names, if it names one."""
+    return read_pack(models, code).language if is_pack(models) else find_language(code)
+
+
+def language_of_corpus(manifest: Mapping[str, Any]) -> Language:
+    """It needs no pack's folder, since the manifest has what the formats ask for."""
+    language, pin = any_language(manifest["settings"]["lang"]), manifest.get("models", {}).get(DESCRIPTION, {})
+    if pin.get("tagset", language.tagset) != language.tagset:
+        language = replace(language, tagset=pin["tagset"], parts_of_speech=())
+    return replace(language, name=pin.get("language", language.name))
 
 
 def described(label: str) -> str:
     """A paragraph's language label, with the language's name if it is known."""
-    if label in ("bg_lat", "mk_lat"):
-        return f"{LANGUAGES[label[:2]].name} in Latin letters ({label})"
-    known = LANGUAGES.get(label) or OTHER_LANGUAGES.get(label)
-    name = "Bosnian, Croatian, Montenegrin or Serbian" if label.startswith("hbs") else known and known.name
-    return f"{name} ({label})" if name else label
+    code, _, script = label.partition("_")
+    known = LANGUAGES.get(code) or OTHER_LANGUAGES.get(code)
+    if known and known.macrolanguage == code:
+        *others, last = (LANGUAGES[variety].name for variety in bundled_packs()[code].varieties)
+        return f"{', '.join(others)} or {last} ({label})"
+    return f"{known.name}{' in Latin letters' * (script == 'lat')} ({label})" if known else label

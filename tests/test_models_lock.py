@@ -4,6 +4,7 @@ import pytest
 from crawls import run, saved
 
 from classla_web.languages import LANGUAGES
+from classla_web.packs import BUNDLED_PACKS
 from classla_web.settings import load_settings
 from classla_web.store.choice import STAGES, choose
 from classla_web.store.installed import pin_of
@@ -49,4 +50,4 @@ def test_a_faulty_lock_file_is_named(tmp_path, monkeypatch, content):
 
 
 def test_the_bundled_models_stay_under_50_megabytes():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 50_000_000
+    assert sum(path.stat().st_size for path in [*BUNDLED.iterdir(), *BUNDLED_PACKS.glob("*/*")]) < 50_000_000

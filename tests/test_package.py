@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BUNDLED = "classla_web/store/bundled/"
+BUNDLED = ("classla_web/store/bundled/", "classla_web/packs/")
 OTHER_TERMS = {"Apache-2.0", "Unicode-DFS-2015"}  # of the code, and of the emoji table
 
 
@@ -24,8 +24,12 @@ def wheel(tmp_path_factory):
 
 def terms_of_bundled_files(wheel):
     pins = json.loads(wheel.read("classla_web/store/models.lock"))["compact"]
-    names = [name.removeprefix(BUNDLED) for name in wheel.namelist() if name.startswith(BUNDLED)]
-    return {name: set(pins[name]["licence"].split(" AND ")) for name in names if not name.endswith(".md")}
+    for name in wheel.namelist():
+        if name.endswith("/pack.json"):
+            pins |= json.loads(wheel.read(name))["pins"]
+    paths = [Path(name) for name in wheel.namelist() if name.startswith(BUNDLED)]
+    names = [path.name for path in paths if path.suffix not in (".md", ".py") and path.name != "pack.json"]
+    return {name: set(pins[name]["licence"].split(" AND ")) for name in names}
 
 
 def test_it_declares_the_terms_of_every_file_and_holds_their_texts(wheel):

@@ -6,6 +6,7 @@ from stock_tokenisers import ours, rejoined, stock
 from classla_web.annotate.tokenisers import compact_tokeniser, standard_tokeniser
 from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 from classla_web.languages import LANGUAGES
+from classla_web.packs import bundled_packs
 from classla_web.text.normalize import normalize
 
 WORDS = "дума Дума ДУМА beseda Beseda BESEDA iPhone eSTE a D в IV mi ov ega 中"
@@ -52,7 +53,7 @@ def test_nonstandard_sentences_are_the_stock_ones(paragraphs):
     assert ours(ReldiTokeniser("hr", nonstandard=True), paragraphs) == stock("hr", paragraphs, nonstandard=True)
 
 
-WEB = {code: compact_tokeniser(LANGUAGES[code]) for code in TOKENISERS}
+WEB = {code: compact_tokeniser(bundled_packs()[code]) for code in TOKENISERS}
 WEB_PIECES = [*PIECES, "ул", "dr", "gen", "\u0301", "\u200d", "\ufe0f", "\u20e3", "🏽", "👩", "🇭", "❤", "12"]
 WEB_TEXT = st.lists(st.sampled_from(WEB_PIECES), min_size=1, max_size=30).map("".join)
 

@@ -20,7 +20,7 @@ from classla_web.settings import DEVICES, Settings
 from classla_web.store.choice import AnnotatorChoice, Choice, Model, choose
 from classla_web.store.choice import Stage as Stage
 from classla_web.store.installed import checked, prepare
-from classla_web.store.lock import Pin, pinned_models
+from classla_web.store.lock import Pin
 
 if TYPE_CHECKING:
     from classla_web.classify.transformer import TransformerClassifier
@@ -117,7 +117,7 @@ def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -
             fetch(model, progress=True)
     choice, pins = checked(choice, settings)
     prepare(choice.models)
-    return choice, {name: pinned_models()[name] for name in choice.bundled_files} | pins
+    return choice, choice.compact_pins | pins
 
 
 @lru_cache(_KEPT_LOADED)
@@ -130,7 +130,7 @@ def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
     from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 
     if choice.kind == "compact":
-        return compact_tokeniser(choice.language)
+        return compact_tokeniser(choice.pack)
     if choice.type == "nonstandard":
         return ReldiTokeniser(choice.language.classla, nonstandard=True)
     return standard_tokeniser(choice.language)
@@ -155,7 +155,7 @@ def official_annotator(choice: AnnotatorChoice, networks: "Networks") -> Annotat
     from classla_web.annotate.official.pretagging import pretagger
 
     models = {model.kind: _prepared(model) for model in choice.models}
-    return ClasslaAnnotator(models, networks, pretagger(choice.language.classla, choice.type))
+    return ClasslaAnnotator(models, networks, pretagger(choice.language, choice.type))
 
 
 class _Delegating(NamedTuple):
@@ -194,7 +194,7 @@ def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
     if choice.kind == "compact":
         from classla_web.annotate.compact.annotator import CompactAnnotator
 
-        return CompactAnnotator(choice.language, choice.layers)
+        return CompactAnnotator(choice.pack, choice.layers)
     from classla_web.nlp.devices import granted_device
 
     if isinstance(place, str):

@@ -38,13 +38,12 @@ def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sent
         import classla
     except ModuleNotFoundError as error:
         raise ClasslaWebError(f"Comparing with stock classla needs {error.name}. Run: {INSTALL_CLASSLA}") from error
-    from classla_web.annotate.official.pretagging import uses_obeliks
 
     code = choice.language.classla
     paths = {model.kind: str(model.path) for model in choice.models}
     pretrain = paths.pop("pretrain")
     tokeniser = {
-        "library": "obeliks" if uses_obeliks(code, choice.type) else "reldi",
+        "library": choice.language.tokeniser_library(choice.type).removesuffix("-tokeniser"),
         "type": "nonstandard" if choice.type == "nonstandard" else "standard",
     }
     entries: dict[str, dict[str, str]] = {"tokenize": tokeniser} | {processor: {} for processor in paths}

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.languages import LANGUAGES, Language
+from classla_web.packs import Pack, bundled_packs
 from classla_web.settings import Settings
-from classla_web.store.lock import official_pins
+from classla_web.store.lock import Pin, official_pins, pinned_models
 
 Stage = Literal["annotate", "classify"]
 STAGES: tuple[Stage, ...] = ("annotate", "classify")
@@ -45,6 +46,10 @@ class AnnotatorChoice:
     layers: tuple[str, ...] = ()
 
     @property
+    def pack(self) -> Pack:
+        return bundled_packs()[self.language.code]
+
+    @property
     def stanza_folder(self) -> Path:
         """The one that holds resources.json."""
         model = self.models[0]
@@ -62,12 +67,12 @@ class Choice:
         return [*self.annotator.models, *(model for _, model in self.transformers)]
 
     @property
-    def bundled_files(self) -> list[str]:
-        files = ["classifier.npz"] if self.compact_attributes else []
+    def compact_pins(self) -> dict[str, Pin]:
+        pins = {"classifier.npz": pinned_models()["classifier.npz"]} if self.compact_attributes else {}
         if self.annotator.kind == "compact":
-            language = self.annotator.language
-            files += [*language.tagger_files, *[language.layers_file] * bool(self.annotator.layers)]
-        return files
+            pack = self.annotator.pack
+            pins |= {name: pack.pins[name] for name in pack.files(bool(self.annotator.layers))}
+        return pins
 
 
 def cache_folder() -> Path:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from classla_web.errors import ClasslaWebError, writing
+from classla_web.packs import bundled_packs
 from classla_web.run.executor import Pool
 from classla_web.run.workers import WorkerLost
 from classla_web.settings import Settings
@@ -41,11 +42,15 @@ class ListedModel(NamedTuple):
 
 def list_models() -> list[ListedModel]:
     """A model is listed by whether it is there. Its checksum is compared when it is used."""
-    sets = (("compact", pinned_models(), BUNDLED, "bundled"), ("official", official_pins(), store_folder(), "fetched"))
+    in_packs = {(pack.folder, name): pin for pack in bundled_packs().values() for name, pin in pack.pins.items()}
+    sets = (
+        ("compact", {(BUNDLED, name): pin for name, pin in pinned_models().items()} | in_packs, "bundled"),
+        ("official", {(store_folder(), name): pin for name, pin in official_pins().items()}, "fetched"),
+    )
     return [
         ListedModel(model_set, name, state if (folder / name).exists() else "missing", pin["licence"], pin["source"])
-        for model_set, pins, folder, state in sets
-        for name, pin in pins.items()
+        for model_set, pins, state in sets
+        for (folder, name), pin in pins.items()
     ]
 
 

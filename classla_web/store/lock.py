@@ -1,22 +1,21 @@
-"""`models.lock` pins every model file: its source, revision, checksum and licence."""
+"""`models.lock` pins the model files that are in no pack: their source, revision, checksum and licence."""
 
-import hashlib
 import json
 import os
 from functools import cache
 from pathlib import Path
 
 from classla_web.errors import ClasslaWebError
+from classla_web.packs import Pin as Pin
+from classla_web.packs import checksum as checksum
 
 LOCK_FILE = Path(__file__).with_name("models.lock")
 BUNDLED = Path(__file__).with_name("bundled")
 
-Pin = dict[str, str]
-
 
 @cache
 def pinned_models() -> dict[str, dict[str, str]]:
-    """The pins of the bundled files, by file name."""
+    """The pins of the bundled files that serve all languages, by file name."""
     pins: dict[str, dict[str, str]] = json.loads(LOCK_FILE.read_text(encoding="utf-8"))["compact"]
     return pins
 
@@ -34,11 +33,6 @@ def official_pins() -> dict[str, Pin]:
                 f"Give it the layout and the model names of {LOCK_FILE}."
             ) from error
     return pins
-
-
-def checksum(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def bundled_file(name: str) -> Path:

@@ -13,8 +13,7 @@ from classla_web.annotate.compact.spelling import tagging_spelling
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.annotate.compact.word_features import word_features
 from classla_web.document import Analysis, Annotation, Places, Tokens
-from classla_web.languages import Language
-from classla_web.store.lock import bundled_file
+from classla_web.packs import Pack
 
 CACHED_FORMS = 250_000  # past this the cache starts afresh, which keeps memory flat
 _FORMS_PER_RUN = 4096
@@ -33,14 +32,13 @@ class _Numbering(dict[str, int]):
 
 
 class CompactAnnotator:
-    def __init__(self, language: Language, layers: Collection[str] = ()) -> None:
-        tagger_file, lemmas_file, *lexicon_files = map(bundled_file, language.tagger_files)
-        self._spelling, self._is_serbian = tagging_spelling(language), language.classla == "sr"
-        self._lexicon = Lexicon(lexicon_files)
-        self._tagger = Tagger(tagger_file, language.tagset)
-        with np.load(lemmas_file) as arrays:
+    def __init__(self, pack: Pack, layers: Collection[str] = ()) -> None:
+        self._spelling, self._is_serbian = tagging_spelling(pack.spelling), bool(pack.variety)
+        self._lexicon = Lexicon(list(map(pack.path, pack.lexicons)))
+        self._tagger = Tagger(pack.path(pack.tagger), pack.language.tagset)
+        with np.load(pack.path(pack.lemmas)) as arrays:
             self._lemmatiser = Lemmatiser(LemmaTables(**arrays), self._lexicon)
-        self._layers = Layers(bundled_file(language.layers_file), layers) if layers else None
+        self._layers = Layers(pack.path(pack.layers_file), layers) if layers else None
         self._cache_lock = threading.Lock()
         self._forget(CACHED_FORMS)
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from reldi_tokeniser import tokeniser as stock
 
-from classla_web.languages import Language
+from classla_web.packs import Spelling
 from classla_web.text.alphabets import repaired, to_latin
 
 Tag = tuple[str, str, str]  # XPOS, UPOS, features
@@ -69,22 +69,24 @@ _NO_STRESS = _NO_MARKS | str.maketrans(_STRESSED)
 _NO_CYRILLIC_STRESS = _NO_MARKS | str.maketrans("ѐѝ", "еи")
 
 
-def tagging_spelling(language: Language) -> Callable[[str], str]:
+def tagging_spelling(spelling: Spelling) -> Callable[[str], str]:
     """The spelling in which a language's words are tagged and its lemmas written. The corpus keeps the original."""
-    return _in_latin if language.is_serbo_croatian else partial(_in_own_script, language.code)
+    if not spelling.unstressed:
+        return to_latin if spelling.in_latin else str
+    return _in_latin if spelling.in_latin else partial(_in_own_script, spelling)
 
 
 def _in_latin(form: str) -> str:
     return form if form.isascii() else to_latin(repaired(_unstressed(form)))
 
 
-def _in_own_script(code: str, form: str) -> str:
+def _in_own_script(spelling: Spelling, form: str) -> str:
     if form.isascii():
         return form
     form = repaired(form)
-    if code == "mk" and form.lower() in ("ѝ", "сѐ", "нѐ"):  # the accent tells these from other words
+    if spelling.kept and form.lower() in spelling.kept:
         return form
-    return "й" if code == "bg" and form in "ѝЍ" else _unstressed(form)  # BulTreeBank's spelling of the pronoun
+    return spelling.replaced.get(form) or _unstressed(form)
 
 
 def _unstressed(form: str) -> str:

@@ -13,6 +13,7 @@ from obeliks.tokenizer import parse_attribs, token_regex, unescape_xml_chars
 from reldi_tokeniser.tokeniser import ReldiTokeniser
 
 from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS
+from classla_web.packs import Language
 
 # Obeliks joins these from several tokens in the same step that tags them.
 _JOINED = re.compile(r"(?P<Xh>#[^<]+)|(?P<Xa>@[^<]+)|(?P<Xe>[:;=]+-*(?:[)($*\\/|]+|[pPDO]+)|<+3+)")
@@ -29,14 +30,10 @@ class Pretag(NamedTuple):
 Pretagger = Callable[[Sequence[str]], list[Pretag | None]]
 
 
-def uses_obeliks(language_code: str, annotator_type: str) -> bool:
-    return language_code == "sl" and annotator_type != "nonstandard"
-
-
-def pretagger(language_code: str, annotator_type: str) -> Pretagger:
-    if uses_obeliks(language_code, annotator_type):
+def pretagger(language: Language, annotator_type: str) -> Pretagger:
+    if language.tokeniser_library(annotator_type) == "obeliks":
         return lambda forms: list(map(_by_obeliks, forms))
-    reldi = ReldiTokeniser(language_code, tag=True)
+    reldi = ReldiTokeniser(language.classla, tag=True)
 
     def by_reldi(forms: Sequence[str]) -> list[Pretag | None]:
         sentences = reldi.represent_tomaz([[(form, 0, 0)] for form in forms], 0, "object")

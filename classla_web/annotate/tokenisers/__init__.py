@@ -2,12 +2,12 @@
 
 from classla_web.annotate import Tokeniser
 from classla_web.annotate.tokenisers.web import WebTokeniser
-from classla_web.languages import Language
+from classla_web.packs import Language, Pack
 
 
 def standard_tokeniser(language: Language) -> Tokeniser:
     # Each library compiles its rules on import.
-    if language.classla == "sl":
+    if language.tokeniser_library() == "obeliks":
         from classla_web.annotate.tokenisers.obeliks import ObeliksTokeniser
 
         return ObeliksTokeniser()
@@ -16,5 +16,5 @@ def standard_tokeniser(language: Language) -> Tokeniser:
     return ReldiTokeniser(language.classla)
 
 
-def compact_tokeniser(language: Language) -> Tokeniser:
-    return WebTokeniser(standard_tokeniser(language), language)
+def compact_tokeniser(pack: Pack) -> Tokeniser:
+    return WebTokeniser(standard_tokeniser(pack.language), pack)

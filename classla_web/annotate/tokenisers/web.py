@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from classla_web.annotate import Tokeniser
-from classla_web.annotate.tokenisers.abbreviations import abbreviations_of, is_ordinal_before_name
+from classla_web.annotate.tokenisers.abbreviations import OrdinalRules, abbreviations_of
 from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS
 from classla_web.document import Tokens
-from classla_web.languages import Language
+from classla_web.packs import Pack
 
 # What follows a token. The end of a paragraph is that of a sentence too.
 _SPACE, _GLUE, _SENTENCE_END, _PARAGRAPH_END = 0, 1, 2, 4
@@ -29,11 +29,11 @@ _Edit = tuple[int, int, list[str], bytes]  # the tokens from and up to, and the 
 
 
 class WebTokeniser:
-    def __init__(self, stock: Tokeniser, language: Language) -> None:
+    def __init__(self, stock: Tokeniser, pack: Pack) -> None:
         self._stock = stock
-        self._never_final, self._abbreviations = abbreviations_of(language)
+        self._never_final, self._abbreviations = abbreviations_of(pack)
         self._stems = {word[:-1] for word in self._abbreviations}
-        self._has_dotted_ordinals = language.code != "bg"
+        self._ordinals = pack.ordinals and OrdinalRules(pack.ordinals)
 
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
         texts = list(paragraphs)
@@ -76,9 +76,9 @@ class WebTokeniser:
                     continue
                 counts = first > 0 and forms[first - 1][-1].isdigit()  # 5 min. ends as a unit does
                 continues = word in self._never_final or (following[:1].isdigit() and not counts)
-            elif flag == _SENTENCE_END and word[0] in _NUMERALS and self._has_dotted_ordinals:
+            elif flag == _SENTENCE_END and word[0] in _NUMERALS and self._ordinals:
                 before = forms[max(first - 2, 0) : first] if first and flags[first - 1] < _SENTENCE_END else []
-                if not (continues := is_ordinal_before_name(before, word, following)):
+                if not (continues := self._ordinals.is_before_name(before, word, following)):
                     continue
             else:
                 continue
