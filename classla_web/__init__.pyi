@@ -27,6 +27,6 @@ from .search.keywords import Keyword as Keyword
 from .search.keywords import keywords as keywords
 from .store.fetch import fetch_models as fetch_models
 from .store.installed import list_models as list_models
-from .takedown import Takedown as Takedown
-from .takedown import takedown as takedown
-from .validate import validate as validate
+from .takedown.request import takedown as takedown
+from .takedown.search import Takedown as Takedown
+from .validate.checking import validate as validate

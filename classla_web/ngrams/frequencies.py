@@ -19,7 +19,7 @@ from classla_web.read import Crawl
 from classla_web.run.job import Tally
 from classla_web.settings import Run, take_run
 from classla_web.text.spreadsheets import header_line
-from classla_web.validate import declare
+from classla_web.validate.checking import declare
 from classla_web.validate.faults import Validation
 
 _COMMAND = "ngrams"
