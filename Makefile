@@ -24,7 +24,7 @@ demo-ja: .venv/has-ja
 	@echo
 	@echo "Counts: demo-ja-mobile/ and demo-ja-timed/   Plot: demo-ja-timed/trend.png   Its numbers: demo-ja-timed/trend.tsv"
 
-test: .venv/has-dev,ja,parquet
+test: .venv/has-dev,ja
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -57,7 +57,7 @@ test-clusters: .venv/has-dev,ray,slurm
 
 .venv-lowest/has-lowest: pyproject.toml | .venv-lowest
 	$(LOWEST_BIN)/pip install --quiet uv
-	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python --upgrade --resolution lowest-direct --editable ".[ja,parquet]"
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python --upgrade --resolution lowest-direct --editable ".[ja]"
 	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis pytest
 	@touch $@
 
