@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, compress, count, pairwise
+from itertools import accumulate, compress, count, pairwise, repeat
 from operator import attrgetter
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,9 +95,14 @@ class Analysis(NamedTuple):
     feats: str
 
 
-class Word(Analysis):
-    """A token in its sentence. Where a layer is missing, its fields are None."""
+class Word(NamedTuple):
+    """A word in its sentence: its analysis, and the layers, which are None where they are missing."""
 
+    form: str
+    lemma: str = NO_VALUE
+    xpos: str = NO_VALUE
+    upos: str = NO_VALUE
+    feats: str = NO_VALUE
     head: int | None = None  # the number of its head in the sentence, from 1; 0 for the root
     deprel: str | None = None
     entity: str | None = None  # such as B-PER, I-PER or O
@@ -152,21 +157,22 @@ class Annotation:
         """With no values if it lacks that layer."""
         return self.columns.get(name) or Labels([NO_VALUE], np.zeros(len(self.analysis_ids), np.intp))
 
+    def word_columns(self) -> list[Iterable[Any]]:
+        """Each field of `Word`, with a value for each token."""
+        size = len(self.analysis_ids)
+        analyses = np.array(self.analyses, object).reshape(-1, len(Analysis._fields))
+        heads = None if self.heads is None else np.where(self.heads == NO_HEAD, np.array(None), self.heads).tolist()
+        relations = self.columns[DEPREL].per_token() if DEPREL in self.columns else None
+        entities = entity_tags(self.spans[NAME], size).per_token() if NAME in self.spans else None
+        layers = [layer or repeat(None, size) for layer in (heads, relations, entities)]
+        return [*analyses.T.take(self.analysis_ids, axis=1).tolist(), *layers]
+
     def sentences_of_words(self) -> list[list[Word]]:
-        ids = self.analysis_ids.tolist()
-        layers: dict[str, Sequence[object]] = {}
-        if self.heads is not None:
-            layers["head"] = [None if head == NO_HEAD else head for head in self.heads.tolist()]
-        if DEPREL in self.columns:
-            layers["deprel"] = self.columns[DEPREL].per_token()
-        if NAME in self.spans:
-            layers["entity"] = entity_tags(self.spans[NAME], len(ids)).per_token()
-        if layers:
-            words = [Word._make(self.analyses[number]) for number in ids]
-            for word, *values in zip(words, *layers.values(), strict=True):
-                vars(word).update(zip(layers, values, strict=True))
+        if self.heads is None and DEPREL not in self.columns and NAME not in self.spans:
+            distinct = [Word(*analysis) for analysis in self.analyses]
+            words = list(map(distinct.__getitem__, self.analysis_ids.tolist()))
         else:
-            words = list(map(list(map(Word._make, self.analyses)).__getitem__, ids))
+            words = list(map(Word._make, zip(*self.word_columns(), strict=True)))
         return [words[start:end] for start, end in pairwise([0, *self.tokens.sentence_ends.tolist()])]
 
     def with_layers_of(self, earlier: "Annotation") -> "Annotation":

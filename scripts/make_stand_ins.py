@@ -16,8 +16,9 @@ from itertools import islice
 from pathlib import Path
 
 from classla_web.labels import GENRES, TOPICS
+from classla_web.nlp.choice import choose
 from classla_web.settings import load_settings
-from classla_web.store.choice import Model, choose
+from classla_web.store.installed import Model
 
 # Rows: of Sloleks' 365,000 lemmas, of hrLex, and of the Bulgarian lexicons.
 LEXICON_ROWS = {"sl": 9_000_000, "hr": 6_400_000, "bg": 2_500_000}

@@ -3,7 +3,7 @@
 import pytest
 from crawls import EXAMPLE, run
 
-from classla_web.store import installed
+from classla_web.nlp import preparing
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def test_missing_weights_stop_the_build_with_the_command_that_fetches_them(tmp_p
 
 
 def test_a_missing_extra_is_named_in_the_same_message(tmp_path, monkeypatch):
-    monkeypatch.setattr(installed, "find_spec", lambda library: None)
+    monkeypatch.setattr(preparing, "find_spec", lambda library: None)
     message = refusal(tmp_path, "--lang", "bg", "--models", "official")
     assert "need torch, marisa_trie, transformers" in message
     assert message.index('pip install ".[official]"') < message.index("models fetch")

@@ -4,9 +4,9 @@ import pytest
 from crawls import run, saved
 
 from classla_web.languages import LANGUAGES
+from classla_web.nlp.choice import STAGES, choose
 from classla_web.packs import BUNDLED_PACKS
 from classla_web.settings import load_settings
-from classla_web.store.choice import STAGES, choose
 from classla_web.store.installed import pin_of
 from classla_web.store.lock import BUNDLED, official_pins
 

@@ -70,7 +70,7 @@ def fetch(**given: Any) -> None:
 
     They go to the folder that CLASSLA_WEB_MODELS names, by default ~/.cache/classla-web.
     """
-    from classla_web.store.fetch import fetch_models
+    from classla_web.nlp.preparing import fetch_models
 
     for path in fetch_models(**given, progress=True):
         click.echo(path)

@@ -15,11 +15,12 @@ from classla_web.classify import GENERATED, Classifier
 from classla_web.classify.combined import CombinedClassifier
 from classla_web.document import Annotation, Tokens
 from classla_web.errors import SettingsError
+from classla_web.nlp.choice import AnnotatorChoice, Choice, choose
+from classla_web.nlp.choice import Stage as Stage
+from classla_web.nlp.preparing import checked, prepare
 from classla_web.run.executor import worker_count
 from classla_web.settings import DEVICES, Settings
-from classla_web.store.choice import AnnotatorChoice, Choice, Model, choose
-from classla_web.store.choice import Stage as Stage
-from classla_web.store.installed import checked, prepare
+from classla_web.store.installed import Model
 from classla_web.store.lock import Pin
 
 if TYPE_CHECKING:

@@ -4,25 +4,19 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from classla_web.classify.transformer import TransformerClassifier, load_tokeniser, load_transformer
-from classla_web.document import Analysis, Labels, entity_spans, entity_tags
+from classla_web.document import Labels, Word, entity_spans, entity_tags
 from classla_web.errors import ClasslaWebError
-from classla_web.store.choice import AnnotatorChoice
+from classla_web.nlp.choice import AnnotatorChoice
 
 # Its own requirements would replace torch with a release too old for today's GPUs. It runs on current ones.
 INSTALL_CLASSLA = "pip install --no-deps classla==2.2.3"
-
-
-class Word(NamedTuple):
-    analysis: Analysis
-    arc: tuple[int, str] | None = None
-    entity: str | None = None
 
 
 Sentences = list[list[Word]]
@@ -64,8 +58,13 @@ def _classla(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sent
             entities = entity_tags(entity_spans(tags, np.array([len(entities)])), len(entities)).per_token()
         return [
             Word(
-                Analysis(w.text, *(value or "_" for value in (w.lemma, w.xpos, w.upos, w.feats))),
-                (w.head, w.deprel) if "depparse" in paths else None,
+                w.text,
+                w.lemma or "_",
+                w.xpos or "_",
+                w.upos or "_",
+                w.feats or "_",
+                w.head if "depparse" in paths else None,
+                w.deprel if "depparse" in paths else None,
                 entity,
             )
             for w, entity in zip(sentence.words, entities, strict=True)
@@ -79,7 +78,7 @@ def _stanza(choice: AnnotatorChoice, device: str) -> Callable[[list[str]], Sente
 
     pipeline = stanza_pipeline(choice.stanza_folder, choice.language.code, "tokenize,pos,lemma", torch.device(device))
     return lambda paragraphs: [
-        [Word(joined_analysis(token.text, token.words)) for token in sentence.tokens]
+        [Word(*joined_analysis(token.text, token.words)) for token in sentence.tokens]
         for sentence in pipeline("\n\n".join(paragraphs)).sentences
     ]
 

@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice, pairwise, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 from classla_web.classify import Predictions
-from classla_web.document import DEPREL, NAME, Annotation, entity_tags
+from classla_web.document import Annotation, Word
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.labels import MIX
+from classla_web.nlp.choice import STAGES, AnnotatorChoice
 from classla_web.nlp.devices import first_device
 from classla_web.nlp.serving import (
     annotator_networks,
@@ -22,15 +23,13 @@ from classla_web.nlp.serving import (
 from classla_web.read import Inputs, read_documents
 from classla_web.run.executor import BATCH_CHARS, batches
 from classla_web.settings import ModelOptions, load_settings
-from classla_web.store.choice import STAGES, AnnotatorChoice, Model
+from classla_web.store.installed import Model
 from classla_web.text.normalize import normalize
-
-if TYPE_CHECKING:
-    from classla_web.nlp.stock import Sentences, Word
 
 Result = TypeVar("Result")
 
 DEFAULT_TEXTS = 16
+_COMPARED = {"tags and lemmas": slice(5), "heads and relations": slice(5, 7), "entity tags": slice(7, 8)}  # of a Word
 TOLERATED_TAGS, TOLERATED_LABELS = 0.0001, 0.005  # the share that may differ, for ties in floating point
 
 
@@ -93,7 +92,7 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
     paragraphs = [paragraph for text in texts for paragraph in text]
     warm_up = _warm_up(paragraphs, device)
     annotations, seconds = _timed(device, annotate, paragraphs, warm_up)
-    ours = [sentence for annotation in annotations for sentence in _sentences(annotation)]
+    ours = [sentence for annotation in annotations for sentence in annotation.sentences_of_words()]
     theirs, in_one_call = _timed(device, stock, paragraphs, warm_up)
     # On a CPU classla is faster in small calls, and on a GPU in large ones.
     text_by_text = _timed(device, lambda each: list(map(stock, each)), texts, [])[1] if device == "cpu" else math.inf
@@ -105,33 +104,20 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
         Agreement("sentences", len(our_sentences & their_sentences), max(len(ours), len(theirs))),
         Agreement("tokens", len(pairs), max(len(our_words), len(their_words))),
     ]
-    for place, what in enumerate(("tags and lemmas", "heads and relations", "entity tags")):
-        if pairs and pairs[0][1][place] is not None:
-            same = sum(our[place] == their[place] for our, their in pairs)
+    for what, fields in _COMPARED.items():
+        if pairs and pairs[0][1][fields.start] is not None:
+            same = sum(our[fields] == their[fields] for our, their in pairs)
             agreements.append(Agreement(what, same, len(pairs), math.ceil(TOLERATED_TAGS * len(pairs))))
     stock_rate = len(their_words) / min(in_one_call, text_by_text)
     return Comparison(choice.kind, agreements, "tokens", len(our_words) / seconds, stock_rate)
 
 
-def _sentences(annotation: Annotation) -> "Sentences":
-    from classla_web.nlp.stock import Word
-
-    words = [Word(annotation.analyses[number]) for number in annotation.analysis_ids.tolist()]
-    if annotation.heads is not None:
-        arcs = zip(annotation.heads.tolist(), annotation.columns[DEPREL].per_token(), strict=True)
-        words = [word._replace(arc=arc) for word, arc in zip(words, arcs, strict=True)]
-    if NAME in annotation.spans:
-        tags = entity_tags(annotation.spans[NAME], len(words)).per_token()
-        words = [word._replace(entity=tag) for word, tag in zip(words, tags, strict=True)]
-    return [words[start:end] for start, end in pairwise([0, *annotation.tokens.sentence_ends.tolist()])]
-
-
-def _by_place(sentences: "Sentences") -> tuple[set[tuple[int, int]], dict[tuple[int, str], "Word"]]:
+def _by_place(sentences: list[list[Word]]) -> tuple[set[tuple[int, int]], dict[tuple[int, str], Word]]:
     """The spans of the sentences, and each word by its end and form, counted in characters of forms."""
     words = [word for sentence in sentences for word in sentence]
-    ends = accumulate(len(word.analysis.form) for word in words)
-    bounds = accumulate((sum(len(word.analysis.form) for word in sentence) for sentence in sentences), initial=0)
-    return set(pairwise(bounds)), {(end, word.analysis.form): word for end, word in zip(ends, words, strict=True)}
+    ends = accumulate(len(word.form) for word in words)
+    bounds = accumulate((sum(len(word.form) for word in sentence) for sentence in sentences), initial=0)
+    return set(pairwise(bounds)), {(end, word.form): word for end, word in zip(ends, words, strict=True)}
 
 
 def _compare_classifier(attribute: str, model: Model, texts: list[str], device: str) -> Comparison:

@@ -6,20 +6,16 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Unpack
 
 from filelock import FileLock
 
 from classla_web.errors import ClasslaWebError, needing_extra
-from classla_web.settings import ModelOptions, load_settings
-from classla_web.store.choice import STAGES, Model, choose, store_folder
 from classla_web.store.installed import (
     RECORD,
-    checked,
+    Model,
     content_checksum,
-    lacking_libraries,
     pin_of,
-    prepare,
+    store_folder,
     verified_pin,
 )
 from classla_web.store.lock import Pin, checksum
@@ -27,19 +23,6 @@ from classla_web.store.lock import Pin, checksum
 _TIMEOUT_SECONDS = 60
 _SCRATCH_PREFIX = ".fetching-"
 _TOKENISER_SUFFIXES = (".json", ".txt", ".model")
-
-
-def fetch_models(lang: str, *, progress: bool = False, **options: Unpack[ModelOptions]) -> list[Path]:
-    """Fetch what a build with these options needs; by default the official models. Returns their paths."""
-    settings = load_settings(None, {"lang": lang, **options, "models": options.get("models") or "official"})
-    choice = choose(settings, STAGES)
-    if problem := lacking_libraries(choice):
-        raise ClasslaWebError(problem)
-    models = [model for model in choice.models if not model.is_own]
-    for model in models:
-        fetch(model, progress)
-    prepare(checked(choice, settings)[0].models)
-    return [model.path for model in models]
 
 
 def fetch(model: Model, progress: bool) -> None:
@@ -142,3 +125,9 @@ def _download_stanza(pin: Pin, code: str, target: Path, progress: bool) -> Pin:
 def _expect(path: Path, algorithm: str, expected: str) -> None:
     if (found := checksum(path, algorithm)) != expected:
         raise ValueError(f"the download has {algorithm} {found}, not {expected}, and was deleted.")
+
+
+def __getattr__(name: str) -> object:
+    if name != "fetch_models":  # until the package's list of public names has its new place
+        raise AttributeError(name)
+    return __import__("classla_web.nlp.preparing", fromlist=[name]).fetch_models

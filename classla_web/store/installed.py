@@ -3,27 +3,11 @@
 import hashlib
 import json
 import os
-import shlex
-import shutil
-import sys
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
-from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
-from classla_web.errors import ClasslaWebError, writing
+from classla_web.errors import ClasslaWebError
 from classla_web.packs import bundled_packs
-from classla_web.run.executor import Pool
-from classla_web.run.workers import WorkerLost
-from classla_web.settings import Settings
-from classla_web.store.choice import Choice, Model, cache_folder, store_folder
 from classla_web.store.lock import BUNDLED, Pin, checksum, official_pins, pinned_models
 
 # In a fetched folder: its pin, and what arrived. No checksums are published for these models as a whole.
@@ -32,12 +16,37 @@ _PREPARED = "prepared"
 _PREPARED_LAYOUT = 1  # a new number has every model prepared again
 
 
+class Model(NamedTuple):
+    """A file or folder of weights outside the package."""
+
+    name: str  # its place in the store
+    path: Path
+    is_own: bool = False  # the user named its folder, so nothing pins it
+    prepared: Path = Path()  # named by its checksum, so known once it has been checked
+
+    @property
+    def kind(self) -> str:
+        """classifier, stanza, or the processor of CLASSLA-Stanza that it is for."""
+        if self.name.startswith("stanza/"):
+            return "stanza"
+        return self.path.parent.name if self.name.endswith(".pt") and not self.name.startswith("hub/") else "classifier"
+
+
 class ListedModel(NamedTuple):
     model_set: str
     name: str
     state: str  # bundled, fetched or missing
     licence: str
     source: str
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "classla-web").expanduser().absolute()
+
+
+def store_folder() -> Path:
+    """Where `models fetch` keeps the models."""
+    return Path(os.environ.get("CLASSLA_WEB_MODELS") or cache_folder()).expanduser().absolute()
 
 
 def list_models() -> list[ListedModel]:
@@ -87,105 +96,9 @@ def verified_pin(model: Model) -> Pin | None:
         raise ClasslaWebError(f"{error.filename}: {error.strerror}. Make the model readable.") from error
 
 
-def lacking_libraries(choice: Choice) -> str:
-    """What to tell the user, if anything."""
-    needed = {"official": ["torch", "marisa_trie"] if choice.models else []}
-    needed["official"] += ["transformers"] if choice.transformers else []
-    needed["stanza"] = ["stanza"] if choice.annotator.kind == "stanza" else []
-    missing = {extra: [name for name in names if find_spec(name) is None] for extra, names in needed.items()}
-    libraries, extras = ", ".join(chain(*missing.values())), ",".join(filter(missing.get, missing))
-    return libraries and f'These models need {libraries}. In classla-web\'s folder, run: pip install ".[{extras}]"'
-
-
-def checked(choice: Choice, settings: Settings) -> tuple[Choice, dict[str, Pin]]:
-    """The choice with its models' checksums, and their pins; or one error with all that stands in the way."""
-    with ThreadPoolExecutor() as threads:
-        pins = dict(zip(choice.models, threads.map(verified_pin, choice.models), strict=True))
-    faulty = [model for model, pin in pins.items() if pin is None]
-    problems = [libraries] if (libraries := lacking_libraries(choice)) else []
-    if lacking := [str(model.path) for model in faulty if model.is_own]:
-        problems.append(
-            f"The folder of models lacks {', '.join(lacking)}. Add that, or choose another model "
-            "with --annotator, --annotator-type, --genre-model or --topic-model."
-        )
-    if unfetched := [model for model in faulty if not model.is_own]:
-        states = (f"{m.name} ({'differs from its pin' if m.path.exists() else 'missing'})" for m in unfetched)
-        problems.append(
-            f"Models must be fetched first: {', '.join(states)}. With a network, run: {_fetch_command(settings)}"
-        )
-    if problems:
-        raise ClasslaWebError("\n".join(problems))
-    found = {model.name: pin for model, pin in pins.items() if pin}
-
-    def known(model: Model) -> Model:
-        return model._replace(prepared=_prepared_folder(model, found[model.name]))
-
-    annotator = replace(choice.annotator, models=tuple(map(known, choice.annotator.models)))
-    transformers = tuple((attribute, known(model)) for attribute, model in choice.transformers)
-    return replace(choice, annotator=annotator, transformers=transformers), found
-
-
-def _fetch_command(settings: Settings) -> str:
-    options = {
-        "lang": settings.lang,
-        "models": None if settings.models == "official" else settings.models,
-        "annotator": settings.annotator,
-        "annotator-type": settings.annotator_type,
-        "layers": ",".join(settings.layers),
-        "genre-model": settings.genre_model,
-        "topic-model": settings.topic_model,
-    }
-    given = [word for option, value in options.items() if value for word in (f"--{option}", value)]
-    return shlex.join(["classla-web", "models", "fetch", *given])
-
-
-def _prepared_folder(model: Model, pin: Pin) -> Path:
+def prepared_folder(model: Model, pin: Pin) -> Path:
     """In the store; or in the user's cache, if the store is read-only and lacks it."""
     digest = pin.get("md5") or pin["sha256"]
     name, store = f"{model.kind}-{digest[:32]}-{_PREPARED_LAYOUT}", store_folder()
     is_read_only = store.exists() and not os.access(store, os.W_OK)
     return (cache_folder() if is_read_only and not (store / _PREPARED / name).exists() else store) / _PREPARED / name
-
-
-def prepare(models: Iterable[Model]) -> None:
-    """Makes the prepared forms that are missing, in a process that takes the gigabytes that this needs with it."""
-    missing = [model for model in models if model.kind != "stanza" and not model.prepared.exists()]
-    if not missing:
-        return
-    from classla_web.run.workers.local import LocalWorker
-
-    print(f"Preparing {', '.join(model.name for model in missing)}, once. It may take a minute.", file=sys.stderr)
-    with closing(Pool(LocalWorker, 1)) as pool:
-        try:
-            list(pool.in_order(lambda model: pool.run(partial(_prepare, model)), missing))
-        except WorkerLost as error:
-            raise ClasslaWebError(
-                f"Preparing the models failed: {error}. It needs up to 6 GB of memory, once. "
-                "Free that, or run `models fetch` on a larger machine that sees the same store."
-            ) from error
-
-
-def _prepare(model: Model) -> None:
-    from classla_web.annotate.official import checkpoints
-    from classla_web.classify import transformer
-
-    folder = model.prepared
-    draft = folder.with_name(f".{folder.name}")
-    with writing(folder.parent):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f".{folder.name}.lock")):
-            if folder.exists():  # another process held the lock to make it
-                return
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            try:
-                if model.kind == "classifier":
-                    transformer.prepare(model.path, draft)
-                else:
-                    checkpoints.prepare(model.kind, model.path, draft)
-                for path in draft.iterdir():
-                    with path.open("r+b") as file:
-                        os.fsync(file)
-                draft.rename(folder)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)

@@ -2,16 +2,8 @@
 
 import random
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
-
-class Word(NamedTuple):
-    form: str
-    lemma: str
-    upos: str
-    xpos: str
-    feats: str = "_"
-
+from classla_web.document import Word
 
 Sentence = list[Word]
 
@@ -30,32 +22,32 @@ def croatian_sentence(rng: random.Random) -> Sentence:
         stem = rng.choice([*_CROATIAN_NOUNS, *[invented] * 8])
         number, ending = rng.choice([("Sing", singular), ("Plur", plural)])
         xpos = f"Ncf{number[0].lower()}{case[0].lower()}"
-        return Word(stem + ending, f"{stem}a", "NOUN", xpos, f"Case={case}|Gender=Fem|Number={number}")
+        return Word(stem + ending, f"{stem}a", xpos, "NOUN", f"Case={case}|Gender=Fem|Number={number}")
 
     def clause() -> Sentence:
         stem = rng.choice(_CROATIAN_VERBS)
-        verb = Word(f"{stem}a", f"{stem}ati", "VERB", "Vmr3s", "Mood=Ind|Person=3")
-        place = [Word("u", "u", "ADP", "Sl", "Case=Loc"), noun("Loc", "i", "ama")]
+        verb = Word(f"{stem}a", f"{stem}ati", "Vmr3s", "VERB", "Mood=Ind|Person=3")
+        place = [Word("u", "u", "Sl", "ADP", "Case=Loc"), noun("Loc", "i", "ama")]
         return [noun("Nom", "a", "e"), verb, noun("Acc", "u", "e"), *rng.choice([[], place])]
 
-    link = rng.choice([Word("i", "i", "CCONJ", "Cc"), Word(",", ",", "PUNCT", "Z")])
+    link = rng.choice([Word("i", "i", "Cc", "CCONJ"), Word(",", ",", "Z", "PUNCT")])
     return _finished(clause() + rng.choice([[], [link, *clause()]]), "Z")
 
 
 def catalan_sentence(rng: random.Random) -> Sentence:
     def phrase() -> Sentence:
         noun = rng.choice(_CATALAN_NOUNS)
-        article = Word("el", "el", "DET", "da0ms0", "Definite=Def|Gender=Masc")
-        return [article, Word(noun, noun, "NOUN", "ncms000", "Gender=Masc|Number=Sing")]
+        article = Word("el", "el", "da0ms0", "DET", "Definite=Def|Gender=Masc")
+        return [article, Word(noun, noun, "ncms000", "NOUN", "Gender=Masc|Number=Sing")]
 
     stem = rng.choice(_CATALAN_VERBS)
-    verb = Word(f"{stem}a", f"{stem}ar", "VERB", "vmip3s0", "Mood=Ind|Person=3")
-    owner = [Word("de", "de", "ADP", "sps00", "AdpType=Prep"), *phrase()]
+    verb = Word(f"{stem}a", f"{stem}ar", "vmip3s0", "VERB", "Mood=Ind|Person=3")
+    owner = [Word("de", "de", "sps00", "ADP", "AdpType=Prep"), *phrase()]
     return _finished([*phrase(), verb, *phrase(), *rng.choice([[], owner])], "fp")
 
 
 def _finished(words: Sentence, stop_tag: str) -> Sentence:
-    return [words[0]._replace(form=words[0].form.title()), *words[1:], Word(".", ".", "PUNCT", stop_tag)]
+    return [words[0]._replace(form=words[0].form.title()), *words[1:], Word(".", ".", stop_tag, "PUNCT")]
 
 
 def treebank(make_sentence: Callable[[random.Random], Sentence], size: int, seed: int) -> list[Sentence]:
@@ -78,6 +70,9 @@ def as_conllu(sentences: Iterable[Sentence]) -> str:
             if contraction := CONTRACTIONS.get(tuple(w.form for w in sentence[number - 1 : number + 1])):
                 lines.append(f"{number}-{number + 1}\t{contraction}" + "\t_" * 8)
             # The trainers' scorers want a tree, so each word depends on the one before it.
-            lines.append("\t".join([str(number), *word, str(number - 1), "dep" if number > 1 else "root", "_", "_"]))
+            tags = word.lemma, word.upos, word.xpos, word.feats
+            lines.append(
+                "\t".join([str(number), word.form, *tags, str(number - 1), "dep" if number > 1 else "root", "_", "_"])
+            )
         lines.append("")
     return "\n".join(lines) + "\n"

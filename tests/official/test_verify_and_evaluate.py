@@ -1,6 +1,6 @@
 import pytest
 from crawls import run, saved
-from stand_ins.toy_treebanks import Word, as_conllu, catalan_sentence, croatian_sentence
+from stand_ins.toy_treebanks import as_conllu, catalan_sentence, croatian_sentence
 from toy_texts import crawl, jsonl, paragraph
 
 import classla_web
@@ -30,8 +30,7 @@ def test_verify_prints_agreement_and_fails_when_there_is_too_little(models, tmp_
 
 
 def test_evaluate_counts_the_errors_in_a_treebank(models, tmp_path):
-    annotated = classla_web.annotate_text(paragraph(0, 20), "hr", models=models)
-    sentences = [[Word(**word._asdict()) for word in sentence] for sentence in annotated]
+    sentences = classla_web.annotate_text(paragraph(0, 20), "hr", models=models)
     words = sum(map(len, sentences))
     for sentence in sentences:
         sentence[1] = sentence[1]._replace(lemma="wrong")

@@ -6,7 +6,7 @@ Its words are tagged apart, and their lemmas and tags are joined with +.
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ _LONGEST_WORD = 200  # it pads every word of a batch to the longest; a longer on
 
 @dataclass(slots=True)
 class ExpandedTokens(Tokens):
-    words: dict[int, list[str]]  # by token: the words that it stands for, where they differ from it
+    words: dict[int, list[str]] = field(kw_only=True)  # by token: its words, where they differ from it
 
 
 def stanza_pipeline(folder: Path, code: str, processors: str, device: torch.device, **options: Any) -> Any:
@@ -64,7 +64,7 @@ class StanzaTokeniser:
                 sentence_ends.append(len(forms))
             paragraph_ends.append(len(sentence_ends))
         ends = np.array(sentence_ends, np.int64), np.array(paragraph_ends, np.int64)
-        return ExpandedTokens(forms, np.array(glued, np.bool_), *ends, words)
+        return ExpandedTokens(forms, np.array(glued, np.bool_), *ends, words=words)
 
 
 class StanzaAnnotator:

@@ -12,10 +12,10 @@ from pathlib import Path
 import justext
 import prevert
 
+from classla_web.nlp.choice import STAGES
 from classla_web.nlp.serving import checked_choice, official_classifier
 from classla_web.nlp.stock import stock_annotator, stock_network
 from classla_web.settings import load_settings
-from classla_web.store.choice import STAGES
 
 crawl, models, output = sys.argv[1:]
 settings = load_settings(None, {"lang": "bg", "models": models, "topic_model": "none"})

@@ -1,40 +1,23 @@
 """Which models the settings ask for, and where each is on disk."""
 
-import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.languages import LANGUAGES, Language
-from classla_web.packs import Pack, bundled_packs
+from classla_web.packs import MODEL_SETS, Pack, bundled_packs
 from classla_web.settings import Settings
+from classla_web.store.installed import Model, store_folder
 from classla_web.store.lock import Pin, official_pins, pinned_models
 
 Stage = Literal["annotate", "classify"]
 STAGES: tuple[Stage, ...] = ("annotate", "classify")
 
-_MODEL_SETS = ("compact", "official")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-
-
-class Model(NamedTuple):
-    """A file or folder of weights outside the package."""
-
-    name: str  # its place in the store
-    path: Path
-    is_own: bool = False  # the user named its folder, so nothing pins it
-    prepared: Path = Path()  # named by its checksum, so known once it has been checked
-
-    @property
-    def kind(self) -> str:
-        """classifier, stanza, or the processor of CLASSLA-Stanza that it is for."""
-        if self.name.startswith("stanza/"):
-            return "stanza"
-        return self.path.parent.name if self.name.endswith(".pt") and not self.name.startswith("hub/") else "classifier"
 
 
 @dataclass(frozen=True)
@@ -75,17 +58,8 @@ class Choice:
         return pins
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "classla-web").expanduser().absolute()
-
-
-def store_folder() -> Path:
-    """Where `models fetch` keeps the models."""
-    return Path(os.environ.get("CLASSLA_WEB_MODELS") or cache_folder()).expanduser().absolute()
-
-
 def choose(settings: Settings, stages: Collection[Stage]) -> Choice:
-    own = None if settings.models in _MODEL_SETS else Path(settings.models).expanduser().absolute()
+    own = None if settings.models in MODEL_SETS else Path(settings.models).expanduser().absolute()
     if own and not own.is_dir():
         raise SettingsError(f"models cannot be {settings.models!r}. Give compact, official or a folder.")
     annotator = _annotator(settings, own) if "annotate" in stages else AnnotatorChoice("none", settings.language)
