@@ -16,6 +16,7 @@ from .nlp.annotating import annotate_text as annotate_text
 from .nlp.classifying import classify_file as classify_file
 from .nlp.classifying import classify_texts as classify_texts
 from .nlp.evaluate import evaluate_models as evaluate_models
+from .nlp.preparing import fetch_models as fetch_models
 from .nlp.verify import verify_models as verify_models
 from .read import read_documents as read_documents
 from .report.page import write_report as write_report
@@ -25,7 +26,6 @@ from .search import count_hits as count_hits
 from .search import search as search
 from .search.keywords import Keyword as Keyword
 from .search.keywords import keywords as keywords
-from .store.fetch import fetch_models as fetch_models
 from .store.installed import list_models as list_models
 from .takedown.request import takedown as takedown
 from .takedown.search import Takedown as Takedown
