@@ -149,8 +149,8 @@ def _recounted(corpus: Corpus) -> tuple[Tally, int, str]:
             name, _, digits = listing.attributes[ID].rpartition(".")
             if name == corpus.name and digits.isdecimal() and last < int(digits) < _MOST_NUMBER:
                 last = int(digits)
-    total.totals.update(documents=counts.documents, repeated_paragraphs=counts.repeated_paragraphs)
-    total.tables["foreign_paragraphs"].update(counts.foreign_paragraphs)
+    total.totals["documents"] = counts.documents
+    counts.add_dropped_paragraphs_to(total)
     total.samples = gathering.read_data(corpus.path).samples
     return total, last + 1, next(name for name in map(str, count(corpus.batches + 1)) if name not in batches)
 

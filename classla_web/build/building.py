@@ -18,6 +18,7 @@ from classla_web.clean.blocklist import Blocklist
 from classla_web.clean.fingerprints import FINGERPRINTS, fingerprint_file
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import (
+    BOILERPLATE,
     CATALOGUE,
     CORPUS_PARTS,
     FORMAT_VERSION,
@@ -207,7 +208,7 @@ def corpus_files(corpus: Corpus) -> list[Path]:
         support_files = OUTPUT_FORMATS[name].support_files(corpus.name, corpus.language, corpus.schema)
         files += [folder / name / file for file in support_files]
     for number in corpus.shards:
-        files += [corpus.shard_file(part, number) for part in (*corpus.formats, REJECTED, CATALOGUE)]
+        files += [corpus.shard_file(part, number) for part in (*corpus.formats, REJECTED, BOILERPLATE, CATALOGUE)]
         files.append(fingerprint_file(folder, number))
     return files
 

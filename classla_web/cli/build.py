@@ -86,11 +86,14 @@ def _summary(result: "BuildResult", done: str = "Built") -> str:
     repeated = [count_line(counts.repeated_paragraphs, "repeated paragraphs dropped")] * bool(
         counts.repeated_paragraphs
     )
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in counts.boilerplate.most_common())
+    boilerplate = [count_line(counts.boilerplate.total(), f"boilerplate paragraphs dropped ({kinds})")] * bool(kinds)
     sections = [
         [
             count_line(counts.documents, "documents read"),
             *(count_line(count, f"rejected: {REASONS.get(key, key)}") for key, count in counts.rejected.most_common()),
             count_line(foreign.total(), "foreign paragraphs dropped" + (f" ({languages})" if foreign else "")),
+            *boilerplate,
             *repeated,
         ],
         [count_line(counts.texts, "texts kept"), count_line(counts.paragraphs, "paragraphs"), *annotated],

@@ -11,6 +11,7 @@ import numpy as np
 from zlib_ng import gzip_ng
 
 from classla_web.corpus.manifest import (
+    BOILERPLATE,
     CATALOGUE,
     CATALOGUE_SUFFIX,
     MANIFEST,
@@ -30,12 +31,12 @@ from classla_web.formats.stored import Attributes, StoredTexts, stored_runs
 from classla_web.formats.table import VerticalTable
 from classla_web.formats.vertical import VerticalReader
 from classla_web.io.files import UTF8, Member, known_encoding, members, name_of, open_raw, readable
-from classla_web.languages import find_language
+from classla_web.languages import language_of_corpus
 
 Parsed = TypeVar("Parsed")
 
 PART_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
-PART_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
+PART_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, BOILERPLATE: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
 _MAX_SHARDS = 10**7
 _REMEDY = "Restore it or build the corpus again."
 # JSONL has the most attributes, and CoNLL-U cuts no value.
@@ -56,7 +57,7 @@ class Corpus:
             settings = self.manifest["settings"]
             self.counts = Counts.from_json(self.manifest["counts"])
             self.formats = [name for name in _BEST_FIRST if name in settings["to"]]
-            self.language = find_language(settings["lang"])
+            self.language = language_of_corpus(self.manifest)
             self.name = str(self.manifest["name"])
             self.schema = (
                 Schema.from_json(self.manifest["schema"])
@@ -143,11 +144,17 @@ class Corpus:
         """The row of each document that was left out, with its reason."""
         return (row for number in self.shards for row in self.rows(REJECTED, number))
 
+    def boilerplate(self) -> Iterator[dict[str, Any]]:
+        """The row of each paragraph that was dropped as boilerplate, with its kind."""
+        return (row for number in self.shards for row in self.rows(BOILERPLATE, number))
+
     def shard_file(self, part: str, number: int) -> Path:
-        """`part` is a format, `rejected` or `catalogue`."""
+        """`part` is a key of `PART_SUFFIXES`."""
         return shard_path(self.path, part, number, PART_SUFFIXES[part])
 
     def rows(self, part: str, number: int) -> list[dict[str, Any]]:
+        if part == BOILERPLATE and not self.shard_file(part, number).exists():  # the shard has kept its own
+            return []
         return self._parsed(part, number, msgspec.json.Decoder(dict[str, Any]).decode_lines)
 
     def listings(self, number: int) -> list[Listing]:
@@ -170,6 +177,14 @@ class Corpus:
             return parse(data)
         except ValueError as error:
             raise ClasslaWebError(f"{path}: damaged ({error}). {_REMEDY}") from error
+
+
+def write_part(folder: Path, part: str, number: int, content: bytes) -> None:
+    """One file of a shard. Its bytes depend on the content alone."""
+    from isal import igzip
+
+    (folder / part).mkdir(parents=True, exist_ok=True)
+    shard_path(folder, part, number, PART_SUFFIXES[part]).write_bytes(igzip.compress(content, 2, mtime=0))
 
 
 def _sentences(run: StoredTexts) -> Iterator[Sentence]:

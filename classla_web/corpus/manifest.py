@@ -9,6 +9,7 @@ from typing import Any, Self
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import INDEX_FOLDER
+from classla_web.io.drafts import BOILERPLATE as BOILERPLATE
 from classla_web.io.drafts import MANIFEST as MANIFEST
 from classla_web.io.drafts import REJECTED as REJECTED
 from classla_web.io.drafts import REJECTED_SUFFIX as REJECTED_SUFFIX
@@ -18,7 +19,7 @@ from classla_web.io.drafts import shard_path as shard_path
 from classla_web.run.job import Tally
 from classla_web.settings import FORMAT_NAMES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.
@@ -56,6 +57,8 @@ class Counts:
     sentences: int = 0
     tokens: int = 0
     repeated_paragraphs: int = 0  # dropped
+    boilerplate_words: int = 0  # dropped
+    boilerplate: Counter[str] = field(default_factory=Counter)  # dropped paragraphs, by kind
     rejected: Counter[str] = field(default_factory=Counter)  # documents, by reason
     foreign_paragraphs: Counter[str] = field(default_factory=Counter)  # dropped, by language
     qualities: Counter[str] = field(default_factory=Counter)  # kept paragraphs
@@ -76,6 +79,12 @@ class Counts:
         for name in vars(counts).keys() & stored.keys():
             setattr(counts, name, type(getattr(counts, name))(stored[name]))
         return counts
+
+    def add_dropped_paragraphs_to(self, tally: Tally) -> None:
+        """What the filters dropped from within texts is not known per text, so it cannot be counted again."""
+        tally.totals.update(repeated_paragraphs=self.repeated_paragraphs, boilerplate_words=self.boilerplate_words)
+        tally.tables["foreign_paragraphs"].update(self.foreign_paragraphs)
+        tally.tables["boilerplate"].update(self.boilerplate)
 
     @classmethod
     def from_tally(cls, tally: Tally) -> Self:

@@ -56,8 +56,6 @@ LEMMA, LATIN = Column("lemma", "lemma"), Column("latin", "latin")
 KNOWN_COLUMNS = {column.name: column for column in (*SIX_COLUMNS, *SYNTAX_COLUMNS, LEMMA, LATIN)}
 ENTITY_SPAN = Span(NAME, (TYPE,))
 
-_WRITTEN_IN_TWO_SCRIPTS = ("bs", "cnr", "sr")
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -147,7 +145,7 @@ DEFAULT_SCHEMA = replace(
 
 def schema_for(language: Language, extra_attributes: Sequence[str] = (), layers: Collection[str] = ()) -> Schema:
     """The schema of a new corpus. `extra_attributes` are carried over from the crawl."""
-    latin = (LATIN,) if language.code in _WRITTEN_IN_TWO_SCRIPTS else ()
+    latin = (LATIN,) if language.has_two_scripts else ()
     return replace(
         _adapted(
             DEFAULT_SCHEMA, language, [BATCH, *(name for name in extra_attributes if name not in (*DATES, BATCH))]

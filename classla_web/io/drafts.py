@@ -19,6 +19,7 @@ from classla_web.errors import ClasslaWebError, writing
 MANIFEST = "manifest.json"  # arrives last, and so marks a folder whole
 UNFINISHED = ".unfinished"
 REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
+BOILERPLATE = f"{REJECTED}/boilerplate"  # the dropped paragraphs
 
 # In the folder of unfinished work:
 RESUMABLE = "identity.json"  # while it is there, the draft is kept for the command that began it
@@ -125,7 +126,8 @@ def unchanged(folder: Path) -> Iterator[None]:
         # Whatever rewrites a shard rewrites its rejects.
         settle(folder)
         with suppress(OSError):
-            return {(file.name, file.inode(), file.stat().st_mtime_ns) for file in os.scandir(folder / REJECTED)}
+            files = (file for file in os.scandir(folder / REJECTED) if file.is_file())
+            return {(file.name, file.inode(), file.stat().st_mtime_ns) for file in files}
         return set()
 
     before = shards()
@@ -201,7 +203,7 @@ def _finish(folder: Path, root: Path, decided: Path) -> None:
     for parent in sorted({parent for name in removed for parent in name.parents[:-1]}, reverse=True):
         _remove_if_empty(folder / parent)
     (decided / _REMOVALS).unlink(missing_ok=True)
-    for name in sorted(files_in(decided), key=lambda name: name == Path(MANIFEST)):
+    for name in sorted(files_in(decided), key=lambda name: name.name == MANIFEST):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(decided / name, folder / name)  # a rename, unless a subfolder is a link to another disk
     _clear(root)

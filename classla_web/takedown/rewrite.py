@@ -1,19 +1,17 @@
 """Writes the new version of each file that a take-down changes, into a folder laid out like the corpus."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
-
-from isal import igzip
+from typing import Any
 
 from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
 from classla_web.clean.fingerprints import keep_only
-from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS, Counts
+from classla_web.corpus.corpus import Corpus, write_part
+from classla_web.corpus.manifest import BOILERPLATE, CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS, Counts
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import ID
@@ -22,17 +20,13 @@ from classla_web.report import examples, gathering
 from classla_web.report.page import add_report
 from classla_web.run.job import Tally
 from classla_web.run.progress import steps
+from classla_web.takedown.quotes import Phrases, Quotes, phrases_of
 from classla_web.takedown.search import Found, Source
 from classla_web.text.address import canonical_url, without_secrets
-from classla_web.text.alphabets import to_latin
-
-Phrase = tuple[str, ...]
 
 _MOST_THREADS = 8  # by default; each holds a shard unpacked
 _BLOCKED_ROW = {"source_id": "", "url": "", "reason": BLOCKED.reason, "detail": BLOCKED.detail}
 _HEADING = "# Taken down. `classla-web build --blocklist` reads this file.\n"
-# An example quotes a text if they share this many words in a row, or a whole paragraph or title of a few words.
-_PHRASE_WORDS, _FEWEST_WORDS = 5, 3
 
 
 def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> None:
@@ -49,72 +43,79 @@ def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, p
 def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> list[Entry]:
     """Gives the entries that keep what goes out of later builds."""
     data = gathering.read_data(corpus.path)
-    shown = {
-        phrase
-        for samples in data.samples.values()
-        for _, each in samples
-        for phrase in _phrases(examples.quoted_in(each))
-    }
-    contents, quoted = [], set[Phrase]()
     numbers = sorted(found.texts.keys() | found.rejects.keys())
     # Threads are enough: most time goes to unpacking and packing, which run outside Python's lock.
     threads = ThreadPoolExecutor(jobs or min(os.cpu_count() or 1, _MOST_THREADS))
     try:
-        rewritten = threads.map(partial(_rewrite_shard, corpus, found, shown, draft), numbers)
-        for entries, phrases in steps(rewritten, len(numbers), "Rewriting", progress):
-            contents += entries
-            quoted |= phrases
+        rewritten = threads.map(partial(_rewrite_shard, corpus, found, draft), numbers)
+        entries, phrases = zip(*steps(rewritten, len(numbers), "Rewriting", progress), strict=True)
     finally:
         threads.shutdown(cancel_futures=True)
+    traces = _Traces(found, Quotes(phrases))
+    for number in steps(corpus.shards, len(corpus.shards), "Searching the boilerplate", progress):
+        _rewrite_boilerplate(corpus, traces, draft, number)
     total, addresses = _what_stays(corpus, found)
     total.samples = data.samples
-    _remove_examples(total, found, quoted)
-    before, counts = corpus.counts, Counts.from_tally(total)
-    # What the filters dropped from within texts is history, and is not known per text.
-    counts.documents, counts.repeated_paragraphs = before.documents, before.repeated_paragraphs
-    counts.foreign_paragraphs = before.foreign_paragraphs
+    examples.remove_samples(total, traces.are_in_example)
+    total.totals["documents"] = corpus.counts.documents
+    corpus.counts.add_dropped_paragraphs_to(total)
     taken_down = corpus.manifest.get("taken_down", 0) + len(found.result.texts)
-    manifest = corpus.manifest | {"counts": counts.to_json(), "taken_down": taken_down}
+    manifest = corpus.manifest | {"counts": Counts.from_tally(total).to_json(), "taken_down": taken_down}
     write_json(draft / MANIFEST, manifest)
     add_report(draft, manifest, total)
-    return addresses + contents
+    return [*addresses, *chain.from_iterable(entries)]
 
 
-def _rewrite_shard(
-    corpus: Corpus, found: Found, shown: set[Phrase], draft: Path, number: int
-) -> tuple[list[Entry], set[Phrase]]:
-    """Gives an entry for the content of each text that goes, and the phrases of the report that they have."""
-
-    def write(part: str, content: bytes) -> None:
-        (draft / part).mkdir(exist_ok=True)
-        (draft / part / corpus.shard_file(part, number).name).write_bytes(igzip.compress(content, 2, mtime=0))
-
+def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> tuple[list[Entry], Phrases]:
+    """Gives an entry for the content of each text that goes, and their phrases."""
     texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
     rows = [_BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
-    write(REJECTED, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
-    entries, quoted = [], set[Phrase]()
+    write_part(draft, REJECTED, number, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
     listings = corpus.listings(number)
     kept = [place for place in range(len(listings)) if place not in texts]
     keep_only(corpus.path, number, {listings[place].attributes[ID] for place in kept}, draft)
+    gone: list[str] = []
     if texts:
-        write(CATALOGUE, catalogue.render([listings[place] for place in kept]))
+        write_part(draft, CATALOGUE, number, catalogue.render([listings[place] for place in kept]))
         for name in corpus.formats:
             stored = corpus.stored(name, number, len(listings))
-            write(name, b"".join([stored.texts[place] for place in kept]))
-            places = sorted(texts) if name == corpus.formats[0] else []
-            for place, text in zip(places, stored.plains(places), strict=True):
-                entries.append(entry_of_text(text, not corpus.manifest["settings"]["drop_repeated_paragraphs"]))
-                title = texts[place].attributes.get("title") or ""
-                quoted |= shown.intersection(_phrases([title, *text.split("\n")]))
-    return entries, quoted
+            write_part(draft, name, number, b"".join([stored.texts[place] for place in kept]))
+            gone = gone or stored.plains(sorted(texts))
+    entries = [entry_of_text(text, not corpus.manifest["settings"]["drop_repeated_paragraphs"]) for text in gone]
+    titles = [listing.attributes.get("title") or "" for listing in texts.values()]
+    return entries, phrases_of([*titles, *(paragraph for text in gone for paragraph in text.split("\n"))])
 
 
-def _phrases(paragraphs: Iterable[str]) -> Iterator[Phrase]:
-    for paragraph in paragraphs:
-        words = re.findall(r"\w+", to_latin(paragraph.lower()))
-        if _FEWEST_WORDS <= len(words) < _PHRASE_WORDS:
-            yield tuple(words)
-        yield from zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)
+class _Traces:
+    """Knows what stems from the documents that go, or quotes them."""
+
+    def __init__(self, found: Found, quotes: Quotes) -> None:
+        self._request, self._quotes = found.request, quotes
+        listings = [listing for texts in found.texts.values() for listing in texts.values()]
+        self._ranks = {examples.rank_of(listing.number) for listing in listings}
+        self._ids = {listing.attributes[ID] for listing in listings}
+        self._rejects = {(each.url, each.source_id) for sources in found.rejects.values() for each in sources.values()}
+        self._is_quote = lru_cache(1 << 16)(lambda text: quotes.are_in([text]))  # boilerplate repeats itself
+
+    def are_in_example(self, rank: int, example: examples.Example) -> bool:
+        return rank in self._ranks or self._is_from(example) or self._quotes.are_in(examples.quoted_in(example))
+
+    def are_in_boilerplate(self, row: dict[str, Any]) -> bool:
+        return self._is_from(row) or self._is_quote(row["text"])
+
+    def _is_from(self, row: dict[str, Any]) -> bool:
+        source = Source.of(row)
+        return (
+            source.id in self._ids
+            or ("url" in row and (source.url, source.source_id) in self._rejects)
+            or bool(self._request.matches(source.url, source.domain))
+        )
+
+
+def _rewrite_boilerplate(corpus: Corpus, traces: _Traces, draft: Path, number: int) -> None:
+    rows = corpus.rows(BOILERPLATE, number)
+    if len(kept := [row for row in rows if not traces.are_in_boilerplate(row)]) < len(rows):
+        write_part(draft, BOILERPLATE, number, render_rows(kept))
 
 
 def _what_stays(corpus: Corpus, found: Found) -> tuple[Tally, list[Entry]]:
@@ -135,21 +136,3 @@ def _what_stays(corpus: Corpus, found: Found) -> tuple[Tally, list[Entry]]:
             if listing.attributes["domain"] in domains:
                 addresses.pop(("url", canonical_url(listing.attributes["url"])), None)
     return total, list(addresses.values())
-
-
-def _remove_examples(total: Tally, found: Found, quoted: set[Phrase]) -> None:
-    listings = [listing for texts in found.texts.values() for listing in texts.values()]
-    ranks, ids = {examples.rank_of(each.number) for each in listings}, {each.attributes[ID] for each in listings}
-    rejects = {(source.url, source.source_id) for sources in found.rejects.values() for source in sources.values()}
-
-    def goes(rank: int, example: examples.Example) -> bool:
-        source = Source.of(example)
-        return (
-            rank in ranks
-            or source.id in ids
-            or ("url" in example and not source.id and (source.url, source.source_id) in rejects)
-            or bool(found.request.matches(source.url, source.domain))
-            or not quoted.isdisjoint(_phrases(examples.quoted_in(example)))
-        )
-
-    examples.remove_samples(total, goes)
