@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from html import escape, unescape
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import classla_web
@@ -23,7 +24,9 @@ from classla_web.text.normalize import normalize
 
 LANGUAGES = ("bg", "bs", "hr", "mk", "sl", "sr")
 LEGACY = {"Latin": ("windows-1250", "iso-8859-2"), "Cyrillic": ("windows-1251", "iso-8859-5")}
-SOUND, WRONG_LABEL, NO_LABEL, STRAY, RESAVED = "right label", "wrong label", "no label", "stray byte", "saved garbled"
+SOUND, WRONG_LABEL, NO_LABEL, RESAVED = "right label", "wrong label", "no label", "saved garbled"
+STRAY = ", stray byte"
+STRAY_PLACES = (b"<html>", b"<meta", b"</head>", b"</body>")
 NO_MODELS = {"annotator": "none", "genre_model": "none", "topic_model": "none"}
 
 
@@ -54,9 +57,13 @@ def trials(lines: list[str]) -> Iterator[Trial]:
                 garbled = page(true, "utf-8").decode(label, "replace").encode()
                 yield Trial(RESAVED, f"{true} read as {label}", garbled, "utf-8", lines)
     yield Trial(NO_LABEL, "utf-16 without a mark", page("utf-16-le", ""), "", lines)
-    for place in (b"</head>", b"</body>"):
-        stray = page("utf-8", "utf-8").replace(place, b"<!-- \xc4... -->" + place)
-        yield Trial(STRAY, f"half a character before {place.decode()}", stray, "utf-8", lines)
+    chance = Random(lines[0])
+    for kind, true, label in ((SOUND, "utf-8", "utf-8"), (SOUND, legacy[0], legacy[0]), (NO_LABEL, "utf-8", "")):
+        for place in STRAY_PLACES:
+            byte = chance.randrange(0x80, 0x100)
+            if place in (whole := page(true, label)):
+                stray = whole.replace(place, b"<!-- %c -->" % byte + place)
+                yield Trial(kind + STRAY, f"{true} with {byte:x} before {place.decode()}", stray, label, lines)
 
 
 def trials_of(data: Path, lang: str, every: int) -> list[Trial]:
@@ -94,7 +101,7 @@ def decoders() -> dict[str, Callable[[Trial], str]]:
     import chardet
     import chardetng_py
     import charset_normalizer
-    from w3lib.encoding import html_to_unicode
+    from resiliparse.parse.encoding import detect_encoding
 
     def by(detect: Callable[[bytes], str | None]) -> Callable[[Trial], str]:
         def decode(trial: Trial) -> str:
@@ -106,12 +113,14 @@ def decoders() -> dict[str, Callable[[Trial], str]]:
         return decode
 
     return {
-        "Resiliparse (ours)": lambda trial: pages.decoded(Record("", 1, trial.content, pages.parse)),
+        "w3lib (ours)": lambda trial: pages.decoded(
+            Record("", 1, trial.content, pages.parse, "", trial.content_type())
+        ),
+        "Resiliparse": by(lambda content: detect_encoding(content, max_len=0)),
         "cchardet": by(lambda content: cchardet.detect(content)["encoding"]),
         "chardetng": by(lambda content: chardetng_py.detect(content, allow_utf8=True)),
         "chardet": by(lambda content: chardet.detect(content, prefer_superset=True)["encoding"]),
         "charset-normalizer": lambda trial: str(charset_normalizer.from_bytes(trial.content).best()),
-        "w3lib": lambda trial: html_to_unicode(trial.content_type(), trial.content)[1],
     }
 
 

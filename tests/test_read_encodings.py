@@ -61,19 +61,43 @@ def test_missing_unknown_and_damaged_encodings(tmp_path):
     assert read(tmp_path, chunked(PAGE).replace(b"AB;", b"A0;"), "Transfer-Encoding: chunked") == "broken"
 
 
-@pytest.mark.parametrize("label", ["utf-8", "iso-8859-1", "iso-8859-2", "windows-1250", "windows-1251", "nonsense"])
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *((CROATIAN, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1250", "iso8859-2")),
-        *((TEXT, encoding) for encoding in ("utf-8", "cp1251", "iso8859-5")),
-        ("Samo je jedno slovo u ovoj recenici izvan ASCII-ja, a to je ž.", "utf-8"),
-    ],
-    ids=lambda value: value[:9],
-)
-def test_a_page_gives_its_true_text_whatever_its_labels(tmp_path, text, encoding, label):
-    page = f'<html><head><meta charset="{label}"></head><body><p>{text}</p></body></html>'.encode(encoding)
-    assert read(tmp_path, page, content_type=f"text/html; charset={label}") == text
+ENCODED = [
+    *((CROATIAN, encoding) for encoding in ("utf-8", "windows-1250", "iso-8859-2")),
+    *((TEXT, encoding) for encoding in ("utf-8", "windows-1251", "iso-8859-5")),
+]
+
+
+def page_of(text, encoding, label=""):
+    meta = f'<meta charset="{label}">' if label else ""
+    return f"<html><head>{meta}</head><body><p>{text}</p></body></html>".encode(encoding)
+
+
+@pytest.mark.parametrize(("text", "encoding"), ENCODED, ids=lambda value: value[:12])
+def test_a_rightly_labelled_page_outlasts_any_stray_byte(tmp_path, text, encoding):
+    for byte in (0x00, 0x81, 0x8D, 0x98, 0xA9, 0xC4, 0xD0, 0xE2, 0xFF):
+        for place in (b"<html>", b"</head>", b"</body>"):
+            stray = b"<!-- %c -->%b" % (byte, place)
+            assert read(tmp_path, page_of(text, encoding, encoding).replace(place, stray)) == text
+            unlabelled = page_of(text, encoding).replace(place, stray)
+            assert read(tmp_path, unlabelled, content_type=f"text/html; charset={encoding}") == text
+
+
+@pytest.mark.parametrize("label", ["", "nonsense"])
+@pytest.mark.parametrize(("text", "encoding"), ENCODED, ids=lambda value: value[:12])
+def test_a_page_without_a_label_is_judged_by_its_bytes(tmp_path, text, encoding, label):
+    assert read(tmp_path, page_of(text, encoding, label)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_overrules_the_labels(tmp_path, encoding):
+    page = page_of(CROATIAN, encoding, "windows-1250")
+    assert read(tmp_path, page, content_type="text/html; charset=iso-8859-1") == CROATIAN
+
+
+@pytest.mark.parametrize("start", [b"%PDF-1.4", b"\r\n%PDF-1.7", b"{\\rtf1", b"PK\x03\x04", b"GIF89a", b"%!PS-Adobe"])
+@pytest.mark.parametrize("content_type", ["text/html", "text/plain"])
+def test_a_download_is_no_page_whatever_the_server_says(tmp_path, start, content_type):
+    assert read(tmp_path, start + f"\n({CROATIAN})".encode(), content_type=content_type) == "no_page"
 
 
 def test_a_page_cut_inside_a_character_keeps_its_text(tmp_path):

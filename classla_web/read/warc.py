@@ -89,6 +89,8 @@ def parse(record: Record, fields: Fields) -> Parsed:
     document = record.blank_document()
     if media_type != "text/plain":
         return document, _not_text(media_type)
+    if fault := pages.other_file_type(record):
+        return document, fault
     document.paragraphs = list(map(Paragraph, pages.decoded(record).splitlines()))
     return document, None
 

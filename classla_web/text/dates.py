@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 
 _YEARS = range(1000, 2100)
 _EPOCH = date(1970, 1, 1)  # what a program writes when it has no date
@@ -39,6 +39,7 @@ _PARTIAL = (
     rf"(?:\d\d?[./-] ?|(?P<month>{_WORD})[., ]{{1,2}})?(?P<year>(?:1\d|20)\d\d)"
     r"(?:[-/](?:0?[1-9]|1[0-2])|\.0|\.? ?(?:g|г|god|год|godine|године)?\.?)"
 )
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:\d\d)?)?")
 _LONGEST = 100  # a weekday, a time and a zone included
 
 
@@ -47,7 +48,12 @@ def iso_date(spelling: object) -> str:
 
     The day is the one written, whatever the time zone; that of a Unix time (in seconds, ms, µs or ns) is UTC's.
     """
-    text = " ".join(str(spelling).split())
+    text = str(spelling)
+    if usual := _ISO.fullmatch(text):
+        return _existing(usual[1])
+    text = " ".join(text.split())
+    if " GMT" in text:
+        text = text.partition(" (")[0]  # JavaScript spells out the zone, at any length
     if text.isascii() and (digits := text.partition(".")[0]).isdigit() and re.fullmatch(r"\d{8,19}(\.\d+)?", text):
         return _from_digits(digits)
     if text[8:9] == "T" and text[:8].isdecimal():
@@ -80,6 +86,11 @@ def dates_in(text: str) -> Iterator[str]:
             yield _iso(int(year), low, high) if high > 12 or low == high else ""
         else:
             yield _iso(int(year), int(month), int(day))
+
+
+@lru_cache(1 << 14)
+def _existing(day: str) -> str:
+    return _iso(*map(int, day.split("-")))
 
 
 def _from_digits(digits: str) -> str:

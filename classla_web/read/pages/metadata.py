@@ -20,7 +20,7 @@ _PUBLISHED_META = (
     *("publishdate", "publish_date", "publish-date", "publication_date", "citation_publication_date", "citation_date"),
     *("parsely-pub-date", "dc.date.issued", "dcterms.issued", "dc.date.created", "dcterms.created"),
 )
-_PUBLISHED_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
+_PUBLISHED_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]{8,200})"')
 _DATE_NAME = re.compile(
     r"\b(?:date(?:line|time)?|datum|time(?:stamp)?|published|posted|created|byline|meta|objav\w*)\b"
 )
