@@ -40,7 +40,7 @@ def fetched(record: Record, fields: Fields) -> tuple[Document, Fetched | Rejecti
     """The document has attributes, but no paragraphs."""
     is_sound = record.fault is None and len(record.content) <= MAX_DOCUMENT_CHARS
     if is_sound and record.parser is rows.parse:
-        (document, fault), text, page = rows.unextracted(record, fields)
+        (document, fault), text, page, _ = rows.unextracted(record, fields)
         date = str(document.attributes.get("date", ""))
         return document, fault or Fetched(page or text, "", bool(page or _MARKUP.match(text)), date)
     if is_sound and record.parser in (pages.parse, feeds.parse, warc.parse) and _TEXTUAL.match(record.content_type):

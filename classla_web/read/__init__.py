@@ -2,14 +2,17 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.io.files import STDIN, UTF8, Member, files_under, known_encoding, members, name_of, open_raw
-from classla_web.read import annotated, feeds, markdown, pages, plain, prevert, rows, tables, warc
+from classla_web.read import annotated, feeds, markdown, memory, pages, plain, prevert, rows, tables, warc
+from classla_web.read.memory import Rows as Rows
 from classla_web.read.record import Parsed, Record
 
 log = logging.getLogger(__name__)
@@ -28,7 +31,7 @@ class InputFormat(Protocol):
 # The first that recognises a file reads it. A table or Markdown may hold markup, so they come before that.
 FORMATS: Sequence[InputFormat] = (warc, annotated, rows, tables, markdown, feeds, prevert, pages, plain)
 
-_SKIPPED_FILES_NAMED = 5
+_SKIPPED_FILES_NAMED, _FILES_TO_LOOK_INTO = 5, 10
 _CHARS_TO_GAUGE_BY = 1 << 24  # so much more than any read-ahead that the position in the file is a fair measure
 
 
@@ -37,15 +40,16 @@ class Crawl:
 
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: Inputs | Rows,
         outside: Iterable[Path] = (),
         limit: int | None = None,
         formats: Sequence[InputFormat] = FORMATS,
         encoding: str = UTF8,
     ) -> None:
         """The paths in `outside` are passed over in folders, so that a corpus is not read as its own input."""
-        paths = as_paths(inputs)
-        if not paths:
+        given, self._rows = memory.paths_or_rows(inputs)
+        paths = as_paths(given)
+        if not paths and self._rows is None:
             raise SettingsError("No input is given. Name a crawl file or folder.")
         if limit is not None and limit < 1:
             raise SettingsError(f"limit cannot be {limit}. Give 1 or more.")
@@ -64,6 +68,8 @@ class Crawl:
                 self._files[path] = new
         self.sizes = {name_of(path): _size(*files) for path, files in self._files.items()}
         self.total_bytes = _size(*(file for files in self._files.values() for file in files))
+        if self._rows is not None:
+            self.sizes, self.total_bytes = {memory.NAME: None}, None
         self.adjust: Callable[[Iterator[Record]], Iterator[Record]] = iter  # sees all records, in order
         self.bytes_read = 0
         self.share_read: float | None = None  # of the whole, if `limit` cut reading short
@@ -73,6 +79,28 @@ class Crawl:
     def files(self) -> Iterator[Path]:
         """Those that are no part of a corpus."""
         return (file for path, files in self._files.items() if path not in self._shards for file in files)
+
+    def paragraph_fields(self, sources: Collection[str]) -> dict[str, bool]:
+        """Those of these fields that the first files give to paragraphs, each with whether texts may have it too."""
+        found: dict[str, bool] = {}
+        has_others = False
+        for file in islice(self.files, _FILES_TO_LOOK_INTO) if sources else ():
+            for names in self._attribute_names(file):
+                of_texts, of_paragraphs = names or ((), set())
+                has_others |= names is None
+                for source in of_paragraphs.intersection(sources):
+                    found[source] = found.get(source, False) or source in of_texts
+        return {source: of_texts or has_others for source, of_texts in found.items()}
+
+    def _attribute_names(self, file: Path) -> Iterator[tuple[Collection[str], set[str]] | None]:
+        """For each member in prevert, those of its texts and paragraphs; None for a member in another format."""
+        if not file.is_file():  # a pipe can be read only once
+            yield from (None, ((), {prevert.HEADING}))
+            return
+        with suppress(ClasslaWebError), open_raw(file) as raw:  # a fault is told when the file is read
+            for member in islice(members(raw, name_of(file), self._encoding), _FILES_TO_LOOK_INTO):
+                is_prevert = next((each for each in self._formats if each.recognises(member)), None) is prevert
+                yield prevert.attribute_names(member) if is_prevert else None
 
     def __iter__(self) -> Iterator[Record]:
         taken = seen = 0
@@ -88,7 +116,10 @@ class Crawl:
             self.share_read = taken / seen * self.bytes_read / self.total_bytes
 
     def _all_records(self) -> Iterator[Record]:
-        documents = 0
+        documents = self._documents_before = 0
+        if self._rows is not None:
+            self.summary.append({"path": memory.NAME, "bytes": None, "documents": 0})
+            yield from memory.records(self._rows)
         for path, files in self._files.items():
             self._documents_before = documents
             self.summary.append({"path": name_of(path), "bytes": self.sizes[name_of(path)], "documents": 0})
@@ -142,7 +173,7 @@ def as_paths(given: Inputs) -> list[Path]:
     return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
-def read_documents(inputs: Inputs, *, encoding: str = UTF8) -> Iterator[Parsed]:
+def read_documents(inputs: Inputs | Rows, *, encoding: str = UTF8) -> Iterator[Parsed]:
     """Each document as the crawl has it, uncleaned, with its fault if it is unusable and otherwise None."""
     return (record.parse() for record in Crawl(inputs, encoding=encoding))
 

@@ -17,6 +17,12 @@ NAME = "Markdown in a .md file"
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w-]+ *[:=])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _FRONT_FIELD = re.compile(r"^([\w-]+) *[:=] *(.*)", re.M)
 _FOOTNOTE_MARK = re.compile(r"(?m)^(\[\^[\w-]{1,40}\]:)[ \t]*|\[\^[\w-]{1,40}\]")
+# The tags of Hugo, Jekyll and kramdown, with the code between some. Those in backticks are text.
+_TEMPLATE = re.compile(
+    r"(`[^`\n]++`)|\{(?:\{[<%]|%-?) *(highlight|comment)\b(?:(?!\2).)*+(?<=/|d)\2[^{}]*+\}\}?"
+    r"|\{\{(?:(?!\{\{|\}\}).)*+\}\}|\{%(?:(?!\{%|%\}).)*+%\}|\{(?::|#[\w-])[^{}\n]*+\}",
+    re.S,
+)
 _HTML = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|<(/?(?:p|div|li|t[dh]|h\d|br)\b)?[^<>]*>")
 
 
@@ -43,10 +49,18 @@ def parse(record: Record, fields: Fields) -> Parsed:
         text = text[front.end() :]
     # A footnote stays as a paragraph, without its marks. CommonMark would take a short one for a link's address.
     text = _FOOTNOTE_MARK.sub(lambda mark: "\n" if mark[1] else "", text)
-    for before, token in pairwise([None, *_markdown().parse(text)]):
+    tokens = _markdown().parse(_TEMPLATE.sub(lambda found: found[1] or "", text) if "{" in text else text)
+    markers, ordinals = _list_markers(tokens), ""
+    for place, (before, token) in enumerate(pairwise([None, *tokens])):
         assert token
-        if token.type == "inline":
-            document.paragraphs.append(_inline(token))
+        if token.type == "list_item_open" and token.markup == "." and place not in markers:
+            ordinals += f"{token.info}. "
+        elif token.type == "list_item_close" and ordinals:
+            document.paragraphs.append(Paragraph(ordinals.rstrip()))
+            ordinals = ""
+        elif token.type == "inline":
+            document.paragraphs.append(_inline(token, ordinals))
+            ordinals = ""
             if before and before.tag == "h1" and not document.attributes.get("title"):
                 document.attributes["title"] = document.paragraphs[-1].text
         elif token.type == "html_block":
@@ -55,8 +69,28 @@ def parse(record: Record, fields: Fields) -> Parsed:
     return document, None
 
 
-def _inline(token: Any) -> Paragraph:
-    parts, link_chars, in_link = [], 0, False
+def _list_markers(tokens: list[Any]) -> set[int]:
+    """The places of the items of true numbered lists. CommonMark also takes `5. svibnja` for one."""
+    lists: list[list[int]] = []
+    markers: set[int] = set()
+    for place, token in enumerate(tokens):
+        if token.type == "ordered_list_open":
+            lists.append([])
+        elif token.type == "list_item_open" and token.info:
+            lists[-1].append(place)
+        elif token.type == "ordered_list_close":
+            items = lists.pop()
+            numbers = [int(tokens[item].info) for item in items]
+            counts = len(items) > 1 and numbers in (list(range(1, len(items) + 1)), [1] * len(items))
+            # A sentence that opens in lower case has begun with its number.
+            texts = (tokens[item + 2].content for item in items)
+            if counts and not all(text[:1].islower() and text.endswith((".", "!", "?")) for text in texts):
+                markers.update(items)
+    return markers
+
+
+def _inline(token: Any, opening: str) -> Paragraph:
+    parts, link_chars, in_link = [opening], 0, False
     for child in token.children:
         if child.type in ("text", "code_inline"):
             parts.append(child.content)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from classla_web.document import Paragraph
 from classla_web.io.files import Member
+from classla_web.read.markup import without_markup
 from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record, suffix_of
 
 NAME = "plain text in a .txt file"
@@ -16,14 +17,15 @@ _LEAST_BROKEN_SHARE, _LEAST_FULL_SHARE, _WIDEST = 0.2, 0.75, 135
 _SLACK, _NARROW = 0.85, 55
 _LIST_ITEM = re.compile(r"\s*(?:[-*•–·▪]|\d\d?\)|[a-zа-я]\))\s")
 _NO_CONTINUATION = re.compile(rf"{_LIST_ITEM.pattern}|\s*(?:http|www\.)")
+# Prose may open with <Uvod>, or with ["Naslov"] in brackets.
+_XML_OR_JSON = re.compile(rb'<[?!]|<[a-zA-Z][^<>]*>\s*<[\w!]|<[\w:-]+\s+[\w:-]+=|\[\s*\{|[{\[]\s*"[^"\n]*"\s*[:,]')
 NOT_A_TEXT = re.compile(r"(?i)(?:^|[/\\])(?:readme|licen[cs]e|copying|changelog|(?:md5|sha[0-9]*)sums?)(?:\.\w+)*$")
 
 
 def recognises(member: Member) -> bool:
     """Anything would pass by its content, so the name must agree."""
     suffix, start = suffix_of(member), member.head.lstrip()
-    is_markup = re.match(rb'<[?!a-zA-Z]|[{\[]\s*[{"]', start) is not None
-    has_text = bool(start) and not is_markup and (bool(suffix) or b"\0" not in start)
+    has_text = bool(start) and not _XML_OR_JSON.match(start) and (bool(suffix) or b"\0" not in start)
     return has_text and suffix in ("", ".txt", ".text") and not NOT_A_TEXT.search(member.name)
 
 
@@ -42,6 +44,7 @@ def parse(record: Record, fields: Fields) -> Parsed:
 
 def paragraphs_of(text: str) -> list[Paragraph]:
     """A paragraph for each line, unless the text is wrapped."""
+    text = without_markup(text)
     lines = text.splitlines()
     width = _wrapping_width(lines)
     if not width:

@@ -4,34 +4,46 @@ Real files are seldom well-formed, and an XML parser would stop at the first fau
 Here one document's fault costs that document alone. No DTD is read, so no entity is expanded or fetched.
 """
 
-import html
 import io
 import logging
 import re
 from collections.abc import Iterator
-from html.entities import html5
-from itertools import pairwise
+from functools import lru_cache
 
 from classla_web.document import Document, Paragraph, Rejection
 from classla_web.io.files import MARGIN, Member
-from classla_web.read.record import MAX_DOCUMENT_CHARS, Fields, Parsed, Record, chosen_fields, set_dates
+from classla_web.read.elements import (
+    INSIDE_TAG,
+    asked_for,
+    attributes_in,
+    field_elements,
+    is_markup,
+    paragraphs_in,
+    yes_or_no,
+)
+from classla_web.read.markup import unescape, without_bbcode
+from classla_web.read.record import (
+    CONTENT_FIELDS,
+    MAX_DOCUMENT_CHARS,
+    Asked,
+    Fields,
+    Parsed,
+    Record,
+    chosen_fields,
+    set_dates,
+)
 
 log = logging.getLogger(__name__)
 
 NAME = "MaCoCu XML, prevert or TEI"
+HEADING = "heading"  # an attribute of MaCoCu's that few paragraphs have
 
-_BLOCK_CHARS = 1 << 18
-# A quoted value may hold ">".
-_INSIDE_TAG = r"""(?:[^<>"=]++|"[^"\n]*"|='[^'\n]*'|["=])*+"""
+_BLOCK_CHARS = 1 << 16
+_CHARS_TO_JUDGE_BY = 1 << 20
 _DOCUMENT_TAG = re.compile(r"<(?:(doc|text)[\s>]|/(doc|text)\s*>)", re.I)
-_OPENING_TAG = re.compile(rf"<(doc|text)\b({_INSIDE_TAG})>", re.I)
-_PARAGRAPH_TAG = re.compile(rf"<(?:p(\s{_INSIDE_TAG}|/?)|/p\s*)>", re.I)
+_OPENING_TAG = re.compile(rf"<(doc|text)\b({INSIDE_TAG})>", re.I)
+_PARAGRAPH_TAG = re.compile(rf"<(?:p(\s{INSIDE_TAG}|/?)|/p\s*)>", re.I)
 _ANY_TAG = re.compile(r"<[^<>]*>")
-_AFTER_CLOSING = re.compile(rf"[{MARGIN}]*(?:[\n<]|\Z)")
-# A quote ends a value only before another attribute or the tag's end: crawlers leave quotes in titles.
-_ATTRIBUTE = re.compile(
-    r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:(["'])(.*?)(?:\2(?=(?:\s*+[\w:-]++)*+\s*(?:=|/?\Z))|\Z)|(\S*))""", re.S
-)
 # Nearly all documents are laid out as MaCoCu writes them, and these read those several times faster.
 _USUAL_OPENING = re.compile(r'<(doc|text)((?: [a-z_]++="[^"]*+")*+)>')
 _USUAL_PARAGRAPH = re.compile(
@@ -39,43 +51,8 @@ _USUAL_PARAGRAPH = re.compile(
     r"| [a-z_]++)*>"
     r"\n([^<]*+)(?<=\n)</p>"
 )
-_REFERENCE = re.compile(r"&(#?\w{1,32};)")
-_YES_OR_NO = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "0": "no"}
-
-# Other markup. What is not well-formed, such as <To be continued>, is text.
-_MARKUP = re.compile(
-    rf"<(?:\?[a-z][^<>]*+>|(?P<end>/?)(?P<name>[a-z][\w:.-]*+)"
-    rf"""(?P<rest>(?<=[</]p)\s{_INSIDE_TAG}|(?:\s++[\w:.-]++\s*=\s*(?:"[^"<]*"|'[^'<]*'|[\w#%.-]++))*+\s*/?)>)""",
-    re.I,
-)
-_CDATA_OR_COMMENT = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:(-->)|\Z)", re.S)
+_USUAL_TAG = re.compile(r'\n<p((?: [a-z_]++(?:="[^"]*+")?)*+)>\n[^<]*+</p>')
 _HEADER_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)")
-_JOINED_RIGHT = re.compile(r"""(\bjoin=["']right["'][^<>]*>[^<]*</\w+>)((?:\s*+</?(?:name|seg)\b[^<>]*>)*)\s*""")
-_BLOCKS = {
-    "ab",
-    "cell",
-    "dd",
-    "dt",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "head",
-    "item",
-    "l",
-    "li",
-    "p",
-    "speaker",
-    "td",
-}
-_BLOCKS |= {"argument", "byline", "dateline", "label", "salute", "signed", "th", "trailer"}
-_CONTAINERS = {"blockquote", "div", "lg", "list", "ol", "row", "sp", "table", "tr", "u", "ul"}
-_BLOCKS_IF_ALONE = {"note", "quote", "seg", "stage", "title"}  # and else a part of their paragraph
-_SPACES = {"br", "cb", "gap", "hr", "img", "lb", "pb", "s"}
-# Running heads, deletions and descriptions; and the editor's side of a <choice>.
-_NOT_THE_TEXT, _EDITED = {"del", "desc", "figdesc", "fw", "script", "style"}, {"corr", "expan", "reg"}
 
 
 def recognises(member: Member) -> bool:
@@ -91,11 +68,12 @@ def records(member: Member) -> Iterator[Record]:
         if not (content := stretch.lstrip()):
             continue
         line += stretch.count("\n", 0, len(stretch) - len(content))
-        if not _DOCUMENT_TAG.match(content) and (header := content.rfind("<teiHeader")) >= 0:
+        opens = _DOCUMENT_TAG.match(content)
+        if not opens and (header := content.rfind("<teiHeader")) >= 0:
             found = _HEADER_TITLE.search(content, header)
             title = found[1].replace('"', "&quot;").replace("\n", " ") if found else ""
         # Paragraphs between documents are the remains of one whose opening tag is damaged.
-        elif _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
+        elif opens or _DOCUMENT_TAG.search(content) or _PARAGRAPH_TAG.search(content):
             yield Record(file, line, content.replace("<text", f'<text title="{title}"', 1) if title else content, parse)
             title = ""
         elif stray := _ANY_TAG.sub("", content).strip(f"]>\n{MARGIN}"):
@@ -106,19 +84,20 @@ def _stretches(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
     """The file cut before each document and after it, with the line on which each stretch starts."""
     stretch, element, line, next_line = "", None, 1, 1
     for block in _blocks(text):
-        cuts: list[int | None] = []
+        start = 0
         for tag in _DOCUMENT_TAG.finditer(block):
-            if element in (None, name := (tag[1] or tag[2]).lower()) and _is_markup(tag):
-                cuts.append(tag.start() if tag[1] else tag.end())
-                element = name if tag[1] else None
-        for start, end in pairwise([0, *cuts, None]):
-            piece = block[start:end]
-            next_line += piece.count("\n")
-            if len(stretch) <= MAX_DOCUMENT_CHARS:
-                stretch += piece
-            if end is not None:
-                yield line, stretch
-                stretch, line = "", next_line
+            opened, closed = tag.groups()
+            name, (before, after) = (opened or closed).lower(), tag.span()
+            if element in (None, name) and is_markup(tag):
+                element, end = (name, before) if opened else (None, after)
+                piece = block[start:end]
+                next_line += piece.count("\n")
+                if piece != "\n" or stretch:
+                    yield line, stretch + piece
+                stretch, line, start = "", next_line, end
+        next_line += block.count("\n", start)
+        if len(stretch) <= MAX_DOCUMENT_CHARS:
+            stretch += block[start:]
     yield line, stretch
 
 
@@ -132,126 +111,64 @@ def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
     yield rest
 
 
-def _is_markup(tag: re.Match[str]) -> bool:
-    """In the middle of a line's words, what looks like a tag is the page's own text, left unescaped."""
-    if tag[0][1] == "/":
-        return _AFTER_CLOSING.match(tag.string, tag.end()) is not None
-    return tag.string[max(0, tag.start() - 200) : tag.start()].rstrip(MARGIN)[-1:] in "\n>"
-
-
 def parse(record: Record, fields: Fields) -> Parsed:
     content = record.content
     assert isinstance(content, str)
     if opening := _USUAL_OPENING.match(content):
         parts = opening[2].split('"')
-        given = {name[1:-1]: value for name, value in zip(parts[::2], parts[1::2], strict=False)}
+        names, values = tuple(parts[:-1:2]), parts[1::2]
     elif opening := _OPENING_TAG.match(content):
-        given = _attributes(opening[2])
+        given = attributes_in(opening[2])
+        names, values = tuple(given), list(given.values())
     else:
         return record.blank_document(), Rejection("broken", "no readable <doc> or <text> tag opens it; repair that tag")
-    chosen = chosen_fields(tuple(given), tuple(fields.items()))
-    document = Document([], {name: given.get(sources[0], "") if sources else "" for name, sources in chosen.items()})
-    del document.attributes["text"], document.attributes["html"]
-    set_dates(document, record)
-    if "&" in opening[2]:
-        attributes = {name: _unescape(str(value)) for name, value in document.attributes.items()}
-        document.attributes.update(attributes, url=re.sub("&(?:amp;)+", "&", attributes["url"]))  # some escape twice
+    asked = tuple(fields.items()) if fields else ()
     body_end = content.rfind("</", opening.end())
+    body = content[opening.end() : body_end]
+    found = _USUAL_PARAGRAPH.split(body)
+    is_usual = "".join(found[::5]) == "\n"
+    if not is_usual:
+        elements, body = field_elements(body, asked)
+        names, values = (*elements, *names), [*elements.values(), *values]
+    values.append("")
+    document = Document([], {name: values[place] for name, place in _places(names, asked)})
+    if "&" in opening[2] or not is_usual:
+        attributes = {name: unescape(str(value)) for name, value in document.attributes.items()}
+        document.attributes.update(attributes, url=re.sub("&(?:amp;)+", "&", attributes["url"]))  # some escape twice
+    set_dates(document, record)
     if body_end < 0 or content[body_end + 2 : -1].rstrip().lower() != opening[1].lower() or content[-1] != ">":
         return document, Rejection("broken", f"</{opening[1]}> is missing; check that the text is whole")
     if fault := record.not_utf8():
         return document, fault
-    body = content[opening.end() : body_end]
-    found = _USUAL_PARAGRAPH.split(body)
-    if "".join(found[::5]) == "\n":
-        document.paragraphs = [
-            Paragraph(
-                text.strip(), lang or "", quality or "", 0, _YES_OR_NO.get(sensitive.lower(), "") if sensitive else ""
-            )
-            for lang, quality, sensitive, text in zip(found[1::5], found[2::5], found[3::5], found[4::5], strict=True)
-        ]
+    if is_usual:
+        for place in range(1, len(found), 5):
+            lang, quality, sensitive, text = found[place : place + 4]
+            paragraph = Paragraph(text.strip(), lang or "", quality or "", 0, yes_or_no(sensitive) if sensitive else "")
+            document.paragraphs.append(paragraph)
+        if asked:
+            for paragraph, tag in zip(document.paragraphs, _USUAL_TAG.findall(body), strict=True):
+                paragraph.given = asked_for(attributes_in(tag), asked)
     else:
-        body = _CDATA_OR_COMMENT.sub(_unwrapped, body)
-        document.paragraphs = list(_paragraphs(_JOINED_RIGHT.sub(r"\1", body) if " join=" in body else body))
-    for paragraph in document.paragraphs if "&" in body else ():
-        paragraph.text, paragraph.lang, paragraph.quality = map(
-            _unescape, (paragraph.text, paragraph.lang, paragraph.quality)
-        )
+        document.paragraphs = list(paragraphs_in(body, asked))
+    for paragraph in document.paragraphs if "&" in body or "[" in body or not is_usual else ():
+        paragraph.text = without_bbcode(unescape(paragraph.text))
+        paragraph.lang, paragraph.quality = unescape(paragraph.lang), unescape(paragraph.quality)
     return document, None
 
 
-def _unwrapped(section: re.Match[str]) -> str:
-    """Databases export HTML as CDATA, which is markup all the same."""
-    if section[1] is None:
-        return "" if section[2] else section[0]
-    return section[1] if "</" in section[1] else html.escape(section[1], quote=False)
+@lru_cache(maxsize=256)
+def _places(names: tuple[str, ...], asked: Asked) -> list[tuple[str, int]]:
+    """For each of our attributes, which of a document's holds it, or -1. A name may come as it stands in its tag."""
+    places = {name.strip(" ="): place for place, name in enumerate(names)}
+    return [
+        (name, places.get(sources[0], -1) if sources else -1)
+        for name, sources in chosen_fields(tuple(places), asked).items()
+        if name not in CONTENT_FIELDS
+    ]
 
 
-def _paragraphs(body: str) -> Iterator[Paragraph]:
-    """Outside any block, each line is a paragraph. A note comes after its paragraph, whose sentence it would cut."""
-    text: list[str] = []
-    notes: list[str] = []
-    block: dict[str, str] | None = None  # the attributes of the open one
-    block_name = ""
-    start, aside, in_choice = 0, "", False
-    for tag in [*_tags(body), None]:
-        if aside in ("", "note"):
-            (notes if aside else text).append(body[start : tag.start() if tag else None])
-        start = tag.end() if tag else 0
-        name, closes = ((tag["name"] or "").lower(), bool(tag["end"])) if tag else ("p", True)
-        opens = tag is not None and not closes and not tag[0].endswith("/>")
-        if aside and tag:
-            notes.append(" " * (name in _BLOCKS or name == aside))
-            aside = "" if closes and name == aside else aside
-        elif opens and (
-            name in _NOT_THE_TEXT or (in_choice and name in _EDITED) or (name == "note" and block is not None)
-        ):
-            aside = name
-        elif (
-            name in _BLOCKS or name in _CONTAINERS or name == block_name or (block is None and name in _BLOCKS_IF_ALONE)
-        ):
-            joined = "".join(text).strip()
-            if block is not None:
-                lang, quality = block.get("lang") or block.get("xml:lang"), block.get("quality") or block.get("cfclass")
-                sensitive = _YES_OR_NO.get(block.get("sensitive", "").lower(), "")
-                yield Paragraph(joined, lang or "", quality or "", 0, sensitive)
-            elif joined:
-                yield from map(Paragraph, filter(str.strip, joined.split("\n")))
-            if noted := "".join(notes).strip():
-                yield Paragraph(noted)
-            text, notes = [], []
-            is_block = opens and name not in _CONTAINERS
-            block, block_name = (_attributes(tag["rest"]), name) if tag and is_block else (None, "")
-        elif name == "choice":
-            in_choice = opens
-        elif tag and name in _SPACES:
-            if 'break="no"' in tag["rest"]:
-                text[-1] = text[-1].rstrip()
-            else:
-                text.append(" " if block is not None else "\n")
-
-
-def _tags(body: str) -> Iterator[re.Match[str]]:
-    """Crawlers leave < unescaped, so a tag counts only if it is empty, has a partner, or stands as markup does."""
-    tags = list(_MARKUP.finditer(body))
-    seen = {(tag["end"], tag["name"].lower()) for tag in tags if tag["name"]}
-    for tag in tags:
-        name = (tag["name"] or "").lower()
-        is_paired = ("", name) in seen and ("/", name) in seen
-        is_empty = not name or tag[0].endswith("/>") or name in ("br", "g", "hr", "img")
-        may_be_lone = name == "p" or (name not in _NOT_THE_TEXT and ("=" in tag[0] or tag["end"]))
-        if (name != "p" and (is_paired or is_empty)) or (may_be_lone and _is_markup(tag)):
-            yield tag
-
-
-def _attributes(tag: str) -> dict[str, str]:
-    return {name.lower(): quoted or bare for name, _, quoted, bare in _ATTRIBUTE.findall(tag)}
-
-
-def _unescape(text: str) -> str:
-    """Unlike `html.unescape`, leaves a bare `&copy=1` in a URL alone."""
-    return _REFERENCE.sub(_referenced, text) if "&" in text else text
-
-
-def _referenced(reference: re.Match[str]) -> str:
-    return html.unescape(reference[0]) if reference[1][0] == "#" else html5.get(reference[1], reference[0])
+def attribute_names(member: Member) -> tuple[set[str], set[str]]:
+    """Those of the documents at the start of a file, and those of their paragraphs."""
+    start = member.text().read(_CHARS_TO_JUDGE_BY)
+    of_texts = {name for _, tag in _OPENING_TAG.findall(start) for name in attributes_in(tag)}
+    return of_texts, {HEADING, *(name for tag in _PARAGRAPH_TAG.findall(start) for name in attributes_in(tag))}

@@ -17,27 +17,31 @@ log = logging.getLogger(__name__)
 MAX_DOCUMENT_CHARS = 10_000_000
 TOO_LARGE = Rejection("too_large", f"it has over {MAX_DOCUMENT_CHARS:,} characters; split it")
 
+
+def _in_oscar(header: str) -> tuple[str, ...]:
+    """As it is released, and as Hugging Face serves its versions."""
+    return tuple(f"{place}.warc-{header}" for place in ("warc_headers", "meta.warc_headers", "meta.headers"))
+
+
 # Our name for a field, and what crawls and people call it. `ts` is HPLT's, and `timestamp` mC4's.
 USUAL_NAMES = {
-    "source_id": ("id",),
+    "source_id": ("id", *_in_oscar("record-id")),
     "title": ("title", "naslov", "наслов", "заглавие"),
-    "url": ("url", "u", "metadata.url"),
+    "url": ("url", "u", "metadata.url", "meta.url", *_in_oscar("target-uri")),
     "domain": ("domain",),
     "date": (
-        "date",
-        "published",
-        "date_published",
-        "publication_date",
-        "pub_date",
-        "created_at",
-        "datum",
-        "датум",
-        "дата",
+        *("date", "published", "date_published", "publication_date", "pub_date", "created_at"),
+        *("datum", "датум", "дата"),
     ),
-    "crawl_date": ("crawl_date", "crawled", "crawl_year", "ts", "timestamp", "date_download", "metadata.date"),
-    "text": ("text", "tekst", "besedilo", "текст"),
+    "crawl_date": (
+        *("crawl_date", "crawled", "crawl_year", "ts", "timestamp", "date_download", "metadata.date"),
+        *_in_oscar("date"),
+    ),
+    "text": ("text", "tekst", "besedilo", "текст", "content"),
     "html": ("html",),
 }
+CONTENT_FIELDS = ("text", "html")
+_LABELS = ("genre", "topic")  # as in CLASSLA-web; they stay unless a model replaces them
 _BYTES_PER_ANNOTATED_CHAR = 10
 _COMPRESSED = re.compile(r"(?i)\.(gz|xz|bz2|zst)$")
 _AMBIGUOUS_DATE = re.compile(r"\d\d?([-/])\d\d?\1((?:1\d|20)\d\d)(?!\d)")
@@ -45,6 +49,7 @@ _AMBIGUOUS_DATE = re.compile(r"\d\d?([-/])\d\d?\1((?:1\d|20)\d\d)(?!\d)")
 _warned_of_dates: set[str] = set()
 
 Fields = Mapping[str, str]  # our name for a field -> the crawl's
+Asked = tuple[tuple[str, str], ...]  # the same, as a key
 # What could be read of a document, and why it is unusable if it is.
 Parsed = tuple[Document, Rejection | None]
 
@@ -104,9 +109,9 @@ def plain_name(name: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def chosen_fields(keys: tuple[str, ...], fields: tuple[tuple[str, str], ...]) -> dict[str, tuple[str, ...]]:
+def chosen_fields(keys: tuple[str, ...], fields: Asked) -> dict[str, tuple[str, ...]]:
     """For each of our names: those of `keys` that may hold it, best first. One may be a path such as `metadata.url`."""
-    usual = dict(USUAL_NAMES)
+    usual = USUAL_NAMES | {name: (name,) for name in _LABELS if name in keys}
     if "dump" in keys:  # FineWeb, whose date is the crawl's
         usual["date"], usual["crawl_date"] = (), ("date", *usual["crawl_date"])
     # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.
@@ -129,24 +134,26 @@ def set_dates(document: Document, record: Record) -> None:
     for name in ("date", "crawl_date"):
         if spelling := str(attributes.get(name, "")).strip():
             attributes[name] = date = iso_date(spelling)
-            partial = "" if date else year_of_partial(spelling)
-            ambiguous = None if date else _AMBIGUOUS_DATE.match(spelling)
+            if date:
+                is_dated = True
+                continue
+            partial, ambiguous = year_of_partial(spelling), _AMBIGUOUS_DATE.match(spelling)
             year = ambiguous[2] if ambiguous else partial
             if year and not is_dated and not attributes.get("year"):
                 attributes["year"] = year
-            if not (date or partial) and record.file not in _warned_of_dates:
+            if not partial and record.file not in _warned_of_dates:
                 _warned_of_dates.add(record.file)
                 log.warning(
                     "%s:%d: left out the %s %r, and any more that are ambiguous or no dates. Write them as 2020-03-04.",
                     *(record.file, record.line, name, spelling[:40]),
                 )
-            is_dated = bool(date or year)
+            is_dated = bool(year)
 
 
 def first_undecoded(text: str) -> int | None:
     """The place of the first byte that was not UTF-8. `surrogateescape` made it a character that cannot be encoded."""
     try:
-        text.encode("utf-32-le")
+        text.encode("utf-32")
     except UnicodeEncodeError as error:
         return error.start
     return None

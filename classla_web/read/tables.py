@@ -63,7 +63,7 @@ def records(member: Member) -> Iterator[Record]:
         )
         if text_column is not None and text_column < len(cells):
             row["text"] = cells[text_column]
-        yield rows.as_record(member, line, dict(reversed(row.items())))
+        yield rows.as_record(member.name, line, dict(reversed(row.items())))
 
 
 def _layout(member: Member) -> _Layout | None:
@@ -131,15 +131,31 @@ def _rows(lines: Iterable[tuple[int, str]], separator: str, width: int | None = 
     while True:
         taken.clear()
         try:
-            cells = next(csv.reader(taking(), delimiter=separator, strict=True), None)
+            cells = next(csv.reader(taking(), delimiter=separator, skipinitialspace=True, strict=True), None)
         except csv.Error:
             cells = None
         if not taken:
             return
         number, line = taken[0]
         unquoted = line.rstrip("\n").split(separator)
-        if cells is None or (len(unquoted) == width != len(cells)):
+        if cells is None or (len(unquoted) == width and (width != len(cells) or _are_rows(taken, separator))):
             cells = unquoted
             again.extendleft(reversed(taken[1:]))
         if any(map(str.strip, cells)):
             yield number, cells
+
+
+def _are_rows(lines: list[tuple[int, str]], separator: str) -> bool:
+    """Whether a quotation only seems to span these lines, as each is laid out like the first. Prose has no tabs."""
+    if separator not in "\t|" or len(lines) == 1:
+        return False
+    first, *later = (line.split(separator) for _, line in lines if line.strip())
+    others = [place for place, cell in enumerate(first) if not cell.startswith('"')]
+    return bool(others) and all(
+        len(cells) == len(first) and any(_shape(cells[place]) == _shape(first[place]) for place in others)
+        for cells in later
+    )
+
+
+def _shape(cell: str) -> tuple[bool, ...]:
+    return cell[:1].isdigit(), cell[:1].isalpha(), "://" in cell
