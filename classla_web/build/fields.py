@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from classla_web.clean.blocklist import Entry
 from classla_web.document import Document
-from classla_web.formats.schema import DATES, Schema
+from classla_web.formats.schema import BATCH, YEAR, Schema
 from classla_web.read import Crawl
 from classla_web.run.job import Tally
 from classla_web.settings import Settings
@@ -18,7 +18,7 @@ _FOUND, _READ, _ADDRESS = "fields found", "read documents", "an address"  # in t
 
 def with_paragraph_attributes(schema: Schema, crawl: Crawl, settings: Settings) -> Schema:
     """An attribute goes where the input has it: on texts, on paragraphs, or on both."""
-    sources = {name: settings.fields_to_read.get(name, name).lower() for name in settings.attributes}
+    sources = {name: settings.fields_to_read.get(name, name).lower() for name in _carried(settings.attributes)}
     of_texts = crawl.paragraph_fields(set(sources.values()))
     names = [name for name, source in sources.items() if source in of_texts]
     moved = {name for name in names if not of_texts[sources[name]]}
@@ -27,6 +27,11 @@ def with_paragraph_attributes(schema: Schema, crawl: Crawl, settings: Settings) 
         text_attributes=tuple(name for name in schema.text_attributes if name not in moved),
         paragraph_attributes=tuple(dict.fromkeys([*schema.paragraph_attributes, *names])),
     )
+
+
+def _carried(attributes: Iterable[str]) -> list[str]:
+    """Without those that a build works out where the input lacks them."""
+    return [name for name in attributes if name not in (YEAR, BATCH, "lang")]
 
 
 def count_fields(document: Document, settings: Settings, tally: Tally) -> None:
@@ -42,7 +47,7 @@ def unmet_request(tally: Tally, attributes: Iterable[str], blocked: Sequence[Ent
     found, kinds = tally.tables[_FOUND], {entry.kind for entry in blocked}
     if not found[_READ]:
         return ""
-    if lacking := [name for name in attributes if not found[name] and name not in DATES]:
+    if lacking := [name for name in _carried(attributes) if not found[name]]:
         return (
             f"No document has the attribute {lacking[0]!r}. Check its spelling, map it to the input's name as in "
             f"--field {lacking[0]}=NAME, or drop it."
