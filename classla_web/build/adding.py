@@ -8,10 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from classla_web.build.building import BuildResult, Making, corpus_files, open_making
+from classla_web.build.building import BuildResult, Making, open_making
 from classla_web.build.screening import DuplicateScreen
 from classla_web.corpus.corpus import Corpus
-from classla_web.corpus.manifest import FORMAT_VERSION, REJECTED, TAKEDOWNS, Counts, indexes_in, read_manifest
+from classla_web.corpus.manifest import REJECTED, TAKEDOWNS, Counts, indexes_in, read_manifest
+from classla_web.corpus.migration import schema_for_adding
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
 from classla_web.io.drafts import drafting
@@ -57,11 +58,11 @@ def add(
         _check_blocklist(old, bool(as_paths(blocklist)))
         total, first_number, next_batch = _recounted(old)
         batch = " ".join(batch.split()) if batch else next_batch
-        with open_making(folder, inputs, settings, old.schema.grown(), run, batch) as making:
+        with open_making(folder, inputs, settings, schema_for_adding(old.schema), run, batch) as making:
             new_models = _new_models(old, making, mix_models)
             _warn_of_bare_ids(old)
             identity = making.block(blocklist) | {"batch": batch, "first document": first_number}
-            with open_workspace(draft, identity, corpus_files(old), run.overwrite) as workspace:
+            with open_workspace(draft, identity, old.files(), run.overwrite) as workspace:
                 screen = DuplicateScreen(making.settings, workspace)
                 screen.recall(old, worker_count(run.jobs if run.executor == "local" else None), run.progress)
                 outcome = making.run_shards(workspace, screen, (len(old.shards), first_number))
@@ -82,7 +83,7 @@ def _settings(corpus: Corpus, options: Mapping[str, Any]) -> Settings:
     given = {key: value for key, value in options.items() if value is not None}
     if fixed := sorted(given.keys() - {*_OF_THE_CRAWL, *_MODEL_PLACES}):
         raise SettingsError(f"add takes no {fixed[0]!r}: a crawl joins under the corpus's own settings. Drop it.")
-    own = {"keep_boilerplate": True, **corpus.manifest["settings"]}  # earlier releases kept it
+    own = dict(corpus.manifest["settings"])
     own["fields"] = dict(own.get("fields", ()))
     for key in _MODEL_PLACES:
         if key not in given and str(own.get(key)).startswith(ELIDED):
@@ -169,7 +170,6 @@ def _grown(
         "tools": new["tools"],
     }
     return manifest | {
-        "format_version": FORMAT_VERSION,
         "models": manifest["models"] | {f"{name} in batch {making.batch}": new["models"][name] for name in new_models},
         "blocklist": new["blocklist"],
         "own_blocklist": new["own_blocklist"],

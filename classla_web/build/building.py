@@ -15,10 +15,9 @@ from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
-from classla_web.clean.fingerprints import FINGERPRINTS, fingerprint_file
+from classla_web.clean.fingerprints import FINGERPRINTS
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import (
-    BOILERPLATE,
     CATALOGUE,
     CORPUS_PARTS,
     FORMAT_VERSION,
@@ -28,8 +27,8 @@ from classla_web.corpus.manifest import (
     REPORT_DATA,
     TAKEDOWNS,
     Counts,
-    indexes_in,
 )
+from classla_web.corpus.migration import resume_takedown
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
@@ -99,6 +98,7 @@ def build(
     settings = settings_of(given)
     schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
+    resume_takedown(folder)
     with (
         open_making(folder, inputs, settings, schema, run, FIRST_BATCH, limit) as making,
         drafting(folder, resumes=True) as draft,
@@ -200,22 +200,9 @@ class Making:
         workspace.publish(manifest, remove)
 
 
-def corpus_files(corpus: Corpus) -> list[Path]:
-    """All that a build, an addition or the index scripts wrote, but the list of take-downs."""
-    folder = corpus.path
-    files = [folder / name for name in (MANIFEST, REPORT, REPORT_DATA)] + indexes_in(folder)
-    for name in corpus.formats:
-        support_files = OUTPUT_FORMATS[name].support_files(corpus.name, corpus.language, corpus.schema)
-        files += [folder / name / file for file in support_files]
-    for number in corpus.shards:
-        files += [corpus.shard_file(part, number) for part in (*corpus.formats, REJECTED, BOILERPLATE, CATALOGUE)]
-        files.append(fingerprint_file(folder, number))
-    return files
-
-
 def _earlier_files(folder: Path) -> list[Path]:
     try:
-        return corpus_files(Corpus(folder)) if (folder / MANIFEST).exists() else []
+        return Corpus(folder).files() if (folder / MANIFEST).exists() else []
     except ClasslaWebError as error:
         raise ClasslaWebError(
             f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."

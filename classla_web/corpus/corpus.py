@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from zlib_ng import gzip_ng
 
+from classla_web.corpus import migration
 from classla_web.corpus.manifest import (
     BOILERPLATE,
     CATALOGUE,
@@ -17,7 +18,10 @@ from classla_web.corpus.manifest import (
     MANIFEST,
     REJECTED,
     REJECTED_SUFFIX,
+    REPORT,
+    REPORT_DATA,
     Counts,
+    indexes_in,
     read_manifest,
     shard_path,
 )
@@ -26,10 +30,11 @@ from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS, catalogue, reader_of, reader_shown_by
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.dialects import DIALECTS, SKETCH
-from classla_web.formats.schema import ID, Schema, format_1_schema
+from classla_web.formats.schema import ID, Schema
 from classla_web.formats.stored import Attributes, StoredTexts, stored_runs
 from classla_web.formats.table import VerticalTable
 from classla_web.formats.vertical import VerticalReader
+from classla_web.io.drafts import FINGERPRINTS
 from classla_web.io.files import UTF8, Member, known_encoding, members, name_of, open_raw, readable
 from classla_web.languages import language_of_corpus
 
@@ -38,6 +43,7 @@ Parsed = TypeVar("Parsed")
 PART_SUFFIXES = {name: output.suffix for name, output in OUTPUT_FORMATS.items()}
 PART_SUFFIXES |= {REJECTED: REJECTED_SUFFIX, BOILERPLATE: REJECTED_SUFFIX, CATALOGUE: CATALOGUE_SUFFIX}
 _MAX_SHARDS = 10**7
+_decode_rows = msgspec.json.Decoder(dict[str, Any]).decode_lines
 _REMEDY = "Restore it or build the corpus again."
 # JSONL has the most attributes, and CoNLL-U cuts no value.
 _BEST_FIRST = ("jsonl", "conllu", *DIALECTS)
@@ -59,11 +65,7 @@ class Corpus:
             self.formats = [name for name in _BEST_FIRST if name in settings["to"]]
             self.language = language_of_corpus(self.manifest)
             self.name = str(self.manifest["name"])
-            self.schema = (
-                Schema.from_json(self.manifest["schema"])
-                if "schema" in self.manifest
-                else format_1_schema(self.language, settings["attributes"])
-            )
+            self.schema = Schema.from_json(self.manifest["schema"])
             self.shards = range(self.manifest["shards"])
             if len(self.formats) != len(settings["to"]) or len(self.shards) > _MAX_SHARDS:
                 raise ValueError("unknown formats, or an impossible number of shards")
@@ -91,7 +93,8 @@ class Corpus:
         """The JSONL row of each text, in order."""
         if "jsonl" not in self.formats:
             raise ClasslaWebError(f"{self.path}: it was built without JSONL. Build it again with jsonl in --to.")
-        return (row for number in self.shards for row in self.rows("jsonl", number))
+        runs = (run for number in self.shards for run in self._runs("jsonl", number, None))
+        return (row for run in runs for row in _decoded(run.file, run.data, _decode_rows))
 
     def sentences(self) -> Iterator[Sentence]:
         """Each sentence, in order."""
@@ -127,8 +130,17 @@ class Corpus:
 
     def _runs(self, format_name: str, number: int, run_bytes: int | None) -> Iterator[StoredTexts]:
         path = self.shard_file(format_name, number)
+        migrated = self._migration(format_name, number)
         with readable(str(path)), gzip_ng.open(path) as stream:
-            yield from stored_runs(reader_of(format_name, self.schema), str(path), stream, run_bytes=run_bytes)
+            runs = stored_runs(reader_of(format_name, self.schema), str(path), stream, run_bytes=run_bytes)
+            yield from map(migrated, runs)
+
+    def _migration(self, format_name: str, number: int) -> Callable[[StoredTexts], StoredTexts]:
+        if not migration.has_outdated_texts(self.manifest):
+            return lambda stored: stored
+        pairs = zip(self.listings(number), self._parsed(CATALOGUE, number, catalogue.parse), strict=True)
+        outdated = {new.attributes[ID]: new for new, old in pairs if new.attributes != old.attributes}
+        return lambda stored: migration.current_texts(stored, format_name, outdated, self.schema)
 
     @property
     def fullest_format(self) -> str:
@@ -142,24 +154,39 @@ class Corpus:
 
     def rejected(self) -> Iterator[dict[str, Any]]:
         """The row of each document that was left out, with its reason."""
-        return (row for number in self.shards for row in self.rows(REJECTED, number))
+        return (row for number in self.shards for row in self.rejects(number))
+
+    def rejects(self, number: int) -> list[dict[str, Any]]:
+        return [migration.current_reject(row, self.manifest) for row in self.rows(REJECTED, number)]
 
     def boilerplate(self) -> Iterator[dict[str, Any]]:
         """The row of each paragraph that was dropped as boilerplate, with its kind."""
         return (row for number in self.shards for row in self.rows(BOILERPLATE, number))
+
+    def files(self) -> list[Path]:
+        """All that this tool or the engines' scripts wrote, but the list of take-downs."""
+        files = [self.path / name for name in (MANIFEST, REPORT, REPORT_DATA)] + indexes_in(self.path)
+        for name in self.formats:
+            support_files = OUTPUT_FORMATS[name].support_files(self.name, self.language, self.schema)
+            files += [self.path / name / file for file in support_files]
+        parts = (*self.formats, REJECTED, BOILERPLATE, CATALOGUE)
+        files += [self.shard_file(part, number) for number in self.shards for part in parts]
+        return files + sorted(self.path.glob(f"{FINGERPRINTS}/[0-9]*.npz"))
 
     def shard_file(self, part: str, number: int) -> Path:
         """`part` is a key of `PART_SUFFIXES`."""
         return shard_path(self.path, part, number, PART_SUFFIXES[part])
 
     def rows(self, part: str, number: int) -> list[dict[str, Any]]:
+        """As they are stored."""
         if part == BOILERPLATE and not self.shard_file(part, number).exists():  # the shard has kept its own
             return []
-        return self._parsed(part, number, msgspec.json.Decoder(dict[str, Any]).decode_lines)
+        return self._parsed(part, number, _decode_rows)
 
     def listings(self, number: int) -> list[Listing]:
         """The attributes and sizes of a shard's texts."""
-        return self._parsed(CATALOGUE, number, catalogue.parse)
+        listings = self._parsed(CATALOGUE, number, catalogue.parse)
+        return [migration.current_listing(listing, self.manifest, self.schema) for listing in listings]
 
     def stored(self, format_name: str, number: int, listed: int) -> StoredTexts:
         """A shard's texts in one format, of which the catalogue has `listed`."""
@@ -167,16 +194,20 @@ class Corpus:
         stored = StoredTexts(reader_of(format_name, self.schema), file, self._parsed(format_name, number, bytes))
         if len(stored.texts) != listed:
             raise ClasslaWebError(f"{file}: it has {len(stored.texts):,} texts in place of {listed:,}. {_REMEDY}")
-        return stored
+        return self._migration(format_name, number)(stored)
 
     def _parsed(self, part: str, number: int, parse: Callable[[bytes], Parsed]) -> Parsed:
         path = self.shard_file(part, number)
         with readable(str(path)):
             data = gzip_ng.decompress(path.read_bytes())
-        try:
-            return parse(data)
-        except ValueError as error:
-            raise ClasslaWebError(f"{path}: damaged ({error}). {_REMEDY}") from error
+        return _decoded(str(path), data, parse)
+
+
+def _decoded(file: str, data: bytes, parse: Callable[[bytes], Parsed]) -> Parsed:
+    try:
+        return parse(data)
+    except ValueError as error:
+        raise ClasslaWebError(f"{file}: damaged ({error}). {_REMEDY}") from error
 
 
 def write_part(folder: Path, part: str, number: int, content: bytes) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from classla_web.corpus.migration import FORMAT_VERSION as FORMAT_VERSION
+from classla_web.corpus.migration import current_manifest, resume_takedown
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import INDEX_FOLDER
@@ -19,7 +21,6 @@ from classla_web.io.drafts import shard_path as shard_path
 from classla_web.run.job import Tally
 from classla_web.settings import FORMAT_NAMES
 
-FORMAT_VERSION = 3
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.
@@ -27,6 +28,8 @@ CORPUS_PARTS = (REJECTED, CATALOGUE, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """In the current format, whichever it is stored in."""
+    resume_takedown(folder)
     settle(folder)
     path = folder / MANIFEST
     if not path.is_file():
@@ -35,12 +38,14 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise ClasslaWebError(f"{folder}: no {MANIFEST} here. Name a folder that `classla-web build` wrote.")
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        version = int(manifest["format_version"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise ClasslaWebError(f"{path}: damaged ({error}). Restore it or build the corpus again.") from error
-    if version > FORMAT_VERSION:
-        raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
-    return manifest
+        if (version := int(manifest["format_version"])) > FORMAT_VERSION:
+            raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
+        return current_manifest(manifest)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ClasslaWebError(
+            f"{path}: damaged, or it describes no corpus ({error!r}). "
+            "Restore it, or name a folder that `classla-web build` wrote."
+        ) from error
 
 
 def indexes_in(folder: Path) -> list[Path]:

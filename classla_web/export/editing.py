@@ -1,20 +1,24 @@
 """Changes within the chosen texts: paragraphs that are left out, and secrets and contacts that are hidden."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
 
-from classla_web.document import DEPREL, DEPS, NO_VALUE, Annotation, Document, Labels, Paragraph, Spans
+from classla_web.document import Annotation, Document, Paragraph, Spans
+from classla_web.errors import ClasslaWebError
 from classla_web.export.sources import Part
+from classla_web.formats.catalogue import UNKNOWN, is_sensitive
+from classla_web.formats.redaction import MASK, changed, redact_tokens
 from classla_web.formats.schema import DATES, ID
 from classla_web.formats.stored import Attributes
-from classla_web.text.address import EMAIL, URL_IN_TEXT, may_hold_secrets, public_url, without_secrets
+from classla_web.text.address import (
+    EMAIL,
+    Change,
+    secrets_in,
+    without_secrets,
+)
 
-Change = tuple[int, int, str]  # a start and an end in a text, and what stands there instead
-
-EMAIL_MASK, DIGIT_MASK = "[e-mail]", "X"
+EMAIL_MASK = "[e-mail]"
 # The costly patterns are tried only around what these two find.
 _SIGN_OF_EMAIL = re.compile(r"[@%(\[{](?:(?<=@)|40|2540|(?:at|et|afna|AT)[)\]}])")
 _NEXT_DIGIT = r"(?:(?:[ ()/–-]{1,4}|\.)?[0-9])"
@@ -55,12 +59,17 @@ class Edits:
         return bool(self.qualities) or self.drops_sensitive
 
     def keeps(self, paragraph: Paragraph) -> bool:
-        is_sensitive = self.drops_sensitive and paragraph.sensitive.lower() in ("yes", "true", "1")
-        return not is_sensitive and (not self.qualities or paragraph.quality.lower() in self.qualities)
+        if self.drops_sensitive and paragraph.sensitive == UNKNOWN:
+            raise ClasslaWebError(
+                "Some of these texts come from a corpus or file that did not record which paragraphs are sensitive. "
+                "Build a corpus from their crawl and export that, or leave their batch out, as in --where batch!=1."
+            )
+        is_dropped = self.drops_sensitive and is_sensitive(paragraph)
+        return not is_dropped and (not self.qualities or paragraph.quality.lower() in self.qualities)
 
     def changes(self, text: str) -> list[Change]:
         """In order, and without overlaps."""
-        found = [*_secrets(text), *_emails(text), *_phones(text)] if self.masks else list(_secrets(text))
+        found = [*secrets_in(text), *_emails(text), *_phones(text)] if self.masks else secrets_in(text)
         kept: list[Change] = []
         for change in sorted(found, key=lambda change: (change[0], -change[1])):
             if not kept or change[0] >= kept[-1][1]:
@@ -68,14 +77,7 @@ class Edits:
         return kept
 
     def applied(self, text: str) -> str:
-        return _changed(text, self.changes(text)) if self.masks else without_secrets(text)
-
-
-def _secrets(text: str) -> Iterator[Change]:
-    if "/" in text and may_hold_secrets(text):
-        for url in URL_IN_TEXT.finditer(text):
-            if (public := public_url(url[0])) != url[0]:
-                yield *url.span(), public
+        return changed(text, self.changes(text)) if self.masks else without_secrets(text)
 
 
 def _emails(text: str) -> Iterator[Change]:
@@ -97,17 +99,7 @@ def _phones(text: str) -> Iterator[Change]:
             numbers.append(announced.span(1))
         for start, end in numbers:
             if not _DATE_OR_TIME.match(text, start):
-                yield from ((place, place + 1, DIGIT_MASK) for place in range(start, end) if text[place].isdigit())
-
-
-def _changed(text: str, changes: Sequence[Change], start: int = 0, end: int | None = None) -> str:
-    """The text from `start` to `end`. A replacement belongs to the piece in which it begins."""
-    pieces, end = [], len(text) if end is None else end
-    for first, last, replacement in changes:
-        if first < end and last > start:
-            pieces += [text[start:first], replacement] if first >= start else []
-            start = last
-    return "".join(pieces) + text[start:end]
+                yield from ((place, place + 1, MASK) for place in range(start, end) if text[place].isdigit())
 
 
 @dataclass
@@ -170,36 +162,10 @@ class Edited:
             for document in documents:
                 document.paragraphs = list(filter(self.edits.keeps, document.paragraphs))
         paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
-        self._change_tokens(paragraphs, annotation)
+        redact_tokens(paragraphs, annotation, self.edits.changes)
         if self.edits.masks:
             _change_values(paragraphs, annotation, self.edits.applied)
         return documents, annotation
-
-    def _change_tokens(self, paragraphs: Sequence[Paragraph], annotation: Annotation) -> None:
-        """No token goes, so trees and names stay whole."""
-        tokens, changed = annotation.tokens, []
-        edges = pairwise([0, *tokens.sentence_ends[tokens.paragraph_ends - 1].tolist()])
-        for paragraph, (first, last) in zip(paragraphs, edges, strict=True):
-            if not self.edits.changes(paragraph.text):
-                continue
-            forms = tokens.forms[first:last]
-            spaced = [form + " " * (not glued) for form, glued in zip(forms, tokens.glued[first:last], strict=True)]
-            text, starts = "".join(spaced), list(accumulate(map(len, spaced), initial=0))
-            by_token: dict[int, list[Change]] = {}
-            for change in self.edits.changes(text):
-                for place in range(bisect_right(starts, change[0]) - 1, bisect_right(starts, change[1] - 1)):
-                    by_token.setdefault(place, []).append(change)
-            for place, changes in by_token.items():
-                form = _changed(text, changes, starts[place], starts[place] + len(forms[place])) or DIGIT_MASK
-                old = annotation.analyses[annotation.analysis_ids[first + place]]
-                tokens.forms[first + place], annotation.analysis_ids[first + place] = form, len(annotation.analyses)
-                annotation.analyses.append(old._replace(form=form, lemma=form))
-                changed.append(first + place)
-        for name, (values, ids) in annotation.columns.items():
-            if changed and name not in (DEPREL, DEPS):  # any other may spell the word again
-                ids = ids.copy()
-                ids[changed] = len(values)
-                annotation.columns[name] = Labels([*values, NO_VALUE], ids)
 
 
 def _change_values(paragraphs: Sequence[Paragraph], annotation: Annotation, change: Callable[[str], str]) -> None:

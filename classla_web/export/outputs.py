@@ -13,7 +13,7 @@ import msgspec
 from xopen import xopen
 
 from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, TAKEDOWNS
-from classla_web.errors import ClasslaWebError, SettingsError, needing_extra, writing
+from classla_web.errors import ClasslaWebError, SettingsError, writing
 from classla_web.export.editing import Edited
 from classla_web.export.file_names import UNPACKERS, FileName
 from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of, registry
@@ -189,8 +189,8 @@ class _ParquetFile:
     """Takes JSONL rows."""
 
     def __init__(self, file: BinaryIO, fields: tuple[str, ...]) -> None:
-        with needing_extra("parquet", "Writing Parquet"):
-            import pyarrow.parquet
+        import pyarrow.parquet  # slow to import
+
         self._table = pyarrow.table
         self._schema = pyarrow.schema(
             (name, pyarrow.float64() if name in NUMERIC_FIELDS else pyarrow.string()) for name in fields

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, dropwhile, repeat
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from classla_web.corpus.corpus import Corpus, stored_in
 from classla_web.document import Annotation, Document, Paragraph
@@ -18,17 +18,12 @@ from classla_web.formats.catalogue import Listing
 from classla_web.formats.dialects import SKETCH
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import (
-    BATCH,
     CONLLU_FIELD,
-    CRAWL_DATE,
-    DATE,
     DEFAULT_SCHEMA,
-    FIRST_BATCH,
     ID,
     MACOCU_GENRE_FIELDS,
     NUMERIC_FIELDS,
     TEXT,
-    YEAR,
     Schema,
 )
 from classla_web.formats.splicing import as_conllu, can_splice
@@ -37,15 +32,13 @@ from classla_web.io.files import name_of
 from classla_web.languages import LANGUAGES, Language
 from classla_web.run.executor import batches
 from classla_web.settings import NAME_PATTERN
-from classla_web.text.address import may_hold_secrets, public_attributes, without_secrets
-from classla_web.text.dates import iso_date
+from classla_web.text.address import public_attributes
 
 log = logging.getLogger(__name__)
 
 _LANGUAGE_IN_ID = re.compile(rf"[._]({'|'.join(LANGUAGES)})\.\d")  # as in CLASSLA-web.2.0.sr.11
 _SPLICED_BYTES = 1 << 21
 _FEW_SHARDS, _FEW_BYTES = 32, 1 << 22
-_REST_OF_URL = re.compile(rb'://[^\s"\\]+')
 
 
 @dataclass
@@ -107,22 +100,10 @@ class Shard:
 
     @cached_property
     def rows(self) -> list[Attributes]:
-        rows = [listing.attributes for listing in self._listings]
-        if BATCH in self.corpus.schema.text_attributes:
-            return [row if BATCH in row else _of_first_batch(row) for row in rows]
-        return rows
+        return [listing.attributes for listing in self._listings]
 
     def public_row(self, place: int) -> Attributes:
-        """Release 0.1.0 stored URLs as they came, and the whole path of a file as its id in the crawl."""
-        row = public_attributes(self.rows[place])
-        for folder in self._input_folders:
-            row["source_id"] = (row["source_id"] or "").removeprefix(folder)
-        return row
-
-    @cached_property
-    def _input_folders(self) -> list[str]:
-        paths = (PurePath(each["path"]) for each in self.corpus.manifest["inputs"])
-        return sorted({f"{path.parent}/" for path in paths if path.is_absolute()}, reverse=True)
+        return dict(self.rows[place])
 
     def words(self, place: int) -> int:
         return self._listings[place].words
@@ -132,17 +113,13 @@ class Shard:
 
     def paragraphs(self, place: int) -> list[Paragraph]:
         listing = self._listings[place]
-        if not listing.paragraphs and self.corpus.formats == ["jsonl"]:
-            raise ClasslaWebError(
-                f"{self.corpus.path}: release 0.1.0 stored nothing about paragraphs in JSONL. Build the corpus again."
-            )
-        if not listing.paragraphs or "jsonl" not in self.corpus.formats:
-            return self._documents[place].paragraphs
-        qualities, lines = list(listing.qualities), self.texts([place])[0].split("\n")
-        paragraphs = [Paragraph(line, "", qualities[at]) for line, at in zip(lines, listing.paragraphs, strict=True)]
-        for at in listing.sensitive:
-            paragraphs[at].sensitive = "yes"
-        return paragraphs
+        if listing.paragraphs and "jsonl" in self.corpus.formats:
+            paragraphs = list(map(Paragraph, self.texts([place])[0].split("\n")))
+            listing.describe(paragraphs)
+            return paragraphs
+        if self.corpus.formats == ["jsonl"]:
+            raise ClasslaWebError(f"{self.corpus.path}: it holds nothing about paragraphs. Build the corpus again.")
+        return self._documents[place].paragraphs
 
     @cached_property
     def _documents(self) -> list[Document]:
@@ -165,25 +142,12 @@ class Shard:
         if not places or format_name not in formats:
             return {}
         pieces = self._stored(format_name).texts
-        return {place: pieces[place] for place in places if self._is_public(place, pieces[place])}
-
-    def _is_public(self, place: int, stored: bytes) -> bool:
-        row = self._listings[place].attributes
-        if not self._listings[place].paragraphs:  # so release 0.1.0 stored it
-            urls = b" ".join(_REST_OF_URL.findall(stored)).decode().replace("://", "http://")
-            return self.public_row(place) == row and without_secrets(urls) == urls
-        return not may_hold_secrets(row.get("url") or "") or self.public_row(place) == row
+        return {place: pieces[place] for place in places}
 
     def _stored(self, format_name: str) -> StoredTexts:
         if format_name not in self._opened:
             self._opened[format_name] = self.corpus.stored(format_name, self.number, len(self._listings))
         return self._opened[format_name]
-
-
-def _of_first_batch(row: Attributes) -> Attributes:
-    """A text that a corpus of format 1 had before it grew, with the fields of the later ones."""
-    implied = {CRAWL_DATE: "", YEAR: iso_date(row.get(DATE))[:4], BATCH: FIRST_BATCH}
-    return row | {name: value for name, value in implied.items() if name not in row}
 
 
 Part = FilePart | Shard

@@ -7,9 +7,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from classla_web.document import Annotation, Document
+from classla_web.document import Annotation, Document, Paragraph
 from classla_web.formats.jsonl import row_of
 from classla_web.formats.schema import ID, TEXT, Schema
+
+UNKNOWN = "unknown"  # whether a paragraph is sensitive
+
+
+def is_sensitive(paragraph: Paragraph) -> bool:
+    return paragraph.sensitive.lower() in ("yes", "true", "1")
 
 
 class Listing(msgspec.Struct, gc=False, omit_defaults=True):
@@ -18,10 +24,19 @@ class Listing(msgspec.Struct, gc=False, omit_defaults=True):
     sentences: int
     tokens: int
     qualities: dict[str, int]  # its paragraphs
-    # JSONL says nothing of paragraphs. Format 1 lacks these two.
+    # JSONL says nothing of paragraphs.
     paragraphs: tuple[int, ...] = ()  # the place of each one's quality in `qualities`
     sensitive: tuple[int, ...] = ()  # their places
+    flags_lost: bool = False  # the crawl may have marked paragraphs as sensitive, but which is not known
     place: int = 0  # in the input, if its id does not end in that
+
+    def describe(self, paragraphs: Sequence[Paragraph]) -> None:
+        """Gives the text's paragraphs what their format does not hold."""
+        qualities, sensitive = list(self.qualities), set(self.sensitive)
+        for paragraph, quality in zip(paragraphs, self.paragraphs, strict=False):
+            paragraph.quality = paragraph.quality or qualities[quality]
+        for place, paragraph in enumerate(paragraphs):
+            paragraph.sensitive = paragraph.sensitive or ("yes" if place in sensitive else UNKNOWN * self.flags_lost)
 
     @property
     def number(self) -> int:
@@ -57,12 +72,14 @@ def listings_of(
     return listings
 
 
-def _paragraphs_of(document: Document) -> tuple[dict[str, int], tuple[int, ...], tuple[int, ...]]:
+def _paragraphs_of(document: Document) -> tuple[dict[str, int], tuple[int, ...], tuple[int, ...], bool]:
     qualities = [paragraph.quality for paragraph in document.paragraphs]
     counts = dict(Counter(qualities))
     places = {quality: place for place, quality in enumerate(counts)}
-    sensitive = [place for place, paragraph in enumerate(document.paragraphs) if paragraph.sensitive == "yes"]
-    return counts, tuple(map(places.__getitem__, qualities)), tuple(sensitive)
+    flagged = [(place, paragraph) for place, paragraph in enumerate(document.paragraphs) if paragraph.sensitive]
+    sensitive = tuple(place for place, paragraph in flagged if is_sensitive(paragraph))
+    are_flags_lost = any(paragraph.sensitive == UNKNOWN for _, paragraph in flagged)
+    return counts, tuple(map(places.__getitem__, qualities)), sensitive, are_flags_lost
 
 
 def render(listings: Sequence[Listing]) -> bytes:

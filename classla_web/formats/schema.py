@@ -15,6 +15,7 @@ TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID, SENSITIVE = "id", "sensitive"
 DATE, CRAWL_DATE, YEAR = DATES = ("date", "crawl_date", "year")
 BATCH, FIRST_BATCH = "batch", "1"  # which crawl a text came with
+VARIETY_ATTRIBUTES = ("script", "variety")
 MACOCU_GENRE_FIELDS = (ID, "title", TEXT, "url", "domain", "tld", "genre")
 NUMERIC_FIELDS = ("genre_confidence", "topic_confidence", "generated")
 CONLLU_FIELD = "conll"  # as in CLASSLA-web's annotated JSONL
@@ -102,19 +103,6 @@ class Schema:
             spans=tuple(Span(name, _distinct(own.get(name, ()), theirs.get(name, ()))) for name in own | theirs),
         )
 
-    def grown(self) -> Self:
-        """With room for what a later crawl brings and format 1 lacks.
-
-        Dates stay out of the verticals, where a query by date would silently pass over the old texts.
-        """
-        dates = [name for name in DATES if name not in self.json_fields]
-        return replace(
-            self,
-            text_attributes=_distinct(self.text_attributes, [BATCH]),
-            paragraph_attributes=_distinct(self.paragraph_attributes, [SENSITIVE]),
-            leading_json_fields=_distinct(self.json_fields, dates) if dates else self.leading_json_fields,
-        )
-
     def to_json(self) -> Any:
         return msgspec.json.decode(msgspec.json.encode(self))
 
@@ -127,52 +115,33 @@ def _distinct(*groups: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
-_FORMAT_1 = Schema(
+DEFAULT_SCHEMA = Schema(
     columns=SIX_COLUMNS,
-    text_attributes=("title", "url", "domain", "tld", "genre", "topic", "generated"),
-    paragraph_attributes=("lang", "quality"),
+    text_attributes=("title", "url", "domain", "tld", "genre", "topic", "generated", *DATES),
+    paragraph_attributes=("lang", "quality", SENSITIVE),
     leading_json_fields=(
         *MACOCU_GENRE_FIELDS,
         *("genre_confidence", "topic", "topic_confidence", "generated", "lang", DATE, "source_id"),
     ),
 )
-DEFAULT_SCHEMA = replace(
-    _FORMAT_1,
-    text_attributes=(*_FORMAT_1.text_attributes, *DATES),
-    paragraph_attributes=(*_FORMAT_1.paragraph_attributes, SENSITIVE),
-)
 
 
 def schema_for(language: Language, extra_attributes: Sequence[str] = (), layers: Collection[str] = ()) -> Schema:
     """The schema of a new corpus. `extra_attributes` are carried over from the crawl."""
-    latin = (LATIN,) if language.has_two_scripts else ()
-    return replace(
-        _adapted(
-            DEFAULT_SCHEMA, language, [BATCH, *(name for name in extra_attributes if name not in (*DATES, BATCH))]
-        ),
-        columns=DEFAULT_SCHEMA.columns + SYNTAX_COLUMNS * (SYNTAX in layers) + latin,
-        spans=DEFAULT_SCHEMA.spans + (ENTITY_SPAN,) * (ENTITIES in layers),
-    )
-
-
-def format_1_schema(language: Language, extra_attributes: Sequence[str]) -> Schema:
-    """Corpus format 1 does not record its schema."""
-    return _adapted(_FORMAT_1, language, extra_attributes)
-
-
-def _adapted(schema: Schema, language: Language, extra_attributes: Sequence[str]) -> Schema:
-    attributes = schema.text_attributes + (("script", "variety") if language.is_serbo_croatian else ())
-    taken = {ID, TEXT, CONLLU_FIELD, *NUMERIC_FIELDS, *attributes}
-    for name in extra_attributes:
-        if name in taken or not NAME_PATTERN.fullmatch(name):
+    attributes = (*DEFAULT_SCHEMA.text_attributes, *VARIETY_ATTRIBUTES * language.is_serbo_croatian, BATCH)
+    extra = [name for name in extra_attributes if name not in (*DATES, BATCH)]
+    for name in extra:
+        if name in (ID, TEXT, CONLLU_FIELD, *NUMERIC_FIELDS, *attributes) or not NAME_PATTERN.fullmatch(name):
             raise SettingsError(
                 f"An attribute cannot be named {name!r}: that is taken, or not lower-case letters, digits and _. "
                 f"Choose another name and map it, as in --attribute other --field other={name}."
             )
     return replace(
-        schema,
-        text_attributes=(*attributes, *extra_attributes),
-        suffix_source="upos" if language.tagset == "treebank" else "xpos",
+        DEFAULT_SCHEMA,
+        columns=SIX_COLUMNS + SYNTAX_COLUMNS * (SYNTAX in layers) + (LATIN,) * language.has_two_scripts,
+        text_attributes=(*attributes, *extra),
+        suffix_source="xpos" if language.parts_of_speech else "upos",
+        spans=(ENTITY_SPAN,) * (ENTITIES in layers),
     )
 
 

@@ -25,7 +25,7 @@ from classla_web.formats.lines import (
     heads_of,
     with_line_feeds,
 )
-from classla_web.formats.schema import BATCH, FIRST_BATCH, GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Column
+from classla_web.formats.schema import GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Column
 from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
 
 if TYPE_CHECKING:
@@ -144,10 +144,7 @@ class VerticalTable:
     def attribute(self, structure: str, name: str) -> Labels:
         """Per region; empty where the tag lacks it."""
         starts, _, attributes = self.regions(structure)
-        values = attributes.get(name) or [""] * len(starts)
-        if (structure, name) == (TEXT, BATCH):  # texts of corpus format 1 have none
-            values = [value or FIRST_BATCH for value in values]
-        return Labels.of(values)
+        return Labels.of(attributes.get(name) or [""] * len(starts))
 
     def annotated(self, text_offsets: Places) -> tuple[list[Document], Annotation]:
         """`text_offsets` are where the texts end in the data."""

@@ -18,14 +18,14 @@ from classla_web.errors import ClasslaWebError, writing
 
 MANIFEST = "manifest.json"  # arrives last, and so marks a folder whole
 UNFINISHED = ".unfinished"
+FINGERPRINTS = "fingerprints"
 REJECTED, REJECTED_SUFFIX = "rejected", ".jsonl.gz"
 BOILERPLATE = f"{REJECTED}/boilerplate"  # the dropped paragraphs
 
 # In the folder of unfinished work:
 RESUMABLE = "identity.json"  # while it is there, the draft is kept for the command that began it
-_LOCK, _STAGING, _DECIDED = "lock", "staging", "decided"
+_LOCK, _STAGING, DECIDED = "lock", "staging", "decided"
 _REMOVALS = ".removals"  # in a decided draft
-_DECIDED_BY_0_1 = ".takedown"  # where release 0.1.0 kept a decided take-down
 _SYNCING_THREADS = 16
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -66,8 +66,8 @@ class Draft:
         with ThreadPoolExecutor(_SYNCING_THREADS) as threads:  # a disk serves many such requests as one
             list(threads.map(sync, (self.path / name for name in files_in(self.path))))
         removals = [path.relative_to(self.folder).as_posix() for path in remove]
-        write_json(self.path / _REMOVALS, removals + [f"{self.root.name}/{_DECIDED}/{name}" for name in spent])
-        _finish(self.folder, self.root, self.path.rename(self.root / _DECIDED))
+        write_json(self.path / _REMOVALS, removals + [f"{self.root.name}/{DECIDED}/{name}" for name in spent])
+        _finish(self.folder, self.root, self.path.rename(self.root / DECIDED))
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def drafting(folder: Path, *, resumes: bool = False, only: str = "") -> Iterator
             raise ClasslaWebError(f"{folder / only}: another command is writing here. Wait for it to end.")
         stack.callback(_tidy, root)
         draft = Draft(folder, root, stack)
-        if decided := _decided(folder, root):
+        if (decided := root / DECIDED).is_dir():
             draft.finished_for = draft.identity()
             _finish(folder, root, decided)
         if not (root / RESUMABLE).exists():
@@ -103,7 +103,7 @@ def drafting(folder: Path, *, resumes: bool = False, only: str = "") -> Iterator
 def settle(folder: Path) -> None:
     """For readers: waits for a commit that is under way, or finishes one that was interrupted."""
     root = folder / UNFINISHED
-    while decided := _decided(folder, root):
+    while (decided := root / DECIDED).is_dir():
         with writing(folder), ExitStack() as stack:
             root.mkdir(exist_ok=True)
             if _lock(root, stack):
@@ -190,11 +190,6 @@ def _give_name(descriptor: int, path: Path) -> None:
             shutil.copyfileobj(source, target)
 
 
-def _decided(folder: Path, root: Path) -> Path | None:
-    places = [root / _DECIDED] + [folder / _DECIDED_BY_0_1] * (root.name == UNFINISHED)
-    return next((place for place in places if place.is_dir()), None)
-
-
 def _finish(folder: Path, root: Path, decided: Path) -> None:
     """Can be interrupted and repeated at any point."""
     removed = _removals(decided)
@@ -227,7 +222,7 @@ def _clear(root: Path) -> None:
 
 
 def _tidy(root: Path) -> None:
-    if not (root / RESUMABLE).exists() and not (root / _DECIDED).exists():
+    if not (root / RESUMABLE).exists() and not (root / DECIDED).exists():
         shutil.rmtree(root, ignore_errors=True)
 
 

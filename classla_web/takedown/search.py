@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from classla_web.clean.blocklist import NUMBERED_ID, Blocklist, Entry, Key, entry_of_text
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REJECTED, indexes_in
+from classla_web.corpus.migration import public_source_id
 from classla_web.document import Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
@@ -129,7 +130,7 @@ class _Finder:
     def _of_whole_text(self, entry: Entry) -> Entry:
         """The id of a paragraph or sentence stands for that of its text."""
         own = entry.kind == "id" and self._own_id.fullmatch(entry.value)
-        return entry._replace(value=own[1]) if own else entry
+        return entry._replace(value=own[1] if own else public_source_id(entry.value, self._corpus.manifest))
 
     def among_texts(self, number: int) -> None:
         for place, listing in enumerate(self._corpus.listings(number)):
@@ -159,7 +160,7 @@ class _Finder:
     def _goes(self, source: Source) -> bool:
         ids = [source.id] if source.id in self._by_id else []
         # A corpus that was built from an export has ids of its own kind as the crawl's ids too.
-        given = source.source_id
+        given = public_source_id(source.source_id, self._corpus.manifest)
         if given in self._by_id and given not in self._ids_of_texts and not self._own_id.fullmatch(given):
             ids.append(given)
         for each in set(ids):

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from os.path import commonprefix
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from zlib import crc32
 
 from classla_web.text.normalize import normalize
+
+Change = tuple[int, int, str]  # a start and an end in a text, and what stands there instead
 
 # The `@2x` of an image's name is no host.
 EMAIL = re.compile(r"(?<![\w.+%-])(?:[\w.+-]|%(?!40|2540))++(?:@|%(?:25)?40)(?!\dx\.)(?:[\w-]++\.)+[^\W\d_]{2,}+")
@@ -103,6 +106,17 @@ def without_secrets(text: str) -> str:
     if "/" in text and may_hold_secrets(text):
         return URL_IN_TEXT.sub(lambda url: public_url(url[0]), text)
     return text
+
+
+def secrets_in(text: str) -> list[Change]:
+    """The changes that `without_secrets` makes, each cut down to the stretch of its URL that differs."""
+    changes = []
+    for url in URL_IN_TEXT.finditer(text) if "/" in text and may_hold_secrets(text) else ():
+        if (public := public_url(url[0])) != url[0]:
+            head = len(commonprefix([url[0], public]))
+            tail = len(commonprefix([url[0][:head:-1], public[head:][::-1]]))
+            changes.append((url.start() + head, url.end() - tail, public[head : len(public) - tail]))
+    return changes
 
 
 def public_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,12 @@ import msgspec
 
 from classla_web.corpus.corpus import PART_SUFFIXES, Corpus
 from classla_web.corpus.manifest import CATALOGUE, MANIFEST, REJECTED, shard_path
+from classla_web.corpus.migration import attributes_not_always_stored
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.dialects import CWB, DIALECTS, SKETCH, Dialect, dialect_shown_by
 from classla_web.formats.registry import REGISTRY_FOLDER
-from classla_web.formats.schema import BATCH, CRAWL_DATE, PARAGRAPH, SENSITIVE, SENTENCE, TEXT, YEAR, Schema
+from classla_web.formats.schema import PARAGRAPH, SENTENCE, TEXT
 from classla_web.io.files import HEAD_BYTES
 from classla_web.validate.cwb_registry import is_cwb_declaration, read_cwb_registry
 from classla_web.validate.declaration import MAX_INT32, Declaration, read_small_file
@@ -107,7 +108,7 @@ def check_folder(folder: Path, validation: Validation) -> None:
 def _check_format(folder: Path, corpus: Corpus, first_counts: _ShardCounts, validation: Validation) -> None:
     key = folder.name
     declaration = None if key == CATALOGUE else _check_support_files(folder, corpus, validation)
-    count_shard = partial(_count_vertical, declaration) if declaration else partial(_COUNTERS[key], corpus.schema)
+    count_shard = partial(_count_vertical, declaration) if declaration else partial(_COUNTERS[key], corpus)
     totals: Counter[str] = Counter()
     for shard in _shards(folder, len(corpus.shards), validation):
         counts = count_shard(shard, validation)
@@ -142,9 +143,8 @@ def _check_support_files(folder: Path, corpus: Corpus, validation: Validation) -
             validation.add(folder / name, 0, Finding(Kind.MISSING_FILE, "the file is missing"))
     registry = folder / REGISTRY_FOLDER / corpus.name
     declaration = declare(folder, registry if registry.is_file() else None, DIALECTS[folder.name], validation)
-    for name, attribute in ((TEXT, BATCH), (PARAGRAPH, SENSITIVE)):
-        if structure := declaration.structures.get(name):
-            structure.optional |= {attribute}  # what a corpus of format 1 had before it grew lacks it
+    for structure in declaration.structures.values():
+        structure.optional |= attributes_not_always_stored(corpus.manifest)
     return declaration
 
 
@@ -175,17 +175,17 @@ def _count_vertical(declaration: Declaration, shard: Path, validation: Validatio
     return {"tokens": check.tokens} | {what: check.count(name) for what, name in _STRUCTURE_COUNTS.items()}
 
 
-def _count_jsonl(schema: Schema, shard: Path, validation: Validation) -> Counts:
+def _count_jsonl(corpus: Corpus, shard: Path, validation: Validation) -> Counts:
     counts = {"texts": 0, "paragraphs": 0}
-    # The rows that a corpus of format 1 had before it grew lack these.
-    fields = tuple(name for name in schema.leading_json_fields if name not in (BATCH, CRAWL_DATE, YEAR))
+    optional = attributes_not_always_stored(corpus.manifest)
+    fields = tuple(name for name in corpus.schema.leading_json_fields if name not in optional)
     for row in _rows(shard, fields, "text", validation):
         counts["texts"] += 1
         counts["paragraphs"] += row["text"].count("\n") + 1
     return counts
 
 
-def _count_conllu(schema: Schema, shard: Path, validation: Validation) -> Counts:
+def _count_conllu(corpus: Corpus, shard: Path, validation: Validation) -> Counts:
     counts = dict.fromkeys([*_CONLLU_COUNTS, "tokens"], 0)
     for _, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         lines = b"\n" + block
@@ -195,7 +195,7 @@ def _count_conllu(schema: Schema, shard: Path, validation: Validation) -> Counts
     return counts
 
 
-def _count_catalogue(schema: Schema, shard: Path, validation: Validation) -> Counts:
+def _count_catalogue(corpus: Corpus, shard: Path, validation: Validation) -> Counts:
     listings = []
     for first_line, block in read_blocks(shard, _MAX_ROW_BYTES, validation):
         for number, line in enumerate(block.splitlines(), first_line):
@@ -211,7 +211,7 @@ def _count_catalogue(schema: Schema, shard: Path, validation: Validation) -> Cou
     }
 
 
-_COUNTERS: dict[str, Callable[[Schema, Path, Validation], Counts]] = {
+_COUNTERS: dict[str, Callable[[Corpus, Path, Validation], Counts]] = {
     "jsonl": _count_jsonl,
     "conllu": _count_conllu,
     CATALOGUE: _count_catalogue,
