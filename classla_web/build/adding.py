@@ -16,7 +16,7 @@ from classla_web.corpus.migration import schema_for_adding
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
 from classla_web.io.drafts import drafting
-from classla_web.read import Inputs, as_paths
+from classla_web.read import Inputs, Rows, as_paths
 from classla_web.read.blocklists import read_entries
 from classla_web.report import gathering
 from classla_web.run.executor import worker_count
@@ -34,14 +34,14 @@ _MOST_NUMBER = 1 << 31
 
 def add(
     corpus: str | PathLike[str],
-    inputs: Inputs,
+    inputs: Inputs | Rows,
     *,
     batch: str | None = None,
     blocklist: Inputs = (),
     mix_models: bool = False,
     **options: Any,
 ) -> BuildResult:
-    """Add crawl files or folders to a corpus, under its own settings. Their texts carry `batch`: 2, 3 and so on.
+    """Add crawl files, folders or rows to a corpus, under its own settings. Their texts carry `batch`: 2, 3 and so on.
 
     `options` are the fields of `Run`, `fields` and `encoding` for this crawl, and where the corpus's models lie.
     """

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from classla_web.build import again
+from classla_web.build.fields import unmet_request, with_paragraph_attributes
 from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
 from classla_web.clean import model_files
@@ -36,7 +37,7 @@ from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
 from classla_web.io.drafts import drafting
 from classla_web.languages import described
 from classla_web.nlp.serving import Models, Stage, open_models
-from classla_web.read import Crawl, Inputs, as_paths
+from classla_web.read import Crawl, Inputs, Rows, as_paths
 from classla_web.read.blocklists import read_entries
 from classla_web.report.gathering import trim
 from classla_web.report.page import add_report
@@ -80,7 +81,7 @@ class BuildResult:
 
 
 def build(
-    inputs: Inputs,
+    inputs: Inputs | Rows,
     output: str | PathLike[str],
     *,
     config: str | PathLike[str] | None = None,
@@ -88,7 +89,7 @@ def build(
     limit: int | None = None,
     **options: Any,
 ) -> BuildResult:
-    """Build a corpus from crawl files or folders.
+    """Build a corpus from crawl files or folders, or from rows in memory: dicts, strings or a data frame.
 
     `options` are the fields of `Settings`, which win over those in `config`, and of `Run`.
     """
@@ -121,11 +122,19 @@ def build(
 
 @contextmanager
 def open_making(
-    folder: Path, inputs: Inputs, settings: Settings, schema: Schema, run: Run, batch: str, limit: int | None = None
+    folder: Path,
+    inputs: Inputs | Rows,
+    settings: Settings,
+    schema: Schema,
+    run: Run,
+    batch: str,
+    limit: int | None = None,
 ) -> Iterator["Making"]:
     """Fails before any work if an input or a model is missing."""
     outside = [folder / part for part in (*CORPUS_PARTS, FINGERPRINTS, MANIFEST, TAKEDOWNS)]
     crawl = Crawl(inputs, outside, limit, encoding=settings.encoding)
+    if batch == FIRST_BATCH:
+        schema = with_paragraph_attributes(schema, crawl, settings)
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device, run.executor) as models:
         yield Making(folder, crawl, models, schema, replace(run, jobs=models.jobs(run.jobs)), batch)
@@ -153,7 +162,7 @@ class Making:
 
     def block(self, lists: Inputs) -> dict[str, Any]:
         """Reads the block lists, once the folder is locked. Gives the run's identity, which they complete."""
-        given = read_entries(as_paths(lists))
+        given = self._given_entries = read_entries(as_paths(lists))
         # What was taken down from this folder, or from a corpus among the inputs, stays out.
         self._blocklist = Blocklist.of(given + read_entries(self._takedowns()))
         self._identity = {
@@ -181,6 +190,10 @@ class Making:
         return outcome
 
     def refuse_if_empty(self, outcome: Outcome, workspace: Workspace) -> None:
+        attributes = self.settings.attributes if self.batch == FIRST_BATCH else ()  # a later crawl may lack one
+        if unmet := unmet_request(outcome.tally, attributes, self._given_entries):
+            workspace.forget_from(0)  # or the corrected command would need --overwrite
+            raise ClasslaWebError(unmet)
         if not outcome.tally.totals["texts"]:
             hint = "Check --lang, and for short texts --min-words." if self.batch == FIRST_BATCH else "Check the input."
             raise nothing_kept(outcome.tally, workspace, hint)
