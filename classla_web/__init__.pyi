@@ -15,7 +15,13 @@ from .nlp.annotating import annotate_file as annotate_file
 from .nlp.annotating import annotate_text as annotate_text
 from .nlp.classifying import classify_file as classify_file
 from .nlp.classifying import classify_texts as classify_texts
+from .nlp.doc import Doc as Doc
+from .nlp.doc import Entity as Entity
+from .nlp.doc import Sentence as Sentence
+from .nlp.doc import Token as Token
 from .nlp.evaluate import evaluate_models as evaluate_models
+from .nlp.pipeline import Pipeline as Pipeline
+from .nlp.pipeline import load as load
 from .nlp.preparing import fetch_models as fetch_models
 from .nlp.verify import verify_models as verify_models
 from .read import read_documents as read_documents

@@ -153,6 +153,11 @@ class Annotation:
         if self.tokens.multiword is not None:
             self.spans = {MULTIWORD: self.tokens.multiword} | self.spans
 
+    @classmethod
+    def untagged(cls, tokens: Tokens) -> Self:
+        forms, ids = numbered(tokens.forms)
+        return cls(tokens, [Analysis(form, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE) for form in forms], ids)
+
     def column(self, name: str) -> Labels:
         """With no values if it lacks that layer."""
         return self.columns.get(name) or Labels([NO_VALUE], np.zeros(len(self.analysis_ids), np.intp))

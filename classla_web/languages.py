@@ -98,6 +98,12 @@ def language_of_corpus(manifest: Mapping[str, Any]) -> Language:
     return replace(language, name=pin.get("language", language.name))
 
 
+def stopwords_of(language: Language) -> frozenset[str]:
+    from justext import get_stoplist
+
+    return frozenset(map(str.lower, language.stopwords)).union(*map(get_stoplist, language.stoplists))
+
+
 def described(label: str) -> str:
     """A paragraph's language label, with the language's name if it is known."""
     code, _, script = label.partition("_")

@@ -63,7 +63,12 @@ def test_what_a_folder_of_models_lacks_is_named(tmp_path):
         ("--lang bg --device cuda", "The compact models run on the CPU alone"),
         ("--lang mk --models official --layers syntax", "no syntax model for Macedonian. Use the compact model"),
         ("--lang hr --annotator stanza --layers entities", "Add --annotator compact or classla"),
-        ("--lang tr", "Add --annotator stanza, or --annotator none"),
+        ("--lang tr --layers syntax", "Train one with `classla-web train`"),
+        ("--lang tr --annotator compact", "No pack for Turkish"),
+        ("--lang tr --annotator classla", "Use --annotator stanza"),
+        ("--lang tr --genre-model compact", "has not learnt Turkish"),
+        ("--lang mt --topic-model official", "has not learnt Maltese"),
+        ("--lang xyz", "train a pack"),
     ],
 )
 def test_an_impossible_choice_is_wrong_usage(tmp_path, options, remedy):

@@ -38,6 +38,9 @@ PARTS_OF_SPEECH = {
     },
 }
 
+# A treebank's XPOS is not interpreted. These are the classes that its UPOS falls into, with their letters.
+PARTS_OF_SPEECH_BY_UPOS = tuple(PARTS_OF_SPEECH["MULTEXT-East"].items())
+
 # Stanza's treebanks each have their own XPOS, or none. Their UPOS gets the suffix that MULTEXT-East would give.
 _CLASS_OF_UPOS = {
     "NOUN": "N",

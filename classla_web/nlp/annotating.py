@@ -1,8 +1,7 @@
 """Annotation on its own, without cleaning or a corpus."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from functools import partial
 from itertools import count, repeat
 from os import PathLike
@@ -10,17 +9,17 @@ from pathlib import Path
 from typing import Unpack
 
 from classla_web.corpus.corpus import stored_in
-from classla_web.document import Annotation, Word
-from classla_web.errors import SettingsError
+from classla_web.document import Word
 from classla_web.formats import conllu, left_out
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import ID
 from classla_web.formats.stored import StoredTexts, as_text_attributes, schema_of
 from classla_web.io.files import UTF8
-from classla_web.nlp.serving import Models, open_models
+from classla_web.nlp.pipeline import annotated, open_annotator, paragraphs_of
+from classla_web.nlp.serving import Models
 from classla_web.read.lines import lines_in
 from classla_web.run.executor import BATCH_CHARS, batches, in_order, worker_count
-from classla_web.settings import ModelOptions, load_settings
+from classla_web.settings import ModelOptions
 from classla_web.text.normalize import normalize
 
 log = logging.getLogger(__name__)
@@ -31,9 +30,9 @@ _Numbered = list[tuple[int, str]]  # paragraphs
 
 
 def annotate_text(text: str, lang: str, *, device: str = "auto", **options: Unpack[ModelOptions]) -> list[list[Word]]:
-    """The sentences of a text with one paragraph per line."""
+    """The sentences of a text with one paragraph per line. For many texts, `load` is faster."""
     with open_annotator(lang, device, options) as models:
-        return _annotate(models, list(_paragraphs(text.splitlines()))).sentences_of_words()
+        return annotated(models, paragraphs_of(text)).sentences_of_words()
 
 
 def annotate_file(
@@ -59,43 +58,30 @@ def annotate_file(
         log.warning("Left out, as CoNLL-U cannot hold them: %s.", "; ".join(sorted(lost)))
 
 
-def open_annotator(lang: str, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
-    settings = load_settings(None, {"lang": lang, **options})
-    if settings.annotator == "none":
-        raise SettingsError("There is nothing to annotate with. Choose another --annotator.")
-    return open_models(settings, ["annotate"], device)
-
-
-def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    return filter(None, map(normalize, lines))
-
-
-def _annotate(models: Models, paragraphs: list[str]) -> Annotation:
-    return models.annotator().annotate(models.tokeniser().tokenise(paragraphs))
-
-
 def _work_in(path: Path, encoding: str) -> Iterator[StoredTexts | _Numbered]:
     numbers = count(1)
     for found in stored_in(path, RUN_BYTES, encoding=encoding):
         if isinstance(found, StoredTexts):
             yield found
         else:
-            paragraphs = ((next(numbers), text) for text in _paragraphs(line.text for line in lines_in(found)))
+            paragraphs = (
+                (next(numbers), text) for text in filter(None, (normalize(line.text) for line in lines_in(found)))
+            )
             yield from batches(paragraphs, lambda paragraph: len(paragraph[1]), repeat(BATCH_CHARS))
 
 
 def _as_conllu(models: Models, work: StoredTexts | _Numbered) -> tuple[bytes, set[str]]:
     """Also gives what is left out."""
     if not isinstance(work, StoredTexts):
-        return conllu.render_annotation(_annotate(models, [text for _, text in work]), work[0][0]), set()
-    if isinstance(work.reader, conllu.ConlluReader):
+        return conllu.render_annotation(annotated(models, [text for _, text in work]), work[0][0]), set()
+    if isinstance(work.reader, conllu.ConlluReader) and models.has_tagger:
         return work.located(partial(conllu.retagged, annotate=models.annotator().annotate), work.data), set()
     if isinstance(work.reader, JsonlReader):
         documents = work.untokenised()
-        annotation = _annotate(models, [paragraph.text for each in documents for paragraph in each.paragraphs])
+        annotation = annotated(models, [paragraph.text for each in documents for paragraph in each.paragraphs])
     else:
         documents, given = work.annotated()
-        annotation = models.annotator().annotate(given.tokens).with_layers_of(given)
+        annotation = models.tagged(given)
     for document, line in zip(documents, work.first_lines(), strict=True):
         document.attributes = as_text_attributes(document.attributes)
         document.attributes[ID] = document.attributes.get(ID) or f"text.{line}"

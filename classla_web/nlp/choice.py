@@ -1,15 +1,16 @@
 """Which models the settings ask for, and where each is on disk."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from classla_web.classify.languages import LEARNT_LANGUAGES
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.languages import LANGUAGES, Language
-from classla_web.packs import MODEL_SETS, Pack, bundled_packs
+from classla_web.packs import DESCRIPTION, MODEL_SETS, Pack, bundled_packs, is_pack, read_pack
 from classla_web.settings import Settings
 from classla_web.store.installed import Model, store_folder
 from classla_web.store.lock import Pin, official_pins, pinned_models
@@ -22,15 +23,12 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class AnnotatorChoice:
-    kind: str  # compact, classla, stanza or none
+    kind: str  # compact, classla, stanza, none, or unicode for tokens without tags
     language: Language
     type: str = ""  # CLASSLA-Stanza's
     models: tuple[Model, ...] = ()
     layers: tuple[str, ...] = ()
-
-    @property
-    def pack(self) -> Pack:
-        return bundled_packs()[self.language.code]
+    pack: Pack | None = None  # of the compact annotator
 
     @property
     def stanza_folder(self) -> Path:
@@ -44,6 +42,7 @@ class Choice:
     annotator: AnnotatorChoice
     compact_attributes: tuple[str, ...]  # of genre and topic, those that the compact classifier gives
     transformers: tuple[tuple[str, Model], ...]  # the others, each with its model
+    unlabelled: tuple[str, ...] = ()  # those whose classifier has not learnt the language
 
     @property
     def models(self) -> list[Model]:
@@ -52,42 +51,57 @@ class Choice:
     @property
     def compact_pins(self) -> dict[str, Pin]:
         pins = {"classifier.npz": pinned_models()["classifier.npz"]} if self.compact_attributes else {}
-        if self.annotator.kind == "compact":
-            pack = self.annotator.pack
-            pins |= {name: pack.pins[name] for name in pack.files(bool(self.annotator.layers))}
+        if pack := self.annotator.pack:
+            pins |= {name: pack.pins.get(name, {}) for name in pack.files(bool(self.annotator.layers))}
+            pins |= {} if pack.is_bundled else {DESCRIPTION: pack.pin()}
         return pins
 
 
 def choose(settings: Settings, stages: Collection[Stage]) -> Choice:
-    own = None if settings.models in MODEL_SETS else Path(settings.models).expanduser().absolute()
+    language, is_trained = settings.language, is_pack(settings.models)
+    is_compact = is_trained or settings.models == "compact"
+    own = None if is_compact or settings.models == "official" else Path(settings.models).expanduser().absolute()
     if own and not own.is_dir():
         raise SettingsError(f"models cannot be {settings.models!r}. Give compact, official or a folder.")
-    annotator = _annotator(settings, own) if "annotate" in stages else AnnotatorChoice("none", settings.language)
+    annotator = _annotator(settings, is_compact, own) if "annotate" in stages else AnnotatorChoice("none", language)
     wanted = {"genre": settings.genre_model, "topic": settings.topic_model} if "classify" in stages else {}
-    compact, transformers = [], []
-    for attribute, name in wanted.items():
-        if (name or settings.models) == "compact":
+    compact, transformers, unlabelled = [], [], []
+    for attribute, given in wanted.items():
+        name = given or ("compact" if is_compact else settings.models)
+        if name in MODEL_SETS and language.code not in LEARNT_LANGUAGES[name]:
+            if given:
+                raise SettingsError(unlearnt_language(settings, [attribute]))
+            unlabelled.append(attribute)
+        elif name == "compact":
             compact.append(attribute)
         elif name != "none":
-            model = _named_classifier(attribute, name) if name else _located(attribute, own)
-            transformers.append((attribute, model))
-    return Choice(annotator, tuple(compact), tuple(transformers))
+            transformers.append((attribute, _named_classifier(attribute, given) if given else _located(attribute, own)))
+    return Choice(annotator, tuple(compact), tuple(transformers), tuple(unlabelled))
+
+
+def unlearnt_language(settings: Settings, attributes: Sequence[str]) -> str:
+    language = settings.language
+    other = "official" if language.code in LEARNT_LANGUAGES["official"] else "FOLDER"
+    remedy = " ".join(f"--{attribute}-model {other}" for attribute in attributes)
+    return (
+        f"The classifier has not learnt {language.name}, so it gives no {' or '.join(attributes)}. "
+        f"For labels, name a model that has, as in {remedy}."
+    )
 
 
 def _located(name: str, own: Path | None) -> Model:
     return Model(name, (own or store_folder()) / name, own is not None)
 
 
-def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
+def _annotator(settings: Settings, is_compact: bool, own: Path | None) -> AnnotatorChoice:
     language = settings.language
-    official_kind = "classla" if language.classla else "stanza"
-    kind = settings.annotator or ("compact" if settings.models == "compact" else official_kind)
+    kind = settings.annotator or ("compact" if is_compact else "classla" if language.classla else "stanza")
     if settings.annotator_type and kind != "classla":
         raise SettingsError("Only CLASSLA-Stanza has types. Drop --annotator-type, or add --annotator classla.")
-    if kind in ("compact", "classla") and language.code not in LANGUAGES:
-        raise SettingsError(
-            f"There is no {kind} tagger for {language.name}. Add --annotator stanza, or --annotator none."
-        )
+    if kind == "compact":
+        return _compact(settings)
+    if kind == "classla" and not language.classla:
+        raise SettingsError(f"CLASSLA-Stanza has no tagger for {language.name}. Use --annotator stanza.")
     if kind == "classla":
         return _classla(language, settings.annotator_type, settings.layers, own)
     if kind == "stanza" and settings.layers:
@@ -100,6 +114,23 @@ def _annotator(settings: Settings, own: Path | None) -> AnnotatorChoice:
     if kind == "stanza":
         return AnnotatorChoice(kind, language, "", (_located(f"stanza/{language.code}", None),))
     return AnnotatorChoice(kind, language, layers=settings.layers)
+
+
+def _compact(settings: Settings) -> AnnotatorChoice:
+    language = settings.language
+    pack = read_pack(settings.models, language.code) if is_pack(settings.models) else bundled_packs().get(language.code)
+    if pack is None and (settings.annotator or settings.layers):
+        raise SettingsError(
+            f"No pack for {language.name} is bundled. Train one with `classla-web train` and name it with --models, "
+            f"or drop {'--layers' if settings.layers else '--annotator'} for word forms without tags."
+        )
+    if pack is None:
+        return AnnotatorChoice("unicode", language)
+    if lacking := " or ".join(layer for layer in settings.layers if layer not in pack.layers):
+        raise SettingsError(
+            f"The pack {pack.folder} has learnt no {lacking}. Train it on data with that, or drop it from --layers."
+        )
+    return AnnotatorChoice("compact", language, layers=settings.layers, pack=pack)
 
 
 def _classla(language: Language, wanted: str | None, layers: tuple[str, ...], own: Path | None) -> AnnotatorChoice:

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import repeat
+from itertools import repeat, starmap
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
 from classla_web.classify import label_texts
 from classla_web.corpus.corpus import stored_in
+from classla_web.errors import SettingsError
 from classla_web.formats.jsonl import JsonlReader, render_rows, row_and_text
 from classla_web.formats.schema import TEXT
 from classla_web.formats.stored import StoredTexts, stored_runs
 from classla_web.io.files import UTF8
+from classla_web.nlp.choice import choose, unlearnt_language
+from classla_web.nlp.pipeline import checked_text, each_of
 from classla_web.nlp.serving import Models, open_models
 from classla_web.run.executor import BATCH_CHARS, batches, in_order, worker_count
 from classla_web.settings import ModelOptions, load_settings
@@ -25,7 +28,7 @@ def classify_texts(
 ) -> list[dict[str, str | float]]:
     """Each text's genre and topic with their confidences. Without `mix`, the likeliest label always stands."""
     with _open(lang, mix, device, options) as models:
-        return _labels(models, [texts] if isinstance(texts, str) else texts)
+        return _labels(models, [texts] if isinstance(texts, str) else starmap(checked_text, each_of(texts)))
 
 
 def classify_file(
@@ -61,7 +64,11 @@ def rows_and_texts(run: StoredTexts) -> list[tuple[dict[str, Any], str]]:
 
 def _open(lang: str, mix: bool, device: str, options: ModelOptions) -> AbstractContextManager[Models]:
     thresholds = {} if mix else {"genre_mix_below": 0, "topic_mix_below": 0}
-    return open_models(load_settings(None, {"lang": lang, **thresholds, **options}), ["classify"], device)
+    settings = load_settings(None, {"lang": lang, **thresholds, **options})
+    choice = choose(settings, ["classify"])
+    if choice.unlabelled and not choice.compact_attributes and not choice.transformers:
+        raise SettingsError(unlearnt_language(settings, choice.unlabelled))
+    return open_models(settings, ["classify"], device)
 
 
 def _labels(models: Models, texts: Iterable[str]) -> list[dict[str, str | float]]:

@@ -11,8 +11,9 @@ from classla_web.errors import ClasslaWebError
 from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.stored import StoredTexts
 from classla_web.labels import MIX
-from classla_web.nlp.annotating import RUN_BYTES, open_annotator
+from classla_web.nlp.annotating import RUN_BYTES
 from classla_web.nlp.classifying import classify_texts, rows_and_texts, texts_in
+from classla_web.nlp.pipeline import open_annotator
 from classla_web.read import as_paths
 from classla_web.settings import ModelOptions
 

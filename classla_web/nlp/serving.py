@@ -4,24 +4,29 @@ Each loader imports its own library, so that a command pays only for the models 
 """
 
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from classla_web.annotate import Annotator, Tokeniser
 from classla_web.classify import GENERATED, Classifier
 from classla_web.classify.combined import CombinedClassifier
-from classla_web.document import Annotation, Tokens
+from classla_web.document import FORM, MULTIWORD, Annotation, Tokens
 from classla_web.errors import SettingsError
-from classla_web.nlp.choice import AnnotatorChoice, Choice, choose
+from classla_web.formats.schema import Schema, Span
+from classla_web.nlp.choice import AnnotatorChoice, Choice, choose, unlearnt_language
 from classla_web.nlp.choice import Stage as Stage
 from classla_web.nlp.preparing import checked, prepare
+from classla_web.packs import bundled_packs
 from classla_web.run.executor import worker_count
 from classla_web.settings import DEVICES, Settings
 from classla_web.store.installed import Model
 from classla_web.store.lock import Pin
+from classla_web.text.alphabets import to_latin
 
 if TYPE_CHECKING:
     from classla_web.classify.transformer import TransformerClassifier
@@ -55,6 +60,44 @@ class Models:
 
     def annotator(self) -> Annotator:
         return _annotator(self.choice.annotator, self.place if self.choice.annotator.models else "cpu")
+
+    @property
+    def has_tagger(self) -> bool:
+        return self.choice.annotator.kind not in ("unicode", "none")
+
+    def tokenised(self, paragraphs: Iterable[str]) -> Annotation:
+        """For `tagged`, which gives it its analyses."""
+        tokens = self.tokeniser().tokenise(paragraphs)
+        if self.has_tagger:
+            return Annotation(tokens, [], np.zeros(len(tokens.forms), np.intp))
+        return Annotation.untagged(tokens)
+
+    def tagged(self, given: Annotation) -> Annotation:
+        """Keeps what the models do not replace: without a tagger, everything."""
+        return self.annotator().annotate(given.tokens).with_layers_of(given) if self.has_tagger else given
+
+    def fitted(self, schema: Schema) -> Schema:
+        """The schema of a new corpus, without the columns that the annotator leaves empty, and with its spans."""
+        annotator = self.choice.annotator
+        pack, empty = annotator.pack, set[str]()
+        if annotator.kind == "unicode":
+            empty = {"lempos", "xpos", "upos", "feats"}
+        elif pack and not pack.lemmas:
+            empty = {"lempos", "head_lemma"}
+        spans = schema.spans + (Span(MULTIWORD, (FORM,)),) * bool(pack and pack.has_multiword_tokens)
+        return replace(schema, columns=tuple(each for each in schema.columns if each.source not in empty), spans=spans)
+
+    def tools(self, has_tokens: bool) -> list[str]:
+        """The libraries that run, for the manifest and the report to cite."""
+        annotator = self.choice.annotator
+        tools = {"compact": ["onnxruntime"], "classla": ["torch"], "stanza": ["stanza", "torch"]}.get(
+            annotator.kind, []
+        )
+        if annotator.kind == "unicode" and not has_tokens:
+            tools.append("icu4py")
+        elif annotator.kind == "classla" or (annotator.pack and not annotator.pack.tokeniser):
+            tools += [] if has_tokens else [annotator.language.tokeniser_library(annotator.type)]
+        return tools + ["tokenizers", "torch", "transformers"] * bool(self.choice.transformers)
 
     def classifier(self) -> Classifier:
         parts = {attribute: _compact_classifier() for attribute in self.choice.compact_attributes}
@@ -92,6 +135,7 @@ def open_models(
 ) -> Iterator[Models]:
     """Fails before any work if a model of these stages is missing."""
     choice, pins = checked_choice(settings, stages, device)
+    _tell_what_is_lacking(settings, choice)
     # A cluster's workers are on other machines, out of the reach of a server here.
     is_local = executor == "local"
     place: Servers | str = "cpu" if is_local else device
@@ -102,6 +146,17 @@ def open_models(
             if devices := served_devices(device):
                 place = stack.enter_context(start_servers(partial(_all_networks, choice), devices))
         yield Models(settings, pins, choice, place, is_local)
+
+
+def _tell_what_is_lacking(settings: Settings, choice: Choice) -> None:
+    if choice.annotator.kind == "unicode":
+        log.warning(
+            "No pack for %s is bundled, so its words get no tags or lemmas. For those, train one with "
+            "`classla-web train` and name it with --models, or add --annotator stanza.",
+            settings.language.name,
+        )
+    if choice.unlabelled:
+        log.warning("%s", unlearnt_language(settings, choice.unlabelled))
 
 
 def checked_choice(settings: Settings, stages: Collection[Stage], device: str) -> tuple[Choice, dict[str, Pin]]:
@@ -127,14 +182,13 @@ def load_tokeniser(choice: AnnotatorChoice) -> Tokeniser:
         from classla_web.annotate.official.stanza import StanzaTokeniser
 
         return StanzaTokeniser(choice.stanza_folder, choice.language.code)
-    from classla_web.annotate.tokenisers import compact_tokeniser, standard_tokeniser
-    from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
+    if choice.kind == "unicode":
+        from classla_web.annotate.tokenisers.unicode import UnicodeTokeniser
 
-    if choice.kind == "compact":
-        return compact_tokeniser(choice.pack)
-    if choice.type == "nonstandard":
-        return ReldiTokeniser(choice.language.classla, nonstandard=True)
-    return standard_tokeniser(choice.language)
+        return UnicodeTokeniser(choice.language.code)
+    from classla_web.annotate.tokenisers import compact_tokeniser, standard_tokeniser
+
+    return compact_tokeniser(choice.pack) if choice.pack else standard_tokeniser(choice.language, choice.type)
 
 
 def annotator_networks(choice: AnnotatorChoice, device: str) -> "Networks":
@@ -156,7 +210,12 @@ def official_annotator(choice: AnnotatorChoice, networks: "Networks") -> Annotat
     from classla_web.annotate.official.pretagging import pretagger
 
     models = {model.kind: _prepared(model) for model in choice.models}
-    return ClasslaAnnotator(models, networks, pretagger(choice.language, choice.type))
+    return ClasslaAnnotator(models, networks, pretagger(choice.language, choice.type), official_spelling(choice))
+
+
+def official_spelling(choice: AnnotatorChoice) -> Callable[[str], str]:
+    """CLASSLA-Stanza has learnt Serbian from text in Latin script alone."""
+    return to_latin if choice.kind == "classla" and bundled_packs()[choice.language.classla].spelling.in_latin else str
 
 
 class _Delegating(NamedTuple):
@@ -192,7 +251,9 @@ def _all_networks(choice: Choice, device: str) -> "Networks":
 
 @lru_cache(_KEPT_LOADED)
 def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
-    if choice.kind == "compact":
+    if choice.kind == "unicode":
+        return _Delegating(Annotation.untagged)
+    if choice.pack:
         from classla_web.annotate.compact.annotator import CompactAnnotator
 
         return CompactAnnotator(choice.pack, choice.layers)

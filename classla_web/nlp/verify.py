@@ -19,6 +19,7 @@ from classla_web.nlp.serving import (
     load_tokeniser,
     official_annotator,
     official_classifier,
+    official_spelling,
 )
 from classla_web.read import Inputs, read_documents
 from classla_web.run.executor import BATCH_CHARS, batches
@@ -73,7 +74,8 @@ def verify_models(
         raise ClasslaWebError("The sample has no readable text. Give a crawl file, as for `build`.")
     device = first_device(device)
     if choice.annotator.models:
-        yield _compare_annotator(choice.annotator, chosen, device)
+        spelling = official_spelling(choice.annotator)  # the stock library would not transliterate
+        yield _compare_annotator(choice.annotator, [list(map(spelling, text)) for text in chosen], device)
     for attribute, model in choice.transformers:
         yield _compare_classifier(attribute, model, ["\n".join(text) for text in chosen], device)
 

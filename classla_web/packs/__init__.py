@@ -105,7 +105,7 @@ class Pack:
     language: Language
     licence: str
     tagger: FileName
-    lemmas: FileName = ""
+    lemmas: FileName = ""  # none if its treebank has no lemmas
     lexicons: tuple[FileName, ...] = ()
     layers_file: FileName = ""
     layers: tuple[Literal["syntax", "entities"], ...] = ()  # those that `layers_file` has learnt
@@ -135,6 +135,15 @@ class Pack:
     def files(self, with_layers: bool = True) -> list[str]:
         names = [self.tagger, self.lemmas, *self.lexicons, self.tokeniser, self.layers_file * with_layers]
         return [name for name in names if name]
+
+    def pin(self) -> Pin:
+        """What a corpus records of a trained pack, so that it opens without the pack."""
+        named = {"language": self.language.name, "tagset": self.language.tagset}
+        return {
+            "source": self.folder.name,
+            "sha256": checksum(self.folder / DESCRIPTION),
+            "licence": self.licence,
+        } | named
 
     def path(self, name: str) -> Path:
         """That of one of its files, once it is known to be the pinned one."""

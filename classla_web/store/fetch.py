@@ -125,9 +125,3 @@ def _download_stanza(pin: Pin, code: str, target: Path, progress: bool) -> Pin:
 def _expect(path: Path, algorithm: str, expected: str) -> None:
     if (found := checksum(path, algorithm)) != expected:
         raise ValueError(f"the download has {algorithm} {found}, not {expected}, and was deleted.")
-
-
-def __getattr__(name: str) -> object:
-    if name != "fetch_models":  # until the package's list of public names has its new place
-        raise AttributeError(name)
-    return __import__("classla_web.nlp.preparing", fromlist=[name]).fetch_models

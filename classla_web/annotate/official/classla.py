@@ -4,6 +4,7 @@ Nothing is kept from one call to the next, so a batch gives the same result in w
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from classla_web.annotate.official import context_ends
 from classla_web.annotate.official.checkpoints import END, UNKNOWN, Features, Lexicon, Vocabulary, tagged
 from classla_web.annotate.official.layers import Entities, Syntax
 from classla_web.annotate.official.pretagging import Pretagger
-from classla_web.document import DEPREL, NAME, Analysis, Annotation, Labels, Tokens, entity_spans
+from classla_web.document import DEPREL, NAME, Analysis, Annotation, Labels, Tokens, entity_spans, numbered
 from classla_web.store.prepared import Ids, Prepared
 
 Tag = tuple[str, str, str]  # XPOS, UPOS and features
@@ -22,10 +23,14 @@ _SPELL_OUT, _KEEP, _LOWER = range(3)  # the lemmatiser's edits
 
 class ClasslaAnnotator:
     def __init__(
-        self, models: Mapping[str, Prepared], networks: Mapping[str, Callable[..., Any]], pretag: Pretagger
+        self,
+        models: Mapping[str, Prepared],
+        networks: Mapping[str, Callable[..., Any]],
+        pretag: Pretagger,
+        spelling: Callable[[str], str] = str,
     ) -> None:
-        """`models` and `networks` are by the kind of checkpoint."""
-        self._pretag = pretag
+        """`models` and `networks` are by the kind of checkpoint. `spelling` gives a word as their data has it."""
+        self._pretag, self._spelling = pretag, spelling
         pretrained = Vocabulary(models["pretrain"], "word")
         self._tagger = _Tagger(models["pos"], pretrained, networks["pos"])
         self._lemmatiser = _Lemmatiser(models["lemma"], models["pos"], networks["lemma"])
@@ -33,6 +38,19 @@ class ClasslaAnnotator:
         self._entities = Entities(models["ner"], networks["ner"]) if "ner" in models else None
 
     def annotate(self, tokens: Tokens) -> Annotation:
+        forms, form_ids = numbered(tokens.forms)
+        spelt = list(map(self._spelling, forms))
+        if spelt == forms:
+            return self._annotate(tokens)
+        found = self._annotate(replace(tokens, forms=Labels(spelt, form_ids).per_token()))
+        pairs, analysis_ids = np.unique(found.analysis_ids * len(forms) + form_ids, return_inverse=True)
+        analyses = [
+            found.analyses[analysis]._replace(form=forms[form])
+            for analysis, form in (divmod(pair, len(forms)) for pair in pairs.tolist())
+        ]
+        return replace(found, tokens=tokens, analyses=analyses, analysis_ids=analysis_ids)
+
+    def _annotate(self, tokens: Tokens) -> Annotation:
         forms = sorted(set(tokens.forms))  # neighbours then share their beginnings
         numbers = {form: number for number, form in enumerate(forms)}
         form_ids = np.fromiter(map(numbers.__getitem__, tokens.forms), np.intp, len(tokens.forms))

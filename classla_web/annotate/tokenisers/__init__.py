@@ -5,15 +5,15 @@ from classla_web.annotate.tokenisers.web import WebTokeniser
 from classla_web.packs import Language, Pack
 
 
-def standard_tokeniser(language: Language) -> Tokeniser:
+def standard_tokeniser(language: Language, annotator_type: str | None = None) -> Tokeniser:
     # Each library compiles its rules on import.
-    if language.tokeniser_library() == "obeliks":
+    if language.tokeniser_library(annotator_type) == "obeliks":
         from classla_web.annotate.tokenisers.obeliks import ObeliksTokeniser
 
         return ObeliksTokeniser()
     from classla_web.annotate.tokenisers.reldi import ReldiTokeniser
 
-    return ReldiTokeniser(language.classla)
+    return ReldiTokeniser(language.classla, nonstandard=annotator_type == "nonstandard")
 
 
 def compact_tokeniser(pack: Pack) -> Tokeniser:
