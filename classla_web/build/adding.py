@@ -95,13 +95,13 @@ def _settings(corpus: Corpus, options: Mapping[str, Any]) -> Settings:
 def _check_blocklist(corpus: Corpus, is_given: bool) -> None:
     """A corpus does not keep the block lists of its build, as they name what must not be published."""
     manifest = corpus.manifest
-    if is_given or not manifest["blocklist"]:
+    if is_given:
         return
-    if manifest.get("own_blocklist", not (corpus.path / TAKEDOWNS).exists()):
+    if manifest["own_blocklist"]:
         raise SettingsError(
             f"{corpus.path}: it was built with a block list. Give that --blocklist again, or an empty file for none."
         )
-    if "own_blocklist" not in manifest:
+    if manifest["own_blocklist"] is None:
         log.warning("If the build had a --blocklist beside %s, it does not hold for this crawl.", TAKEDOWNS)
 
 

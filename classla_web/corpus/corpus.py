@@ -20,6 +20,7 @@ from classla_web.corpus.manifest import (
     REJECTED_SUFFIX,
     REPORT,
     REPORT_DATA,
+    TAKEDOWNS,
     Counts,
     indexes_in,
     read_manifest,
@@ -58,8 +59,8 @@ class Sentence(NamedTuple):
 class Corpus:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
-        self.manifest = read_manifest(self.path)
         try:
+            self.manifest = migration.current_manifest(read_manifest(self.path), (self.path / TAKEDOWNS).exists())
             settings = self.manifest["settings"]
             self.counts = Counts.from_json(self.manifest["counts"])
             self.formats = [name for name in _BEST_FIRST if name in settings["to"]]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from classla_web.corpus.migration import FORMAT_VERSION as FORMAT_VERSION
-from classla_web.corpus.migration import current_manifest, resume_takedown
+from classla_web.corpus.migration import resume_takedown
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import DIALECTS
 from classla_web.formats.registry import INDEX_FOLDER
@@ -28,7 +28,6 @@ CORPUS_PARTS = (REJECTED, CATALOGUE, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """In the current format, whichever it is stored in."""
     resume_takedown(folder)
     settle(folder)
     path = folder / MANIFEST
@@ -38,14 +37,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise ClasslaWebError(f"{folder}: no {MANIFEST} here. Name a folder that `classla-web build` wrote.")
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        if (version := int(manifest["format_version"])) > FORMAT_VERSION:
-            raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
-        return current_manifest(manifest)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ClasslaWebError(
-            f"{path}: damaged, or it describes no corpus ({error!r}). "
-            "Restore it, or name a folder that `classla-web build` wrote."
-        ) from error
+        version = int(manifest["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise ClasslaWebError(f"{path}: damaged ({error}). Restore it or build the corpus again.") from error
+    if version > FORMAT_VERSION:
+        raise ClasslaWebError(f"{path}: format version {version} is newer than this tool. Upgrade classla-web.")
+    return manifest
 
 
 def indexes_in(folder: Path) -> list[Path]:

@@ -53,7 +53,7 @@ def resume_takedown(folder: Path) -> None:
             decided.rename(folder / UNFINISHED / DECIDED)
 
 
-def current_manifest(stored: Manifest) -> Manifest:
+def current_manifest(stored: Manifest, has_takedowns: bool) -> Manifest:
     if stored["format_version"] == FORMAT_VERSION:
         return stored
     settings = stored["settings"]
@@ -67,6 +67,8 @@ def current_manifest(stored: Manifest) -> Manifest:
         manifest["tools"] = _tools_that_ran(stored)
         manifest["inputs"] = [each | {"path": _elided(each["path"])} for each in stored["inputs"]]
         manifest.setdefault("schema", _format_1_schema(stored).to_json())
+        # Its block list may have been the list of take-downs alone, which None leaves open.
+        manifest.setdefault("own_blocklist", bool(stored["blocklist"]) and (None if has_takedowns else True))
     return manifest
 
 
