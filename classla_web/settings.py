@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Meta
 
 from classla_web.errors import SettingsError
-from classla_web.languages import Language, find_language
+from classla_web.languages import Language, any_language, language_of
 
 Format = Literal["sketch", "cwb", "jsonl", "conllu"]
 FORMAT_NAMES: tuple[Format, ...] = get_args(Format)
@@ -48,7 +48,7 @@ class Settings:
     fields: FieldMap = ()  # our name for a field, and the crawl's
     layers: tuple[Literal["syntax", "entities"], ...] = ()
     encoding: str = "utf-8"  # of text files; pages and files with a byte-order mark show their own
-    models: NameOrPath = "compact"  # or "official", or a folder; the next three overrule it for one stage
+    models: NameOrPath = "compact"  # or "official", a pack or a folder; the next three overrule it for one stage
     annotator: Literal["compact", "classla", "stanza", "none"] | None = None
     genre_model: NameOrPath | None = None
     topic_model: NameOrPath | None = None
@@ -71,7 +71,7 @@ class Settings:
 
     @property
     def language(self) -> Language:
-        return find_language(self.lang)
+        return language_of(self.lang, self.models)
 
     @property
     def mix_below(self) -> dict[str, float]:
@@ -165,6 +165,7 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
             "JSONL has no tokens to hold the layers. Add sketch, cwb or conllu to --to, or drop --layers."
         )
     settings = Settings(**{"name": f"web_{values['lang']}", **values})
+    language_of(settings.lang, settings.models)  # refuses one that neither we nor the pack know
     for name, _ in settings.fields:
         if name not in (*READ_FIELDS, *settings.attributes):
             raise SettingsError(f"Nothing reads a field {name!r}. Map {', '.join(READ_FIELDS)} or an --attribute.")
@@ -181,7 +182,7 @@ def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
             raise SettingsError(f"Unknown setting {spelling!r}. Use {' or '.join(likely)}.")
         checked[key] = _checked_value(key, value)
     if "lang" in checked:
-        checked["lang"] = find_language(checked["lang"]).code
+        checked["lang"] = any_language(checked["lang"]).code
     return checked
 
 

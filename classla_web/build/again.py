@@ -59,7 +59,7 @@ def schema_with_inputs(schema: Schema, crawl: Crawl, settings: Settings) -> Sche
 
 def _check_language(corpus: Corpus, settings: Settings) -> None:
     own, wanted = corpus.language, settings.language
-    if own != wanted and not (own.is_serbo_croatian and wanted.is_serbo_croatian):
+    if (own.macrolanguage or own.code) != (wanted.macrolanguage or wanted.code):
         raise SettingsError(f"{corpus.path}: this corpus is {own.name}. Give --lang {own.code}.")
 
 

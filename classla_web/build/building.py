@@ -51,7 +51,6 @@ from classla_web.store.lock import pinned_models
 
 log = logging.getLogger(__name__)
 
-_ANNOTATOR_TOOLS = {"compact": ["onnxruntime"], "classla": ["torch"], "stanza": ["stanza", "torch"], "none": []}
 _DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 _SHARDS_PER_DOUBLING = 128
 _SERIAL_STAGES = ("read", "screen")
@@ -151,7 +150,7 @@ class Making:
 
     def take_annotated(self, filters: frozenset[str]) -> None:
         """Makes room in a new corpus for what annotated inputs hold. Of the filters, only these apply to them."""
-        self._filters = filters
+        self._filters, self._schema = filters, self._models.fitted(self._schema)
         self.crawl.adjust = partial(again.with_distinct_ids, settings=self.settings)
         if schema := again.schema_with_inputs(self._schema, self.crawl, self.settings):
             self._schema, self._described = schema, {"filters": sorted(filters)}
@@ -246,17 +245,7 @@ def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
 
 
 def _tools(models: Models, has_tokens: bool) -> list[str]:
-    """Those that run, for the manifest and the report to cite."""
-    annotator = models.choice.annotator
-    tools = [
-        "jusText",
-        *_ANNOTATOR_TOOLS[annotator.kind],
-        *["tokenizers", "torch", "transformers"] * bool(models.choice.transformers),
-    ]
-    if annotator.kind in ("compact", "classla") and not has_tokens:
-        is_obeliks = annotator.language.classla == "sl" and annotator.type != "nonstandard"
-        tools.append("obeliks" if is_obeliks else "reldi-tokeniser")
-    return sorted(set(tools), key=str.lower)
+    return sorted({"jusText", *models.tools(has_tokens)}, key=str.lower)
 
 
 class _LanguageAlarm:

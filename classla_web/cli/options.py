@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from classla_web.languages import LANGUAGES
 from classla_web.ngrams import DEFAULT_MEMORY
 from classla_web.settings import CHOICES, DEVICES, Run
 
@@ -23,7 +22,7 @@ def choice(*values: str) -> click.Choice[str]:
 
 
 def lang(required: bool = True) -> Decorator:
-    return click.option("--lang", required=required, metavar="CODE", help=f"The language: {', '.join(LANGUAGES)}.")
+    return click.option("--lang", required=required, metavar="CODE", help="The language: a code such as hr, hbs or tr.")
 
 
 jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
@@ -36,7 +35,7 @@ where = click.option(
 )
 
 model_set = together(
-    click.option("--models", metavar="compact|official|DIR", help="The model set.  [default: compact]"),
+    click.option("--models", metavar="compact|official|PACK|DIR", help="The model set.  [default: compact]"),
     click.option("--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."),
 )
 annotator = together(

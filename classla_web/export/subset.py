@@ -20,7 +20,7 @@ from classla_web.export.selection import Filters, Names, Selection, label_in, re
 from classla_web.export.sources import Part, Source, open_source
 from classla_web.formats.schema import MACOCU_GENRE_FIELDS
 from classla_web.io.drafts import unchanged
-from classla_web.languages import find_language
+from classla_web.languages import any_language
 from classla_web.run.executor import in_order, worker_count
 from classla_web.run.progress import steps
 
@@ -83,7 +83,7 @@ def export(
             require(opened, "genre")
         selection = selection_of(filters, mask_contacts, opened)
         layout = _layout(opened, name.format, split_names(fields))
-        language = opened.language if lang is None else find_language(lang)
+        language = opened.language if lang is None else any_language(lang)
         outputs = committing.enter_context(
             open_outputs(Target(path, output, name, layout, language, per_genre, overwrite))
         )

@@ -31,7 +31,8 @@ class Dialect:
 
     def columns(self, schema: Schema) -> tuple[Column, ...]:
         place = sum(column in SIX_COLUMNS + SYNTAX_COLUMNS for column in schema.columns)
-        return schema.columns[:place] + (LEMMA,) * self.stores_lemma + schema.columns[place:]
+        has_lemmas = any(column.source == "lempos" for column in schema.columns)
+        return schema.columns[:place] + (LEMMA,) * (self.stores_lemma and has_lemmas) + schema.columns[place:]
 
     def parse_attributes(self, text: bytes) -> tuple[list[tuple[str, bytes]], bytes]:
         """The attributes that the engine reads in a tag, still escaped, and the rest, which it does not."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from classla_web.document import SYNTAX
 from classla_web.formats.dialects import CWB, SKETCH, Dialect
 from classla_web.formats.schema import CRAWL_DATE, DATE, GLUE, ID, LATIN, PARAGRAPH, SENTENCE, TEXT, Column, Schema
-from classla_web.formats.tagsets import PARTS_OF_SPEECH, SUFFIX_BYTES, lempos_suffix
+from classla_web.formats.tagsets import PARTS_OF_SPEECH_BY_UPOS, SUFFIX_BYTES, lempos_suffix
 from classla_web.labels import GENRES, MIX
 from classla_web.languages import Language
 
@@ -80,14 +80,16 @@ def _unpack_command(dialect: Dialect) -> str:
 
 
 def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str) -> str:
-    knows_tags = language.tagset in PARTS_OF_SPEECH
-    parts_of_speech = PARTS_OF_SPEECH[language.tagset if knows_tags else "MULTEXT-East"].items()
-    by_tag = {"WPOSLIST": "".join(f",{label},{start}.*" for label, start in parts_of_speech)} if knows_tags else {}
+    sources = {column.source for column in schema.columns}
+    tags = "".join(f",{label},{start}.*" for label, start in language.parts_of_speech)
+    classes = language.parts_of_speech or PARTS_OF_SPEECH_BY_UPOS
+    suffixes = "".join(f",{label},{lempos_suffix(start)}" for label, start in classes)
+    has_lemmas = "lempos" in sources
     text_types = [f"{TEXT}.{key}" for key in schema.text_attributes if key not in _FREE_TEXT_ATTRIBUTES]
     text_types += [f"{PARAGRAPH}.{key}" for key in schema.paragraph_attributes]
     header = _settings(
         NAME=name,
-        INFO=f"{language.name} web corpus, tagged with the {language.tagset} tagset",
+        INFO=f"{language.name} web corpus" + f", tagged with the {language.tagset} tagset" * ("xpos" in sources),
         LANGUAGE=language.name,
         ENCODING="UTF-8",
         DEFAULTLOCALE="C.UTF-8",
@@ -97,17 +99,17 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
         DOCSTRUCTURE=TEXT,
         SHORTREF=f"={TEXT}.{'domain' if 'domain' in schema.text_attributes else ID}",
         SUBCORPATTRS=",".join(text_types),
-        **by_tag,
-        LPOSLIST="".join(f",{label},{lempos_suffix(start)}" for label, start in parts_of_speech),
-        **(_WORD_SKETCHES if SYNTAX in schema.layers else {}),
+        **({"WPOSLIST": tags} if tags else {}),
+        **({"LPOSLIST": suffixes} if has_lemmas else {}),
+        **(_WORD_SKETCHES | ({} if has_lemmas else {"WSATTR": "word"}) if SYNTAX in schema.layers else {}),
     )
     lowercase = {"DYNAMIC": "utf8lowercase", "FUNTYPE": "s", "ARG1": "C", "TRANSQUERY": "yes"}
     blocks = [
         header,
         *map(_sketch_column, schema.columns),
-        _derived("lemma", "lempos", DYNAMIC="striplastn", FUNTYPE="i", ARG1=str(SUFFIX_BYTES)),
+        *[_derived("lemma", "lempos", DYNAMIC="striplastn", FUNTYPE="i", ARG1=str(SUFFIX_BYTES))] * has_lemmas,
         _derived("lc", "word", LABEL="word (lowercase)", **lowercase),
-        _derived("lemma_lc", "lemma", LABEL="lemma (lowercase)", **lowercase),
+        *[_derived("lemma_lc", "lemma", LABEL="lemma (lowercase)", **lowercase)] * has_lemmas,
         *[_derived("latin_lc", LATIN.name, LABEL="word in Latin script (lowercase)", **lowercase)]
         * (LATIN in schema.columns),
         *(_sketch_structure(structure, keys) for structure, keys in schema.structures.items()),
