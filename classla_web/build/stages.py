@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from classla_web.build import again
+from classla_web.build.fields import count_fields
 from classla_web.build.screening import STAYS, fingerprints_of
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner, length_fault
@@ -53,6 +54,8 @@ class CorpusJob:
             for entry, record in zip(entries, read_together([entry.record for entry in entries]), strict=True):
                 entry.document, entry.fault = record.parse(settings.fields_to_read)
                 _hide_secrets(entry.document)
+                if entry.fault is None:
+                    count_fields(entry.document, settings, tally)
                 if self.blocklist.blocks(entry.document, self._id_of(entry)):
                     entry.document, entry.fault = None, BLOCKED
                 elif source_id := entry.document.attributes.get("source_id"):  # old lists name files by whole paths

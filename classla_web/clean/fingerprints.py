@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.document import Document
+from classla_web.io.drafts import FINGERPRINTS as FINGERPRINTS
 from classla_web.io.drafts import shard_path
 from classla_web.settings import Settings
 from classla_web.text.alphabets import to_latin
@@ -31,7 +32,6 @@ _FEWEST_WORDS = 20  # with fewer, as in a table of results, the numbers are what
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint32) | 1
 
-FINGERPRINTS = "fingerprints"
 # Columns with a row per text. One that has many values per text goes with a column of their counts.
 Table = dict[str, NDArray[Any]]
 _COUNTS = {"ids": "id_lengths", "pairs": "pair_counts", "grams": "gram_counts"}

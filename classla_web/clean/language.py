@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.document import Document
-from classla_web.languages import LANGUAGES, OTHER_LANGUAGES, SERBO_CROATIAN, Language, unified
+from classla_web.languages import LANGUAGES, OTHER_LANGUAGES, SERBO_CROATIAN, Language, stopwords_of, unified
 from classla_web.store.lock import bundled_file
 from classla_web.text.alphabets import script_of, to_latin
 
@@ -82,14 +82,13 @@ class Identifier:
 class StoplistVote:
     """For languages with no text to train an `Identifier` on. Each of jusText's frequent words votes for its own."""
 
-    def __init__(self) -> None:
-        from justext import get_stoplist
-
-        languages = [*(LANGUAGES[code] for code in ("bg", "mk", "sl", "hr")), *OTHER_LANGUAGES.values()]
-        self.labels = ["hbs" if language.is_serbo_croatian else language.code for language in languages]
+    def __init__(self, own: Language) -> None:
+        others = OTHER_LANGUAGES | {own.code: own}  # a trained pack may bring a further language
+        languages = [*(LANGUAGES[code] for code in ("bg", "mk", "sl", "hr")), *others.values()]
+        self.labels = [language.macrolanguage or language.code for language in languages]
         self._voters: dict[str, list[int]] = defaultdict(list)
         for number, language in enumerate(languages):
-            for word in {word for name in language.stoplists for word in get_stoplist(name)}:
+            for word in stopwords_of(language):
                 self._voters[word].append(number)
 
     def probabilities(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
@@ -106,7 +105,7 @@ class LanguageLabeller:
     def __init__(self, language: Language) -> None:
         self._names = {"hbs_lat", "hbs_cyr"} if language.is_serbo_croatian else {language.code}
         self._identifier = (
-            Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote()
+            Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote(language)
         )
         self._wanted = [self.is_wanted(label) for label in self._identifier.labels]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from justext import get_stoplist
 from justext.core import classify_paragraphs
 from justext.paragraph import Paragraph as JustextParagraph
 
 from classla_web.document import Paragraph
+from classla_web.languages import stopwords_of
 from classla_web.settings import Settings
 
 
@@ -30,7 +30,7 @@ class _PlainParagraph(JustextParagraph):  # type: ignore[misc]
 class QualityLabeller:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._stopwords = frozenset().union(*map(get_stoplist, settings.language.stoplists))
+        self._stopwords = stopwords_of(settings.language)
 
     def label(self, paragraphs: Iterable[Paragraph]) -> None:
         """Pass many paragraphs at once: jusText prepares its stoplist anew on each call."""

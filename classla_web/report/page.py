@@ -17,7 +17,7 @@ from classla_web.document import Analysis
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
 from classla_web.labels import GENRES, MIX, REASONS
-from classla_web.languages import described, find_language
+from classla_web.languages import described, language_of_corpus
 from classla_web.report import examples, gathering
 from classla_web.report.examples import Example, key_lemmas
 from classla_web.run.job import Tally
@@ -119,35 +119,16 @@ def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: 
     (folder / REPORT).write_bytes(_page(manifest, data))
 
 
-def _tools_that_ran(manifest: dict[str, Any]) -> dict[str, str]:
-    """Release 0.1.0 listed all that was installed."""
-    tools, settings = manifest["tools"], manifest["settings"]
-    if not {"obeliks", "reldi-tokeniser"} <= tools.keys():
-        return dict(tools)
-    official_kind = "classla" if find_language(settings["lang"]).classla else "stanza"
-    annotator = settings["annotator"] or ("compact" if settings["models"] == "compact" else official_kind)
-    is_slovene = settings["lang"] == "sl" and settings["annotator_type"] != "nonstandard"
-    ran = {
-        "obeliks": annotator in ("compact", "classla") and is_slovene,
-        "reldi-tokeniser": annotator in ("compact", "classla") and not is_slovene,
-        "onnxruntime": annotator == "compact",
-        "classla": annotator == "classla",
-        "stanza": annotator == "stanza",
-        "trafilatura": not all(re.search(r"\.(xml|jsonl?|parquet|txt)\b", each["path"]) for each in manifest["inputs"]),
-    }
-    return {tool: version for tool, version in tools.items() if ran.get(tool, True)}
-
-
 def _page(manifest: dict[str, Any], data: Tally) -> bytes:
     counts = Counts.from_json(manifest["counts"])
     page = _TEMPLATES.get_template("page.html").render(
         manifest=manifest,
-        language=find_language(manifest["settings"]["lang"]),
+        language=language_of_corpus(manifest),
         counts=counts,
         totals=data.totals,
         colours={genre: number for number, genre in enumerate(GENRES)},
         mix=MIX,
-        tools=_tools_that_ran(manifest),
+        tools=manifest["tools"],
         withheld=(TAKEN_DOWN, REASONS[BLOCKED.reason]),
         funnel=funnel(counts, manifest.get("taken_down", 0), data),
         dropped_paragraphs=dropped_paragraphs(counts, data),
