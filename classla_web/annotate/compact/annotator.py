@@ -6,14 +6,14 @@ from collections.abc import Collection
 import numpy as np
 
 from classla_web.annotate.compact.layers import Layers
-from classla_web.annotate.compact.lemmatiser import LemmaTables, Lemmatiser, Readings
+from classla_web.annotate.compact.lemmatiser import Lemmatiser, tag_key
 from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.network import Pieces
 from classla_web.annotate.compact.spelling import tagging_spelling
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.annotate.compact.word_features import word_features
-from classla_web.document import Analysis, Annotation, Places, Tokens
-from classla_web.packs import Pack
+from classla_web.document import NO_VALUE, Analysis, Annotation, Places, Tokens
+from classla_web.packs import TREEBANK_TAGSET, Pack
 
 CACHED_FORMS = 250_000  # past this the cache starts afresh, which keeps memory flat
 _FORMS_PER_RUN = 4096
@@ -33,11 +33,11 @@ class _Numbering(dict[str, int]):
 
 class CompactAnnotator:
     def __init__(self, pack: Pack, layers: Collection[str] = ()) -> None:
-        self._spelling, self._is_serbian = tagging_spelling(pack.spelling), bool(pack.variety)
+        self._spelling, self._variety = tagging_spelling(pack.spelling), pack.variety
         self._lexicon = Lexicon(list(map(pack.path, pack.lexicons)))
-        self._tagger = Tagger(pack.path(pack.tagger), pack.language.tagset)
-        with np.load(pack.path(pack.lemmas)) as arrays:
-            self._lemmatiser = Lemmatiser(LemmaTables(**arrays), self._lexicon)
+        self._tagger = Tagger(pack.path(pack.tagger), pack.rule_tags)
+        self._tag_keys = [tag_key(tag, pack.language.tagset != TREEBANK_TAGSET) for tag in self._tagger.tags]
+        self._lemmatiser = Lemmatiser.load(pack.path(pack.lemmas), self._lexicon) if pack.lemmas else None
         self._layers = Layers(pack.path(pack.layers_file), layers) if layers else None
         self._cache_lock = threading.Lock()
         self._forget(CACHED_FORMS)
@@ -73,7 +73,7 @@ class CompactAnnotator:
         for start in range(len(self._spelt), len(self._numbering), _FORMS_PER_RUN):
             new = list(map(self._spelling, self._numbering.forms[start : start + _FORMS_PER_RUN]))
             span = slice(start, start + len(new))
-            self._vectors[span], wide = self._tagger.encode(word_features(new, self._lexicon, self._is_serbian))
+            self._vectors[span], wide = self._tagger.encode(word_features(new, self._lexicon, self._variety))
             if self._layers:
                 self._layer_vectors[span] = self._layers.encode(wide)
             self._fixed_tags[span], signs = self._tagger.fixed_tags(new)
@@ -89,8 +89,10 @@ class CompactAnnotator:
                 list(map(each.__getitem__, words.tolist())) for each in (self._numbering.forms, self._spelt)
             )
             xpos, upos, feats = zip(*map(self._tagger.tags.__getitem__, numbers.tolist()), strict=True)
-            lemmas = self._lemmatiser.lemmas(Readings(spelt, xpos))
-            for place in np.flatnonzero(self._is_sign[words]).tolist():
-                lemmas[place] = forms[place]
+            lemmas = [NO_VALUE] * len(forms)
+            if self._lemmatiser:
+                lemmas = self._lemmatiser.lemmas(spelt, list(map(self._tag_keys.__getitem__, numbers.tolist())))
+                for index in np.flatnonzero(self._is_sign[words]).tolist():
+                    lemmas[index] = forms[index]
             self._analyses.update(zip(new, map(Analysis, forms, lemmas, xpos, upos, feats), strict=True))
         return list(map(self._analyses.__getitem__, pairs))

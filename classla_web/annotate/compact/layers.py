@@ -20,10 +20,13 @@ class Layers:
         with ZipFile(path) as archive:
             stored = json.loads(archive.read("labels.json"))
             self._steps = steps_in(archive)
-            self._words, self._tags, self._ends, self._arcs, self._relations, self._entities = (
-                Graph(archive.read(f"{name}.onnx"))
-                for name in ("words", "tags", "ends", "arcs", "relations", "entities")
-            )
+            self._words, self._tags = (Graph(archive.read(f"{name}.onnx")) for name in ("words", "tags"))
+            if SYNTAX in wanted:
+                self._ends, self._arcs, self._relations = (
+                    Graph(archive.read(f"{name}.onnx")) for name in ("ends", "arcs", "relations")
+                )
+            if ENTITIES in wanted:
+                self._entities = Graph(archive.read("entities.onnx"))
         self._relation_names: list[str] = stored["relations"]  # root is the first
         self._entity_tags: list[str] = stored["entities"]  # O is the first
         self.width = self._words.width

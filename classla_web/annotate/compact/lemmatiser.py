@@ -1,18 +1,23 @@
 """The lemma of a form with a tag: as an exception has it, else as the lexicon does, else by its longest known ending.
 
+A pack that has no lexicon ranks the edits that fit the form instead of the last two steps.
 Every step looks at the tag, so a lemma agrees with it. Exceptions and endings are learnt, and held as hashes.
 """
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classla_web.annotate.compact.edits import EditRanker, EditTables
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.annotate.compact.linear import Feature
 from classla_web.document import Places, numbered
+from classla_web.packs import Tag
 
 LONGEST_ENDING = 7
 # What a key is made of: a word and its tag, a word and its tag's class, an ending and a tag; and the same for capitals.
@@ -20,6 +25,9 @@ BY_TAG, BY_CLASS, BY_ENDING, CAPITALS_BY_WORD, CAPITALS_BY_CLASS = range(5)
 LOWER, AS_IN_FORM, TITLE, UPPER = range(4)  # the capitals of a lemma
 NO_VALUE = -1
 _LONGEST_HYPHENED_ENDING = 4
+_RANKED_FEATURES = ("Gender", "Number", "Case", "Tense", "Voice", "Aspect")
+# In Turkish, I is the capital of ı and İ that of i. With stand-ins for the first pair, Python's case rules fit.
+_FROM_DOTLESS, _TO_DOTLESS = (("I", "Ɨ"), ("ı", "ɨ"), ("İ", "I")), (("I", "İ"), ("Ɨ", "I"), ("ɨ", "ı"))
 
 
 @dataclass
@@ -31,18 +39,33 @@ class LemmaTables:
     prefixes: NDArray[np.str_]  # rows of a tag and a degree prefix that its lemmas lack
 
 
-def word_class(xpos: str) -> str:
+def tag_key(tag: Tag, is_positional: bool) -> str:
+    """UPOS, features and any XPOS. A positional XPOS says all three, and is what a lexicon has."""
+    xpos, upos, feats = tag
+    return xpos if is_positional else f"{upos} {feats} {xpos}"
+
+
+def word_class(key: str) -> str:
     """The tags under which a form has one lemma. A name is not a common noun, nor a woman's name a man's."""
-    return xpos[:3] if xpos[0] in "NH" else xpos[:2] if xpos[0] == "A" else xpos[0]
+    if " " in key:
+        return key.partition(" ")[0]
+    return key[:3] if key[0] in "NH" else key[:2] if key[0] == "A" else key[0]
+
+
+def with_plain_case(words: Sequence[str], swaps: Sequence[tuple[str, str]] = _FROM_DOTLESS) -> list[str]:
+    joined = "\n".join(words)
+    for letter, stand_in in swaps:
+        joined = joined.replace(letter, stand_in)
+    return joined.split("\n")
 
 
 class Readings:
     """Forms with their tags, and the keys under which the tables may know them."""
 
-    def __init__(self, forms: Sequence[str], xpos: Sequence[str]) -> None:
+    def __init__(self, forms: Sequence[str], tag_keys: Sequence[str]) -> None:
         self.forms, self.words = forms, [form.lower() for form in forms]
         self.letters = Letters(self.words)
-        self.tags, self.tag_numbers = numbered(xpos)
+        self.tags, self.tag_numbers = numbered(tag_keys)
         self._by_tag = Letters(self.tags).whole()[self.tag_numbers]
         self._by_class = Letters(list(map(word_class, self.tags))).whole()[self.tag_numbers]
 
@@ -56,6 +79,16 @@ class Readings:
     def capital_keys(self) -> tuple[Hashes, Hashes]:
         by_class = salted(self._by_class, np.array(list(map(_look, self.forms))) * 8 + CAPITALS_BY_CLASS)
         return salted(by_class + self.letters.whole(), CAPITALS_BY_WORD), by_class
+
+    def classes(self, chosen: Places) -> list[str]:
+        return list(map(list(map(word_class, self.tags)).__getitem__, self.tag_numbers[chosen].tolist()))
+
+    def context(self, chosen: Places) -> list[Feature]:
+        """What the ranker of edits knows besides the word."""
+        feats = [dict(each.partition("=")[::2] for each in key.split(" ")[1].split("|")) for key in self.tags]
+        values = (Letters([each.get(name, "") for each in feats]).whole() for name in _RANKED_FEATURES)
+        looks = np.array([_look(self.forms[index]) for index in chosen.tolist()])
+        return [self._by_tag[chosen], looks, *(each[self.tag_numbers[chosen]] for each in values)]
 
     def prefix_lengths(self, prefixes: NDArray[np.str_]) -> Places:
         lengths = np.zeros(len(self.words), np.intp)
@@ -75,17 +108,27 @@ def _look(form: str) -> int:
 
 
 class Lemmatiser:
-    def __init__(self, tables: LemmaTables, lexicon: Lexicon) -> None:
-        self._tables, self._lexicon = tables, lexicon
+    def __init__(
+        self, tables: LemmaTables, lexicon: Lexicon, edits: EditTables | None = None, has_dotless_i: bool = False
+    ) -> None:
+        self._tables, self._lexicon, self._has_dotless_i = tables, lexicon, has_dotless_i
+        self._ranker = EditRanker(edits) if edits else None
         self._additions: list[str] = tables.additions.tolist()
         self._keys = HashIndex(tables.keys)
         self._tag_columns = {xpos: number for number, xpos in enumerate(lexicon.tags)}
+
+    @classmethod
+    def load(cls, path: Path, lexicon: Lexicon) -> "Lemmatiser":
+        with np.load(path) as arrays:
+            tables = LemmaTables(*(arrays[field.name] for field in fields(LemmaTables)))
+            return cls(tables, lexicon, EditTables.among(arrays), bool(arrays.get("has_dotless_i")))
 
     def _find(self, keys: Hashes) -> Places:
         places = self._keys.places(keys)
         return np.where(places < 0, NO_VALUE, self._tables.values.take(places))
 
-    def lemmas(self, readings: Readings) -> list[str]:
+    def lemmas(self, forms: Sequence[str], tag_keys: Sequence[str]) -> list[str]:
+        readings = Readings(with_plain_case(forms) if self._has_dotless_i else forms, tag_keys)
         by_word, by_class = map(self._find, readings.capital_keys())
         capitals = np.where(by_word == NO_VALUE, by_class, by_word)
         lemmas = self.in_lower_case(readings)
@@ -94,18 +137,31 @@ class Lemmatiser:
             lemma = with_capitals(lemmas[place], form, capitals[place])
             # The last letter of an acronym is no ending, whatever its tag: that of NASA makes no genitive of NAS.
             lemmas[place] = form if lemma.isupper() and form.isupper() and form[:-1] == lemma else lemma
+        if self._has_dotless_i:
+            lemmas = with_plain_case(lemmas, _TO_DOTLESS)
         # A change of case can separate a letter from its mark, as with İ.
         return [unicodedata.normalize("NFC", lemma) for lemma in lemmas]
 
     def in_lower_case(self, readings: Readings) -> list[str]:
         by_tag, by_class = (self._find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
         exceptions = np.where(by_tag == NO_VALUE, by_class, by_tag)
+        if self._ranker:
+            return self._by_ranking(self._ranker, readings, exceptions)
         lemmas = self.by_ending(readings, exceptions)
         for place, listed in self._listed(readings, exceptions == NO_VALUE).items():
             if lemmas[place] not in listed:
                 lemmas[place] = listed[0]
         compounds = [place for place, word in enumerate(readings.words) if "-" in word and exceptions[place] < 0]
         self._mend_compounds(readings, compounds, lemmas)
+        return lemmas
+
+    def _by_ranking(self, ranker: EditRanker, readings: Readings, exceptions: Places) -> list[str]:
+        lemmas = self._edited(readings, np.zeros_like(exceptions), exceptions.clip(0))
+        if len(unknown := np.flatnonzero(exceptions == NO_VALUE)):
+            words = [readings.words[index] for index in unknown.tolist()]
+            found = ranker.rewritten(words, readings.classes(unknown), readings.context(unknown))
+            for index, lemma in zip(unknown.tolist(), found, strict=True):
+                lemmas[index] = lemma
         return lemmas
 
     def _mend_compounds(self, readings: Readings, places: list[int], lemmas: list[str]) -> None:
@@ -130,10 +186,14 @@ class Lemmatiser:
         found[tables.cuts[found] >= (lengths - starts)[:, None]] = NO_VALUE  # a stem must be left
         longest = ((found != NO_VALUE) * np.arange(LONGEST_ENDING + 1)).argmax(axis=1)
         edits = np.where(exceptions == NO_VALUE, found[np.arange(len(longest)), longest].clip(0), exceptions)
+        return self._edited(readings, starts, edits)
+
+    def _edited(self, readings: Readings, starts: Places, edits: Places) -> list[str]:
+        ends = readings.letters.lengths - self._tables.cuts[edits]
         return [
             word[start:end] + self._additions[edit] or word
             for word, start, end, edit in zip(
-                readings.words, starts.tolist(), (lengths - tables.cuts[edits]).tolist(), edits.tolist(), strict=True
+                readings.words, starts.tolist(), ends.tolist(), edits.tolist(), strict=True
             )
         ]
 

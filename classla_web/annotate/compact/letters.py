@@ -44,6 +44,13 @@ class Letters:
         return found
 
 
+def powers(lengths: Places) -> Hashes:
+    """What the hash of a stretch is multiplied by when so many letters come before it."""
+    table = np.full(lengths.max(initial=0) + 1, _BASE, np.uint64)
+    table[0] = 1
+    return table.cumprod().take(lengths)
+
+
 def salted(hashes: Hashes, salts: Places | int) -> Hashes:
     """Hashes of a stretch together with a small number, well spread over their high bits."""
     mixed = (hashes + np.asarray(salts).astype(np.uint64) * np.array([0xD6E8FEB86659FD93], np.uint64)) * np.uint64(

@@ -26,10 +26,20 @@ def tag_parts(xpos: str) -> list[str]:
     return [f"{xpos[0]}*", *(f"{xpos[0]}{place}{value}" for place, value in enumerate(xpos[1:], 1))]
 
 
+# A pack without a lexicon has one paradigm, which has no tags.
+_EMPTY = {
+    "cells": [],
+    "prefixes": [""],
+    "affixes": [[0, ""]],
+    "paradigms": [[0], [0], [-1]],
+    "classes": [[0, 0, "", ""]],
+}
+
+
 class Lexicon:
     def __init__(self, paths: Sequence[Path]) -> None:
         """The first file has the paradigms. Each file has stems, so that sources under other terms stay apart."""
-        files = [json.loads(gzip.decompress(path.read_bytes())) for path in paths]
+        files = [json.loads(gzip.decompress(path.read_bytes())) for path in paths] or [_EMPTY]
         self.cells: list[list[str]] = [[], *files[0]["cells"]]
         self.tags, tag_numbers = numbered([xpos for cell in self.cells for xpos in cell])
         cell_numbers = np.arange(len(self.cells)).repeat(list(map(len, self.cells)))

@@ -13,28 +13,6 @@ from reldi_tokeniser import tokeniser as stock
 from classla_web.packs import Spelling
 from classla_web.text.alphabets import repaired, to_latin
 
-Tag = tuple[str, str, str]  # XPOS, UPOS, features
-
-_NAME, _INTERJECTION = ("Np", "PROPN", "_"), ("I", "INTJ", "_")
-SIGN_TAGS: dict[str, dict[str, Tag]] = {
-    "BulTreeBank": {
-        "url": _NAME,
-        "mail": _NAME,
-        "mention": _NAME,
-        "hashtag": _NAME,
-        "emoticon": _INTERJECTION,
-        "punctuation": ("punct", "PUNCT", "_"),
-    },
-    "MULTEXT-East": {
-        "url": ("Xw", "SYM", "_"),
-        "mail": ("Xw", "SYM", "_"),
-        "mention": ("Xa", "SYM", "_"),
-        "hashtag": ("Xh", "SYM", "_"),
-        "emoticon": ("Xe", "SYM", "_"),
-        "punctuation": ("Z", "PUNCT", "_"),
-    },
-}
-
 _KINDS = ("url", "mail", "mention", "hashtag", "emoticon")
 _SIGN = re.compile("|".join(f"(?P<{kind}>{stock.langs['bg'][kind]})" for kind in _KINDS))
 _LONGEST_SIGN = 1000  # the patterns take quadratic time
@@ -46,7 +24,7 @@ _EMOJI = re.compile(
 
 
 def sign_kind(form: str) -> str | None:
-    """A key of a tagset's table in `SIGN_TAGS`, or None for a token that the tagger decides on."""
+    """A key of a pack's `rule_tags`, or None for a token that the tagger decides on."""
     if form.isalnum() or len(form) > _LONGEST_SIGN:
         return None
     if sign := _SIGN.fullmatch(form):

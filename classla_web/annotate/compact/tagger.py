@@ -1,6 +1,7 @@
 """The compact tagger: a network for each word type, LSTMs over the sentence, and a small or a full head per token."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -8,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs, steps_in
-from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag, sign_kind
+from classla_web.annotate.compact.spelling import sign_kind
 from classla_web.annotate.compact.word_features import WordFeatures, feature_rows
 from classla_web.document import Places
+from classla_web.packs import Tag
 
 # In place of a word's tag: the sentence decides it, and the word can or cannot be punctuation.
 OPEN_SIGN, OPEN_WORD = -1, -2
 
 
 class Tagger:
-    def __init__(self, path: Path, tagset: str) -> None:
+    def __init__(self, path: Path, rule_tags: Mapping[str, Tag]) -> None:
         with ZipFile(path) as archive:
             self._words, self._shortcut, self._choice = (
                 Graph(archive.read(f"{name}.onnx")) for name in ("words", "shortcut", "tags")
@@ -30,19 +32,19 @@ class Tagger:
         self._punctuation_tags: int = stored["punctuation"]  # so many, and they come first
         self._settled: dict[str, int] = stored["settled"]  # frequent words that always have one tag
         self._shortcut_tags = np.array([OPEN_WORD, *stored["shortcut"]])  # it chooses the first when in doubt
-        self._signs = {kind: self.tags.index(tag) for kind, tag in SIGN_TAGS[tagset].items()}
+        self._signs: dict[str | None, int] = {kind: self.tags.index(tag) for kind, tag in rule_tags.items()}
 
     def encode(self, features: WordFeatures) -> list[Rows]:
         """Each word's vector, and the wider one that it is made from."""
-        rows = self._rows.take(features.buckets)
-        runs = [self._words(rows[run], features.hints[run]) for run in in_runs(len(rows))]
+        rows, hints = self._rows.take(features.buckets), [features.hints] if features.hints.size else []
+        runs = [self._words(rows[run], *[each[run] for each in hints]) for run in in_runs(len(rows))]
         return [np.concatenate(parts) for parts in zip(*runs, strict=True)]
 
     def fixed_tags(self, forms: list[str]) -> tuple[list[int], list[int]]:
         """Each form's tag, if no sentence can change it; and the places of the signs that are tagged by rule."""
         tags, signs = [self._settled.get(form, OPEN_WORD) for form in forms], []
         for place in [place for place, form in enumerate(forms) if not form.isalnum()]:
-            if kind := sign_kind(forms[place]):
+            if (kind := sign_kind(forms[place])) in self._signs:
                 tags[place] = self._signs[kind]
                 signs.append(place)
             elif tags[place] == OPEN_WORD and not any(map(str.isalnum, forms[place])):

@@ -29,7 +29,7 @@ class WordFeatures(NamedTuple):
     entries: Entries
 
 
-def word_features(forms: Sequence[str], lexicon: Lexicon, is_serbian: bool) -> WordFeatures:
+def word_features(forms: Sequence[str], lexicon: Lexicon, variety: int) -> WordFeatures:
     words = Letters([_PLAIN_SIGNS.get(form) or form.lower() for form in forms])
     entries = lexicon.entries(words)
     whole = np.zeros((len(forms), 4), np.uint64)
@@ -37,7 +37,7 @@ def word_features(forms: Sequence[str], lexicon: Lexicon, is_serbian: bool) -> W
     listed, firsts = np.unique(entries.words, return_index=True)
     whole[listed, STEM] = lexicon.stem_hashes[entries.stems[firsts]]
     whole[:, SHAPE] = list(map(_shape, forms))
-    whole[:, VARIETY] = 1 + is_serbian
+    whole[:, VARIETY] = 1 + variety
 
     starts, ends = words.starts[:, None], words.ends[:, None]
     backwards, forwards = ends - 1 - np.arange(SUFFIXES), starts + 1 + np.arange(PREFIXES)

@@ -1,6 +1,7 @@
 """The tokenisers that CLASSLA-Stanza uses for a language's standard and web text, and the compact models' own."""
 
 from classla_web.annotate import Tokeniser
+from classla_web.annotate.tokenisers.learnt import LearntTokeniser
 from classla_web.annotate.tokenisers.web import WebTokeniser
 from classla_web.packs import Language, Pack
 
@@ -17,4 +18,6 @@ def standard_tokeniser(language: Language, annotator_type: str | None = None) ->
 
 
 def compact_tokeniser(pack: Pack) -> Tokeniser:
+    if pack.tokeniser:
+        return LearntTokeniser.load(pack.path(pack.tokeniser))
     return WebTokeniser(standard_tokeniser(pack.language), pack)
