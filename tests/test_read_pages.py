@@ -101,6 +101,119 @@ def test_clutter_inside_an_article_goes():
     assert lines(f"<article><p>{A}</p>{clutter}<p>{B}</p><p>{C}</p><p>{D}</p></article>") == [A, B, C, D]
 
 
+TEASERS = {
+    "heading": '<article><a href="/{n}"><img src="a"></a><h3><a href="/u-{n}">{title}</a></h3>{text}</article>',
+    "ticker": '<li><a href="https://www.a.example/{n}">{title}</a><p>{text}</p></li>',
+    "card": '<a class="card" href="/{n}"><div>{title}</div><div>{text}</div></a>',
+    "read more": '<div class="box"><h3>{title}</h3><p>{text}</p><a href="?id={n}">Още</a></div>',
+}
+
+
+def boxes(template, count=12, words=20):
+    texts = [bulgarian(40 + number, words) for number in range(count)]
+    titles = [bulgarian(70 + number, 4)[:-1] for number in range(count)]
+    return texts, "".join(template.format(n=n, title=titles[n], text=texts[n]) for n in range(count))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div>{teasers}</div><article><h1>Тема</h1><p>{text}</p></article>",
+        '<main><h1>Тема</h1><div class="story-body"><div><p>{text}</p></div><div>{teasers}</div></div></main>',
+    ],
+)
+@pytest.mark.parametrize("kind", TEASERS)
+def test_teasers_go_however_much_they_outweigh_the_text(kind, layout):
+    assert lines(layout.format(teasers=boxes(TEASERS[kind])[1], text=A)) == ["Тема", A]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '<div class="post"><h3><a href="/topic?p={n}#p{n}">{title}</a></h3><p>{text}</p></div>',
+        '<div class="post"><h4><a href="/members/{n}">{title}</a></h4><p>{text}</p></div>',
+        '<section><h2><a href="https://tool{n}.example/">{title}</a></h2><p>{text}</p></section>',
+        '<section><h2>{title}</h2><p>{text}</p><p><a href="/{n}.pdf">Изтегли</a></p></section>',
+    ],
+)
+def test_short_posts_and_sections_with_links_are_no_teasers(template):
+    texts, markup = boxes(template)
+    assert set(texts) <= set(lines(f"<main><h1>Тема</h1>{markup}</main>"))
+
+
+def test_a_notice_keeps_its_short_lines():
+    hours = [f"{hour}.30 - улица {hour}" for hour in range(8, 14)]
+    notice = f'<div class="lead">{JUNK}</div><div class="inner">{"".join(f"<div>{each}</div>" for each in hours)}</div>'
+    assert lines(f'<div class="story"><h1>Тема</h1>{notice}</div>') == ["Тема", JUNK, *hours]
+
+
+def test_a_lead_under_a_linked_section_label_stays():
+    top = f'<header><h3><a href="/local">Местни новини</a></h3><h1>Тема</h1><p class="lead">{JUNK}</p></header>'
+    assert lines(f'<div>{top}<div class="article-body">{LONG}</div></div>')[:2] == ["Тема", JUNK]
+
+
+@pytest.mark.parametrize(("link", "stays"), [(JUNK, True), (JUNK[:-1], False), (JUNK + "..", False)])
+def test_a_linked_sentence_stays_and_a_linked_title_goes(link, stays):
+    found = lines(f'<article><p>{A}</p><p><a href="/1"><b>{link}</b></a></p><p>{B}</p></article>')
+    assert found == [A, *[link] * stays, B]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f'<div role="dialog">{LONG}</div>',
+        f'<div id="cookie-law-info-bar">{LONG}</div>',
+        f'<aside><div class="textwidget">{A}</div></aside>',
+    ],
+)
+def test_a_page_with_nothing_but_a_dialog_or_a_widget_has_no_text(markup):
+    assert lines(f'<div id="app"></div>{markup}') == []
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f'<div class="cookies-accepted"><article>{LONG}</article></div>',
+        f'<h1>Тема</h1><div class="cookies">{LONG}</div>',
+        f'<article><h1>Тема</h1><p>{A}</p><div class="paywall">{LONG}</div></article>',
+    ],
+)
+def test_a_text_stays_under_the_name_of_a_dialog_or_a_paywall(markup):
+    assert bulgarian(15, 60) in lines(markup)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f'<div class="paywall"><p>{B}</p><p>{JUNK}</p><a href="/pay">Абонамент</a></div>',
+        f'<div class="subscribe"><p>{B}</p><p>{JUNK}</p><div><button>Абонамент</button></div></div>',
+        f'<label class="sr-only">{JUNK}</label>',
+        f'<div><img src="a"><span class="itemImageDesc">{JUNK}</span></div>',
+        f'<p class="photo-description">{JUNK}</p>',
+        f'<div class="comments"><p class="comments__notice">{JUNK}</p></div>',
+        "<div><h1>ТЕМА</h1></div>",
+    ],
+)
+def test_what_stands_beside_a_short_text_goes(markup):
+    assert lines(f"<article><h1>Тема</h1><p>{A}</p>{markup}</article>") == ["Тема", A]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ('<span class="label">СПОРТ</span><span>Победа навън</span>', "СПОРТ Победа навън"),
+        ('<span class="label">СПОРТ</span>ПОБЕДА навън', "СПОРТ ПОБЕДА навън"),
+        ('<b class="label">Спорт</b>5 победи', "Спорт 5 победи"),
+        ("<small>Интервю:</small>Ана Петрова", "Интервю: Ана Петрова"),
+        ('<span class="drop">П</span>ОБЕДА и <b>по</b>беда', "ПОБЕДА и победа"),
+        ("<span>ПОБЕ</span><span>ДА</span> с H<sub>2</sub>O", "ПОБЕДА с H2O"),
+        ('Победа<span class="screen-reader-text"> (нов прозорец)</span>!', "Победа!"),
+    ],
+)
+def test_tags_part_words_only_where_a_new_one_begins(markup, expected):
+    assert attribute("title", f"<article><h1>{markup}</h1>{LONG}</article>") == expected
+
+
 def test_a_poem_of_short_lines_is_kept():
     verses = [bulgarian(number, 4) for number in range(12)]
     assert lines("<div>" + "".join(f"<p>{verse}</p>" for verse in verses) + "</div>") == verses
@@ -140,6 +253,7 @@ SITE = '<meta property="og:site_name" content="Портал">'
         ("<title>Нов мост в града - Портал</title>", "<header><h1>Нов мост в града</h1></header>", "Нов мост в града"),
         ("<title>Портал - Нов мост над реката</title>", "<div id=header><h1>Портал</h1></div>", "Нов мост над реката"),
         ("<title>Портал</title>", '<h1><a href="/">Портал</a></h1><h1>Нов <i>мост</i></h1>', "Нов мост"),
+        ("<title>Портал</title>", '<div class="font-menu"><h1>Шрифт</h1></div><h1>Нов мост</h1>', "Нов мост"),
         ("<title>Нов мост над...</title>", "<h1>Нов мост над реката</h1>", "Нов мост над реката"),
         ('<meta property="og:title" content="Мост &amp;amp; река">', "<header><h1>Портал</h1></header>", "Мост & река"),
     ],
@@ -153,6 +267,11 @@ def test_the_title_is_whole_and_not_the_sites_name(head, top, expected):
     [
         ('<meta property="article:published_time" content="2019-03-04T23:00:00+01:00">', "", "2019-03-04"),
         ('<script type="application/ld+json">{"datePublished": "2019-03-04"}</script>', "", "2019-03-04"),
+        (
+            '<script type="application/ld+json">{"datePublished": "Mon Mar 04 2019 09:15:00 GMT+0100 '
+            '(Srednjeevropsko standardno vreme, to jest zimsko računanje vremena)"}</script>',
+            *("", "2019-03-04"),
+        ),
         ('<link rel="canonical" href="https://a.example/2019/03/04/most/">', "", "2019-03-04"),
         ("", '<span class="postDate">4. 3. 2019.</span>', "2019-03-04"),
         ("", '<div class="datum">Objavljeno 4. ožujka 2019. godine.</div>', "2019-03-04"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -21,6 +22,12 @@ _TEXTLESS_NAMES = """annotation audio canvas datalist iframe noembed noframes rp
 textarea title video"""
 _TEXTLESS = frozenset(_TEXTLESS_NAMES.split())
 _BOXES = frozenset(["button", "iframe", "img", "input", "label", "noscript", "select", "svg", "textarea", "video"])
+_FOR_SCREEN_READERS = re.compile(
+    r"(?i)(?:^|\s)(?:sr-only|screen-?reader(?:-text|-only)?|(?:u-)?visually-?hidden|element-invisible|assistive-text"
+    r"|show-for-sr)(?:\s|$)"
+)
+# Where tags alone part two words, a capital shows that a style sheet sets them apart. Not after a drop cap.
+_SEAM = re.compile(r"(?:[^\W\d]{3}|[\w)][.:!?]|\d\d)\0\w")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]++")
 
 
@@ -44,6 +51,7 @@ class Block:
     text: str
     link_chars: int
     element: Element  # the innermost that holds all of it
+    link: str  # where its first link leads
 
 
 @dataclass(slots=True)
@@ -79,6 +87,11 @@ def _separates_words(tag: str, attributes: dict[str, str]) -> bool:
     return tag in _BOXES or "-" in tag or ("style" in attributes and "block" in attributes["style"])
 
 
+@lru_cache(1 << 14)
+def _is_for_screen_readers(classes: str) -> bool:
+    return _FOR_SCREEN_READERS.search(classes) is not None
+
+
 class _Cutter:
     def __init__(self) -> None:
         self._open = [Element("", {}, 0, 0, 0)]
@@ -87,6 +100,7 @@ class _Cutter:
         self._textless_kind = ""
         self._textless_parts: list[str] = []
         self._links = self._link_chars = self._link_start = 0
+        self._href = self._link = ""  # of the last link, and of the block's first
         self._parts: list[str] = []
         self._lines: list[Paragraph] = []
         self._first = self._last = self._open[0]  # around the block's first and last words
@@ -94,7 +108,11 @@ class _Cutter:
     def start(self, tag: str, attributes: Any) -> None:
         if self._parts and not self._textless and _separates_words(tag, attributes):
             self._parts.append(" ")
-        if self._textless or tag in _TEXTLESS:
+        if (
+            self._textless
+            or tag in _TEXTLESS
+            or ("class" in attributes and _is_for_screen_readers(attributes["class"]))
+        ):
             if not self._textless:
                 self._textless_kind = attributes.get("type", "").lower() if tag == "script" else tag
             self._textless += 1
@@ -105,6 +123,7 @@ class _Cutter:
             self._end_block()
         elif tag == "a":
             self._links += "href" in attributes
+            self._href = attributes.get("href", "")
             self._link_start = len(self._page.blocks)
         elif tag == "br":
             self._end_line()
@@ -140,11 +159,14 @@ class _Cutter:
         if self._textless:
             self._textless_parts.append(text)
         elif not text.isspace():
-            self._last = self._open[-1]
+            before, self._last = self._last, self._open[-1]
             if not (self._parts or self._lines):
                 self._first = self._last
+            elif before is not self._last and self._parts and self._are_apart(before, text):
+                self._parts.append(" ")
             self._parts.append(text)
             if self._links:
+                self._link = self._link or self._href
                 chars = len(" ".join(text.split()))
                 if chars < _UNCLOSED_LINK_CHARS or self._link_start == len(self._page.blocks):
                     self._link_chars += chars
@@ -156,6 +178,20 @@ class _Cutter:
         for element in self._open:
             element.end = len(self._page.blocks)
         return self._page
+
+    def _are_apart(self, before: Element, text: str) -> bool:
+        if before.tag == self._last.tag == "a" and before.attributes.get("href") != self._href:
+            return text[0].isalnum() and self._parts[-1][-1].isalnum()
+        if not (text[0].isupper() or text[0].isdigit()) or {before.tag, self._last.tag} & {"sub", "sup"}:
+            return False
+        ending = self._parts[-1][-3:]
+        if not _SEAM.search(f"{ending}\0{text[0]}"):
+            return False
+        if text[0].isupper() and (ending[-1].islower() or text[1:2].islower()):
+            return True
+        # Editors cut a word in capitals, or a number, into spans. A label in a heading has a class.
+        is_labelled = before.attributes.get("class") != self._last.attributes.get("class")
+        return is_labelled and any(each.tag in HEADINGS for each in self._open[-4:])
 
     def _end_textless(self) -> None:
         if self._textless_kind == "title":
@@ -177,4 +213,5 @@ class _Cutter:
         while holder.number > self._first.number:
             holder = self._page.elements[holder.parent]
         text = " ".join([line.text for line in lines])
-        self._page.blocks.append(Block(lines, text, sum([line.link_chars for line in lines]), holder))
+        self._page.blocks.append(Block(lines, text, sum([line.link_chars for line in lines]), holder, self._link))
+        self._link = ""

@@ -5,6 +5,7 @@ from html import unescape
 from itertools import islice
 
 from classla_web.read.pages.blocks import HEADINGS, Element, Page, words_of
+from classla_web.read.pages.naming import Role, naming_of
 from classla_web.read.pages.running_text import PARAGRAPH_CHARS, is_prose
 from classla_web.text.dates import dates_in, iso_date
 
@@ -12,6 +13,7 @@ _MAX_TITLE_CHARS, _MAX_HEADINGS = 500, 200
 _SEPARATOR = re.compile(r"( (?:[-–—|·•»«›/~]|::|>>?) )")
 _WORD = re.compile(r"\w+")
 _LOGO = re.compile(r"logo|\bbrand|\b(?:site|blog) ?(?:title|name)\b")
+_MENU = re.compile(r"\b(?:menu|modal|widget title)\b")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/?]+)?/?(?:index\.\w+)?")
 _HOST = re.compile(r"(?i)(?:(?:https?:)?//)?(?:[^/@]*@)?(?:www\.)?([\w.-]+)")
 
@@ -58,10 +60,25 @@ def title_of(page: Page, url: str) -> tuple[str, int | None]:
     best = max(scores, key=scores.__getitem__, default=None)
     if best and scores[best]:
         return headings[best], best.end - 1
-    first = next((each for each in scores if each.tag == "h1" and not page.blocks[each.start].link_chars), None)
+    first = next((each for each in scores if _may_be_headline(page, each)), None)
     if first and not (_is_in_site_header(page, first) and titles):
         return titles[0] if social and titles else headings[first], first.end - 1
     return next(iter(titles), window or social), None
+
+
+def _may_be_headline(page: Page, heading: Element) -> bool:
+    if (
+        heading.tag != "h1"
+        or page.blocks[heading.start].link_chars
+        or not any(map(str.isalpha, _text_of(page, heading)))
+    ):
+        return False
+    around = islice(page.lineage(heading), 3)
+    return not any(
+        each.tag in ("aside", "footer", "nav") or naming_of(each).role is Role.DIALOG or _MENU.search(_names(each))
+        for each in around
+        if each.tag != "body"
+    )
 
 
 def _text_of(page: Page, heading: Element) -> str:

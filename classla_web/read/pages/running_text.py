@@ -1,6 +1,7 @@
 """Finds a page's running text, in any language.
 
-1. Tags and class names mark some elements as clutter, comments, a lead or a text's body.
+1. Tags and class names mark some elements as clutter, comments, a lead or a text's body. Dialogs and lists of
+   teasers count for nothing.
 2. The main container is the innermost box that holds most of the prose outside clutter and comments.
 3. Its repetitions (a thread's other posts, an article's other parts), the prose beside it and the comments join it.
 4. Within these, rows of links go, and so do the short labels that repeat beside each post.
@@ -8,38 +9,13 @@
 
 import re
 from collections import Counter, defaultdict
-from enum import Enum, auto
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby, islice
-from typing import NamedTuple
+from itertools import groupby, islice, takewhile
 
-from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page, words_of
-
-# What an element's tag, classes and id say about it. A few of the names are South Slavic, as some sites' are.
-TEASER = "teaser"  # under the headline it is this text's lead, and elsewhere another's
-
-_CLUTTER_TAGS = frozenset(["aside", "button", "dialog", "figcaption", "footer", "legend", "menu", "nav"])
-_CLUTTER_ARIA = frozenset(["banner", "complementary", "contentinfo", "dialog", "menu", "navigation", "search"])
-_CLUTTER = re.compile(
-    r"advert|akismet|breadcrumb|byline|captcha|caption|comments? ?form|consent|cookie|copyright|disclaimer|disclosure"
-    r"|dropdown|footer|gdpr|kolacic|modal|navbar|navigation|newsletter|no ?comments|outbrain|pagination|piskotk|popup"
-    r"|postprofile|povezan|recommend|related|share(?!point)|sharing|sidebar|signature|signup|sponsor|taboola|toolbar"
-    r"|userinfo|\b(?:bio|btn|credits?|cta|foot|izbornik|men[iu]|nav|pager|popular|reklama|respond|sig|trending)\b"
-)
-_DOUBTFUL = re.compile(
-    r"banner|metadata|paywall|social|subscri|\b(?:ad[sv]?|aside|authors?|buttons?|contact|date|hidden|login|meta"
-    r"|oglasi?|print|promo|rating|search|tags?|tools|utility|widgets?)\b"
-)
-_TEASER = re.compile("teaser|excerpt")
-_COMMENTS = re.compile(r"comment(?!ar)|komm?entar|disqus|\b(?:repl(?:y|ies)|answers?)\b")
-_BODY = re.compile(r"\b(?:article|entry|post|story|message|news) ?(?:body|content|text)\b")
-_LEAD = re.compile(r"\b(?:lead|lede|intro|standfirst|summary|abstract|subtitle|uvod|podnaslov|sazetak|povzetek)\b")
-# Such classes tell what an element has, is about or was made with, not what it is.
-_INCIDENTAL = re.compile(
-    r"(?<!\S)(?:(?:has|with|no|not|is|js)[-_A-Z]|(?:tag|category|format|hidden|elementor|comment-author)-|[^\s:]*+:)\S*"
-    r"|(?:--|-hidden)\S*"
-)
-_UNSHOWN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
+from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page
+from classla_web.read.pages.naming import APART, OFFERS, TEASER, Naming, Role, naming_of
+from classla_web.read.pages.teasers import listed_teasers
 
 LABEL_CHARS, LABEL_WEIGHT = 30, 0.25  # a block's first characters count for little as prose
 LINK_WEIGHT = 1.5  # what a linked character takes from a block's prose
@@ -48,6 +24,7 @@ PARAGRAPH_CHARS = 80  # within the text, a block of this length is always kept
 MAX_LINK_SHARE = 0.6
 APART_WEIGHT = 0.3  # of the prose in clutter or comments, when the main container is chosen
 MAIN_SHARE, NAMED_MAIN_SHARE = 0.85, 0.5  # of a box's prose, for a box inside it to be the main container instead
+MIN_MISNAMED_CHARS = 600  # of prose in clutter, for it to be the main container
 MISNOMER_SHARE = 0.5  # of a page's prose; a doubtful word that covers more does not mean clutter on that page
 MIN_PROSE_SHARE = 0.4  # of the text in the boxes of one kind, for their short blocks to be kept
 MIN_REPEATS = 3  # for a text or a box to be a label
@@ -57,50 +34,9 @@ TEASER_CHARS, MAX_TEASER_SHARE = 400, 0.3  # in one teaser; of the main containe
 _BOXES = frozenset(["article", "body", "dd", "div", "form", "header", "main", "section"])
 _CONTAINERS = _BOXES | {"table", "tbody", "tr", "td"}
 _TEXT_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dt", "dd", "td", "th", "pre", "blockquote", "center"}
+_FULL_STOP = re.compile(r"""[^.]\.["“”»«)]?$""")
+_BUTTONS = frozenset(["button", "form"])
 _POSITION = re.compile(r"\d+|(?<![a-z])(?:odd|even|first|last)[-_]?")  # what the classes of like elements differ in
-
-
-class Role(Enum):
-    NONE = auto()
-    BODY = auto()
-    LEAD = auto()
-    COMMENTS = auto()
-    CLUTTER = auto()
-
-
-class Naming(NamedTuple):
-    role: Role
-    doubts: frozenset[str] = frozenset()  # words that mean clutter, unless the page uses them for its text
-
-
-_PLAIN = Naming(Role.NONE)
-_APART = (Role.COMMENTS, Role.CLUTTER)
-
-
-def _naming_of(element: Element) -> Naming:
-    tag, attributes = element.tag, element.attributes
-    if tag in _CLUTTER_TAGS:
-        return Naming(Role.CLUTTER)
-    if tag in ("form", "noscript"):
-        return Naming(Role.NONE, frozenset([tag]))
-    if not attributes or tag in ("html", "body"):
-        return _PLAIN
-    is_hidden = "hidden" in attributes or ("style" in attributes and _UNSHOWN.search(attributes["style"]))
-    if is_hidden or attributes.get("role") in _CLUTTER_ARIA:
-        return Naming(Role.CLUTTER)
-    if attributes.get("itemprop") == "articleBody":
-        return Naming(Role.BODY)
-    return _by_names(attributes.get("id", "")[:100], attributes.get("class", "")[:300])
-
-
-@lru_cache(1 << 14)
-def _by_names(id_: str, classes: str) -> Naming:
-    names = [id_, *_INCIDENTAL.sub("", classes).split()]
-    words = words_of(" ".join(names))
-    patterns = (_CLUTTER, Role.CLUTTER), (_COMMENTS, Role.COMMENTS), (_BODY, Role.BODY), (_LEAD, Role.LEAD)
-    role = next((role for pattern, role in patterns if pattern.search(words)), Role.NONE)
-    doubts = _DOUBTFUL.findall(words_of(" ".join(names[:3])))  # later classes tell details
-    return Naming(role, frozenset([*doubts, TEASER] if _TEASER.search(words) else doubts))
 
 
 def is_prose(block: Block) -> bool:
@@ -116,6 +52,10 @@ def _is_paragraph(block: Block) -> bool:
 
 def _is_link_row(block: Block) -> bool:
     return block.link_chars > MAX_LINK_SHARE * len(block.text) and not _is_paragraph(block)
+
+
+def _is_bare_line(block: Block) -> bool:
+    return block.element.tag == "div" and not block.element.attributes and not block.link_chars
 
 
 @lru_cache(1 << 14)
@@ -142,8 +82,10 @@ class Layout:
         self._elements = [page.elements[number] for number in sorted(own_prose)[1:]]
         self._around_headline = set() if headline is None else self._around(page.blocks[headline].element)
         self._kinds = self._find_kinds()
-        self._roles = self._find_roles()
-        self._prose = self._summed({number for number, role in self._roles.items() if role in _APART})
+        namings = {element.number: naming_of(element) for element in self._elements}
+        self._set_aside(namings)
+        self._roles = self._find_roles(namings)
+        self._prose = self._summed({number for number, role in self._roles.items() if role in APART})
         self.main = self._find_main()
         self._parts = self._find_parts()
 
@@ -152,15 +94,20 @@ class Layout:
         headline, main = self._headline, self.main
         boxes, prose_boxes, label_boxes = self._find_boxes()
         start = main.start if headline is None or headline >= main.end else headline
+        title = "" if headline is None else self._page.blocks[headline].text.lower()
+        lines = Counter(block.element.parent for block in self._page.blocks if _is_bare_line(block))
         kept = []
         for number, block in enumerate(self._page.blocks):
             part, box = self._parts[block.element.number], boxes[block.element.number]
-            if part is Role.CLUTTER or _is_link_row(block):
+            if part is Role.CLUTTER or block.text.lower() == title:
                 keep = False
+            elif _is_link_row(block):
+                keep = part is Role.BODY and self._is_linked_sentence(number)
             elif part is Role.COMMENTS:
                 keep = (box in prose_boxes or _is_paragraph(block)) and block.element.tag not in HEADINGS
             elif part is Role.BODY:
-                is_text = box in prose_boxes or (box not in label_boxes and self._is_in(block, _TEXT_TAGS))
+                is_line = self._is_in(block, _TEXT_TAGS) or self._is_among(block, lines)
+                is_text = box in prose_boxes or (box not in label_boxes and is_line)
                 is_above = number < start and headline is not None and not is_prose(block)
                 keep = _is_paragraph(block) or (is_text and not is_above)
             elif part is Role.LEAD:
@@ -171,8 +118,25 @@ class Layout:
                 kept.append(number)
         return self._without_bare_headings(kept)
 
+    def _is_linked_sentence(self, number: int) -> bool:
+        """A sentence of the text may be a link. A teaser's title has no full stop, or stands among other links."""
+        blocks = self._page.blocks
+        block, neighbours = blocks[number], blocks[max(0, number - 1) : number] + blocks[number + 1 : number + 2]
+        if len(block.text) < SENTENCE_CHARS or not _FULL_STOP.search(block.text[-4:]):
+            return False
+        is_in_p = any(each.tag == "p" for each in islice(self._page.lineage(block.element), 4))
+        return is_in_p and any(map(_is_paragraph, neighbours))
+
+    def _is_among(self, block: Block, lines: Counter[int]) -> bool:
+        """Whether it is one of several lines that an editor wrote as plain `<div>`s."""
+        holders = islice(self._page.lineage(block.element), 2)
+        return any(each.tag == "div" and not each.attributes and lines[each.parent] >= MIN_REPEATS for each in holders)
+
     def _around(self, element: Element) -> set[int]:
-        return {each.number for each in self._page.lineage(element)}
+        return set(self._numbers_around(element))
+
+    def _numbers_around(self, element: Element) -> Iterator[int]:
+        return (each.number for each in self._page.lineage(element))
 
     def _is_in(self, block: Block, tags: frozenset[str]) -> bool:
         return any(each.tag in tags for each in islice(self._page.lineage(block.element), 2))
@@ -193,8 +157,44 @@ class Layout:
             kinds[element.number] = known.setdefault((element.tag, name or kinds[element.parent]), len(known) + 1)
         return kinds
 
-    def _find_roles(self) -> dict[int, Role]:
-        namings = {element.number: _naming_of(element) for element in self._elements}
+    def _set_aside(self, namings: dict[int, Naming]) -> None:
+        """Makes clutter without any prose of what is surely not the text, so that it cannot outweigh a short one."""
+        prose, in_comments = self._summed(set()), {0: False}
+        aside, boxes, landmarks = set(), [], set[int]()
+        for element in self._elements:
+            if element.tag in ("article", "h1", "main"):
+                landmarks.update(takewhile(lambda number: number not in landmarks, self._numbers_around(element)))
+        for element in self._elements:
+            number, (role, doubts) = element.number, namings[element.number]
+            in_comments[number] = role is Role.COMMENTS or in_comments[element.parent]
+            if role is Role.DIALOG:
+                namings[number] = Naming(Role.CLUTTER)
+            if number in self._around_headline:
+                continue
+            is_dialog = role is Role.DIALOG and not self._may_be_text(element, number in landmarks)
+            if is_dialog or (doubts & OFFERS and prose[number] < MIN_MISNAMED_CHARS and self._invites(element)):
+                aside.add(number)
+            elif not in_comments[number]:
+                boxes.append(element)
+        aside.update(each.number for each in listed_teasers(self._page, boxes, self._kinds, self._repeats))
+        for element in self._elements if aside else ():
+            if element.number in aside or element.parent in aside:
+                aside.add(element.number)
+                namings[element.number], self._own_prose[element.number] = Naming(Role.CLUTTER), 0
+
+    def _may_be_text(self, dialog: Element, holds_landmark: bool) -> bool:
+        """A class such as `cookies` may stand on the whole page, or on a text about them."""
+        if dialog.tag == "dialog" or "role" in dialog.attributes:
+            return False
+        follows_headline = self._headline is not None and 0 < dialog.start - self._headline <= 2
+        return holds_landmark or (follows_headline and not self._invites(dialog))
+
+    def _invites(self, element: Element) -> bool:
+        """Whether it holds a button or a link that stands alone."""
+        blocks = self._page.blocks[element.start : element.end]
+        return any(_is_link_row(block) or self._is_in(block, _BUTTONS) for block in blocks)
+
+    def _find_roles(self, namings: dict[int, Naming]) -> dict[int, Role]:
         prose = self._summed(set())
         covered: dict[str, float] = defaultdict(float)
         doubts_around = {0: frozenset[str]()}
@@ -207,7 +207,7 @@ class Layout:
         roles = {number: role if doubts <= misnomers else Role.CLUTTER for number, (role, doubts) in namings.items()}
         teasers = [e for e in self._elements if namings[e.number].doubts == {TEASER} and prose[e.number] > LABEL_CHARS]
         roles |= dict.fromkeys(self._leads_among(teasers), Role.LEAD)
-        return roles | {number: Role.NONE for number in self._around_headline if roles[number] in _APART}
+        return roles | {number: Role.NONE for number in self._around_headline if roles[number] in APART}
 
     def _leads_among(self, teasers: list[Element]) -> list[int]:
         """The teaser that follows the headline closely or is the only one, with those inside it."""
@@ -220,11 +220,13 @@ class Layout:
     def _find_main(self) -> Element:
         prose, roles = self._prose, self._roles
         main, most, weights = self._page.elements[0], prose[0], {0: 1.0}
-        children = defaultdict(list)
+        children, in_clutter = defaultdict(list), {0: False}
         for element in self._elements:
-            number, is_apart = element.number, roles[element.number] in _APART
+            number, is_apart = element.number, roles[element.number] in APART
             weights[number] = weights[element.parent] * (APART_WEIGHT if is_apart else 1)
-            if prose[number] * weights[number] > most:
+            in_clutter[number] = roles[number] is Role.CLUTTER or in_clutter[element.parent]
+            is_slight = in_clutter[number] and prose[number] < MIN_MISNAMED_CHARS
+            if prose[number] * weights[number] > most and not is_slight:
                 main, most = element, prose[number] * weights[number]
             if not is_apart:
                 children[element.parent].append(element)
@@ -291,6 +293,7 @@ class Layout:
                 box = next((each for each in around if prose[each.number] > LABEL_CHARS), None)
                 if box and prose[box.number] < TEASER_CHARS and element.start <= box.start + 2:
                     boxes.add(box.number)
+        boxes -= self._around_headline  # the link names its section
         return {each for each in boxes if by_kind[self._kinds[each]] < MAX_TEASER_SHARE * prose[self.main.number]}
 
     def _find_boxes(self) -> tuple[dict[int, int], set[int], set[int]]:
