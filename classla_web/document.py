@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, compress, count, pairwise, repeat
+from itertools import accumulate, count, pairwise, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -119,7 +119,7 @@ class Labels(NamedTuple):
         return cls(*numbered(per_token))
 
     def per_token(self) -> list[str]:
-        return list(map(self.values.__getitem__, self.ids.tolist()))
+        return _taken(self.values, self.ids)
 
 
 class Spans(NamedTuple):
@@ -134,6 +134,13 @@ class Spans(NamedTuple):
         own = slice(*self.starts.searchsorted([tokens.start, tokens.stop]))
         attributes = {name: values[own] for name, values in self.attributes.items()}
         return Spans(self.starts[own] - tokens.start, self.ends[own] - tokens.start, attributes)
+
+    def moved(self, indices: Places) -> "Spans":
+        """`indices` has each token's new index, or -1 for one that goes."""
+        starts = indices[self.starts]
+        kept = starts.argsort()[np.count_nonzero(starts < 0) :]
+        attributes = {name: _taken(values, kept) for name, values in self.attributes.items()}
+        return Spans(starts[kept], starts[kept] + (self.ends - self.starts)[kept], attributes)
 
 
 @dataclass(slots=True)
@@ -212,36 +219,23 @@ class Annotation:
                 self.unread,
             )
 
-    def of_paragraphs(self, places: Sequence[int] | Places) -> "Annotation":
-        """Only these paragraphs, which are in ascending order, with all layers."""
-        tokens = self.tokens
-        paragraph_sizes = np.diff(tokens.paragraph_ends, prepend=0)
-        sentence_sizes = np.diff(tokens.sentence_ends, prepend=0)
-        paragraphs = np.zeros(len(paragraph_sizes), np.bool_)
-        paragraphs[np.asarray(places, np.intp)] = True
-        sentences = np.repeat(paragraphs, paragraph_sizes)
-        kept = np.repeat(sentences, sentence_sizes)
-        moved = np.concatenate(([0], np.cumsum(kept)))
+    def of_paragraphs(self, indices: Sequence[int] | Places) -> "Annotation":
+        """Only these paragraphs, in this order, with all layers."""
+        tokens, paragraphs = self.tokens, np.asarray(indices, np.intp)
+        paragraph_sizes = np.diff(tokens.paragraph_ends, prepend=0)[paragraphs]
+        sentences = places_of_runs(tokens.paragraph_ends[paragraphs] - paragraph_sizes, paragraph_sizes)
+        sentence_sizes = np.diff(tokens.sentence_ends, prepend=0)[sentences]
+        kept = places_of_runs(tokens.sentence_ends[sentences] - sentence_sizes, sentence_sizes)
+        moved = np.full(len(tokens.forms), -1)
+        moved[kept] = np.arange(len(kept))
         return Annotation(
-            Tokens(
-                _where(kept, tokens.forms),
-                tokens.glued[kept],
-                np.cumsum(sentence_sizes[sentences]),
-                np.cumsum(paragraph_sizes[paragraphs]),
-            ),
+            Tokens(_taken(tokens.forms, kept), tokens.glued[kept], sentence_sizes.cumsum(), paragraph_sizes.cumsum()),
             self.analyses,
             self.analysis_ids[kept],
             None if self.heads is None else self.heads[kept],
             {name: Labels(values, ids[kept]) for name, (values, ids) in self.columns.items()},
-            {
-                name: Spans(
-                    moved[starts[kept[starts]]],
-                    moved[ends[kept[starts]]],
-                    {key: _where(kept[starts], values) for key, values in attributes.items()},
-                )
-                for name, (starts, ends, attributes) in self.spans.items()
-            },
-            {name: _where(sentences, values) for name, values in self.sentences.items()},
+            {name: spans.moved(moved) for name, spans in self.spans.items()},
+            {name: _taken(values, sentences) for name, values in self.sentences.items()},
             self.unread,
         )
 
@@ -287,8 +281,8 @@ def _stacked(tables: Sequence[dict[str, list[str]]], sizes: Sequence[int]) -> di
     }
 
 
-def _where(chosen: NDArray[np.bool_], values: list[str]) -> list[str]:
-    return list(compress(values, chosen.tolist()))
+def _taken(values: Sequence[str], indices: Places) -> list[str]:
+    return list(map(values.__getitem__, indices.tolist()))
 
 
 def places_of_runs(starts: Places, lengths: Places) -> Places:

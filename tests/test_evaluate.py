@@ -47,3 +47,18 @@ def test_macedonian_adjectives_merged(scores):
     gold, ours = ([("нов", "нов", xpos) for xpos in tags.split()] for tags in ("Afpms-n Afpms-n", "Ag-ms-n Ag-fs-n"))
     found = scores(sentence(*gold), sentence(*ours), "mk")
     assert (found["XPOS"], found["XPOS, Af and Ag merged"]) == ((0, 2), (0.5, 2))
+
+
+def test_from_raw_text_a_wrong_token_or_sentence_boundary_counts(tmp_path):
+    lines = [
+        "1 Mačke mačka NOUN _ _ _ _ _ _",
+        "2 spavaju spavati VERB _ _ _ _ _ SpaceAfter=No",
+        "3 . . PUNCT _ _ _ _ _ _",
+        "4 Pas pas NOUN _ _ _ _ _ _",
+        "5 laje. lajati VERB _ _ _ _ _ _",
+    ]
+    gold = saved(tmp_path / "gold.conllu", conllu("\n".join(lines) + "\n"))
+    found = evaluate_models(gold, "hr", raw=True)
+    assert found["Tokens"] == found["UPOS"] == found["Lemmas"] == (pytest.approx(2 * 4 / (5 + 6)), 5)
+    assert found["Sentences"] == (0, 1)
+    assert list(evaluate_models(gold, "tr", raw=True)) == ["Tokens", "Sentences", "Words"]

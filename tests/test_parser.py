@@ -37,9 +37,8 @@ def assert_is_tree(heads):
 @pytest.mark.parametrize("lang", SENTENCES)
 def test_a_plain_sentence_gets_its_tree_and_its_names(lang):
     (words,) = annotate_text(SENTENCES[lang], lang, layers=BOTH)
-    assert [(word.head, word.deprel) for word in words[:5]] == [
-        *((3, "nsubj"), (1, "flat"), (0, "root"), (3, "obj"), (6, "case"))
-    ]
+    assert [word.head for word in words[:5]] == [3, 1, 0, 3, 6]
+    assert [word.deprel for word in words[:5]] == ["nsubj", "flat", "root", "obj", "case"]
     assert [word.entity for word in words] == ["B-PER", "I-PER", "O", "O", "O", "B-LOC", "O"]
 
 
@@ -65,13 +64,17 @@ def test_a_cycle_is_opened_where_that_costs_least():
     assert best_trees(arcs).tolist() == [[0, 2, 0]]
 
 
+def fields(sentences, *names):
+    return [[[getattr(word, name) for name in names] for word in sentence] for sentence in sentences]
+
+
 def test_layers_do_not_depend_on_the_batch_the_cache_or_each_other(monkeypatch):
+    tags, trees = ("form", "lemma", "xpos", "upos", "feats"), ("head", "deprel")
     paragraphs = [f"{bulgarian(seed, 5 + seed % 20)} {SENTENCES['bg']}" for seed in range(300)]
     together = annotate_text("\n".join(paragraphs), "bg", layers=BOTH)
+    assert len({word.head for sentence in together for word in sentence}) > 10
     monkeypatch.setattr(compact, "CACHED_FORMS", 8)
-    assert [each for paragraph in paragraphs[:60] for each in annotate_text(paragraph, "bg", layers=BOTH)] == together[
-        : len(annotate_text("\n".join(paragraphs[:60]), "bg"))
-    ]
-    for layers, fields in (("syntax", slice(7)), ((), slice(5))):
-        alone = annotate_text("\n".join(paragraphs), "bg", layers=layers)
-        assert [[word[fields] for word in each] for each in alone] == [[w[fields] for w in each] for each in together]
+    singly = [each for paragraph in paragraphs[:60] for each in annotate_text(paragraph, "bg", layers=BOTH)]
+    assert fields(singly, *tags, *trees, "entity") == fields(together[: len(singly)], *tags, *trees, "entity")
+    for layers, names in (("syntax", (*tags, *trees)), ("entities", (*tags, "entity")), ((), tags)):
+        assert fields(annotate_text("\n".join(paragraphs), "bg", layers=layers), *names) == fields(together, *names)

@@ -105,6 +105,7 @@ def verify(**given: Any) -> None:
 @models.command()
 @click.argument("paths", nargs=-1, required=True, metavar="FILE...")
 @options.lang()
+@click.option("--raw", is_flag=True, help="Tokenise the treebank's text too, and use the CoNLL 2018 metrics.")
 @options.model_set
 @options.annotator
 @options.classifiers
@@ -112,9 +113,8 @@ def evaluate(**given: Any) -> None:
     """Score the models against gold annotation.
 
     FILE is CoNLL-U, for the accuracy of UPOS, XPOS, features and lemmas on its own tokens, and with --layers
-    for LAS and entity F1; or JSONL with
-    "text" and "genre" (or "label") or "topic", for micro and macro F1 without Mix. Several files are scored
-    together.
+    for LAS and entity F1; or JSONL with "text" and "genre" (or "label") or "topic", for micro and macro F1
+    without Mix. Several files are scored together.
     """
     from classla_web.nlp.evaluate import evaluate_models
 

@@ -29,6 +29,7 @@ class AnnotatorChoice:
     models: tuple[Model, ...] = ()
     layers: tuple[str, ...] = ()
     pack: Pack | None = None  # of the compact annotator
+    varieties: tuple[Pack, ...] = ()  # in a mixed crawl, those that are annotated otherwise than the rest
 
     @property
     def stanza_folder(self) -> Path:
@@ -52,7 +53,8 @@ class Choice:
     def compact_pins(self) -> dict[str, Pin]:
         pins = {"classifier.npz": pinned_models()["classifier.npz"]} if self.compact_attributes else {}
         if pack := self.annotator.pack:
-            pins |= {name: pack.pins.get(name, {}) for name in pack.files(bool(self.annotator.layers))}
+            for each in (pack, *self.annotator.varieties):
+                pins |= {name: each.pins.get(name, {}) for name in each.files(bool(self.annotator.layers))}
             pins |= {} if pack.is_bundled else {DESCRIPTION: pack.pin()}
         return pins
 
@@ -130,7 +132,10 @@ def _compact(settings: Settings) -> AnnotatorChoice:
         raise SettingsError(
             f"The pack {pack.folder} has learnt no {lacking}. Train it on data with that, or drop it from --layers."
         )
-    return AnnotatorChoice("compact", language, layers=settings.layers, pack=pack)
+    is_mixed = language.code == language.macrolanguage
+    varieties = [read_pack(pack.folder, code) for code in pack.varieties if is_mixed]
+    differing = tuple(each for each in varieties if (each.files(), each.variety) != (pack.files(), pack.variety))
+    return AnnotatorChoice("compact", language, layers=settings.layers, pack=pack, varieties=differing)
 
 
 def _classla(language: Language, wanted: str | None, layers: tuple[str, ...], own: Path | None) -> AnnotatorChoice:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from classla_web.annotate import Annotator, Tokeniser
 from classla_web.classify import GENERATED, Classifier
 from classla_web.classify.combined import CombinedClassifier
-from classla_web.document import FORM, MULTIWORD, Annotation, Tokens
+from classla_web.document import FORM, MULTIWORD, Annotation, Document, Tokens, joined, numbered
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import Schema, Span
 from classla_web.nlp.choice import AnnotatorChoice, Choice, choose, unlearnt_language
@@ -75,6 +76,24 @@ class Models:
     def tagged(self, given: Annotation) -> Annotation:
         """Keeps what the models do not replace: without a tagger, everything."""
         return self.annotator().annotate(given.tokens).with_layers_of(given) if self.has_tagger else given
+
+    def by_variety(
+        self, documents: list[Document], annotate: Callable[["Models", list[Document]], Annotation]
+    ) -> Annotation:
+        """In a mixed crawl, a text is annotated as it would be in a build of its own variety."""
+        annotator = self.choice.annotator
+        packs = {pack.language.code: pack for pack in annotator.varieties}
+        codes = [str(document.attributes.get("variety")) for document in documents] if packs else []
+        if packs.keys().isdisjoint(codes):
+            return annotate(self, documents)
+        distinct, groups = numbered([code if code in packs else "" for code in codes])
+        parts = []
+        for group, code in enumerate(distinct):
+            own = replace(annotator, pack=packs[code], language=packs[code].language) if code else annotator
+            models = replace(self, choice=replace(self.choice, annotator=own))
+            parts.append(annotate(models, list(compress(documents, groups == group))))
+        grouped = groups.repeat([len(document.paragraphs) for document in documents]).argsort(kind="stable")
+        return joined(parts).of_paragraphs(grouped.argsort())
 
     def fitted(self, schema: Schema) -> Schema:
         """The schema of a new corpus, without the columns that the annotator leaves empty, and with its spans."""

@@ -93,7 +93,7 @@ class Conventions:
     merged_xpos: dict[str, str] = field(default_factory=dict)  # starts of tags that it uses for the same words
     entity_types: dict[str, str] = field(default_factory=dict)  # its own, with those that the pack gives
     lemma_marks: str = ""  # a pattern for what it adds to lemmas
-    conventional_tags: str = ""  # patterns for the XPOS or UPOS, and the forms, whose lemma is not the dictionary's
+    conventional_tags: str = ""  # patterns for the "UPOS XPOS", and the forms, whose lemma is not the dictionary's
     conventional_forms: str = ""
 
 

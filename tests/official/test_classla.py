@@ -16,9 +16,10 @@ from toy_texts import WEB_TEXT, conllu_words, crawl, jsonl, paragraph
 
 import classla_web
 from classla_web.annotate.official import layers, networks
-from classla_web.document import DEPREL
+from classla_web.document import DEPREL, Word
 from classla_web.nlp.serving import open_models
 from classla_web.settings import load_settings
+from classla_web.text.alphabets import to_cyrillic, to_latin
 
 PARAGRAPHS = [*map(paragraph, range(25)), *WEB_TEXT]
 
@@ -39,7 +40,7 @@ def stock(models, code, model_type, paragraphs):
     saved(models / "resources.json", json.dumps({code: resources}))
     pipeline = classla.Pipeline(code, str(models), model_type, "tokenize,pos,lemma", "ERROR", use_gpu=False)
     return [
-        [tuple(value or "_" for value in (w.text, w.lemma, w.xpos, w.upos, w.feats)) for w in sentence.words]
+        [Word(*(value or "_" for value in (w.text, w.lemma, w.xpos, w.upos, w.feats))) for w in sentence.words]
         for sentence in pipeline("\n".join(paragraphs)).sentences
     ]
 
@@ -63,8 +64,19 @@ def stock(models, code, model_type, paragraphs):
     ],
 )
 def test_every_language_and_type_is_annotated_as_classla_does(models, lang, asked, stock_code, stock_type):
-    ours = classla_web.annotate_text("\n".join(PARAGRAPHS), lang, models=models, annotator_type=asked)
-    assert ours == stock(models, stock_code, stock_type, PARAGRAPHS)
+    paragraphs = list(map(to_latin, PARAGRAPHS)) if stock_code in ("hr", "sr") else PARAGRAPHS
+    ours = classla_web.annotate_text("\n".join(paragraphs), lang, models=models, annotator_type=asked)
+    assert ours == stock(models, stock_code, stock_type, paragraphs)
+
+
+def test_serbian_in_cyrillic_is_annotated_as_in_latin_script(models):
+    latin = "\n".join(map(paragraph, range(5)))
+    mixed = f"{to_cyrillic(latin)}\n{latin}"
+    ours, expected = (
+        classla_web.load("sr", models=models, layers="syntax,entities")(text) for text in (mixed, f"{latin}\n{latin}")
+    )
+    assert [token[1:8] for token in ours] == [token[1:8] for token in expected]
+    assert [token.form for token in ours] == [mixed[token.start : token.end] for token in ours]
 
 
 def test_the_stand_ins_use_context_and_differ_by_type(models):

@@ -34,7 +34,7 @@ def test_a_build_holds_the_stock_annotation_and_is_valid(models, tmp_path):
 
 def test_a_contraction_stays_one_token_with_the_tags_of_its_words(models):
     (sentence,) = classla_web.annotate_text("El gat mira el llibre del metge.", "ca", models=models)
-    assert sentence[5] == ("del", "de+el", "sps00+da0ms0", "ADP+DET", "AdpType=Prep|Definite=Def|Gender=Masc")
+    assert sentence[5][:5] == ("del", "de+el", "sps00+da0ms0", "ADP+DET", "AdpType=Prep|Definite=Def|Gender=Masc")
 
 
 def test_a_huge_sentence_and_a_huge_token_keep_their_text(models):

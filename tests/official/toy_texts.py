@@ -5,9 +5,10 @@ import json
 from crawls import doc, saved
 from stand_ins.toy_treebanks import as_text, croatian_sentence, treebank
 
+# What the tokenisers tag themselves, and what trips them.
+from classla_web.document import Word
 from classla_web.labels import GENRES
 
-# What the tokenisers tag themselves, and what trips them.
 WEB_TEXT = [
     "Piši na ana.horvat@primjer.hr ili vidi https://www.primjer.hr/a?b=1&c=2 :) #ljeto @marko <3 !!!",
     "Dr. Ivić (r. 1. 2. 1970.) duguje 1.234,50 € + 25 % — „puno“, zar ne?! Ajme… 😀 xD :-P",
@@ -36,4 +37,4 @@ def jsonl(path, rows):
 def conllu_words(conllu):
     """Per sentence: each word's form, lemma, XPOS, UPOS and features."""
     blocks = [[line.split("\t") for line in block.split("\n") if "\t" in line] for block in conllu.split("\n\n")]
-    return [[(row[1], row[2], row[4], row[3], row[5]) for row in rows] for rows in blocks if rows]
+    return [[Word(row[1], row[2], row[4], row[3], row[5]) for row in rows] for rows in blocks if rows]
