@@ -48,9 +48,19 @@ def main() -> None:
     parser.add_argument("--by-cpu", action="store_true", help="count CPU seconds, for a busy machine")
     parser.add_argument("--official-python", type=Path, help="the python that has the official extra")
     parser.add_argument("--stand-ins", type=Path, help="the folder that make_stand_ins.py wrote")
+    parser.add_argument("--spacy-python", type=Path, help="the python that has spaCy and its models")
+    parser.add_argument("--scale", type=float, default=1, help="shrink or grow the generated inputs by this factor")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(given.data.resolve(), given.work.resolve(), given.official_python, given.stand_ins, given.quick)
+    bench = Bench(
+        given.data.resolve(),
+        given.work.resolve(),
+        given.official_python,
+        given.stand_ins,
+        given.quick,
+        given.spacy_python,
+        given.scale,
+    )
     for group in given.only:
         print(f"\n## {group}\n\n{HEADER}", flush=True)
         notes = []

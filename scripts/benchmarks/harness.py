@@ -41,14 +41,20 @@ class Bench:
     official_python: Path | None  # of an environment with the official extra
     stand_ins: Path | None  # from make_stand_ins.py
     quick: bool  # only the small inputs
+    spacy_python: Path | None = None
+    scale: float = 1  # of the generated inputs
 
     def fresh(self) -> Path:
         """A path for an output. Its parent exists, and is emptied after each group of jobs."""
         (self.work / "outputs").mkdir(exist_ok=True)
         return Path(tempfile.mkdtemp(dir=self.work / "outputs")) / "out"
 
+    def scaled(self, size: int) -> int:
+        return max(round(size * self.scale), 1)
+
     def generated_crawl(self, tokens: int) -> Path:
         """Bulgarian text that does not repeat itself."""
+        tokens = self.scaled(tokens)
         return self.generated(f"generated-{tokens}.xml.zst", "generate_crawl.py", self.data, tokens)
 
     def generated(self, name: str, generator: str, *arguments: object) -> Path:
