@@ -28,27 +28,31 @@ def listed_teasers(
     site = max(hosts, key=hosts.__getitem__, default="")
     if hosts[site] < 2 * MIN_TEASERS and hosts[site] < hosts.total():
         site = ""  # no host stands out, so only relative links are its own
-    sizes: Counter[int] = Counter()
-    titled = defaultdict(list)
+    by_kind = defaultdict(list)
     for box in boxes:
         if box.end - box.start > 1:
-            sizes[kinds[box.number]] += 1
-            if box.end - box.start <= MAX_BLOCKS and (title := _title_of(page, box, site, repeats)):
-                titled[kinds[box.number]].append((box, title))
-    return [
-        box
-        for kind, found in titled.items()
-        if len({title for _, title in found}) >= max(MIN_TEASERS, MIN_SHARE * len(found))
-        if len(found) >= MIN_SHARE * sizes[kind]
-        for box, _ in found
-    ]
+            by_kind[kinds[box.number]].append(box)
+    teasers = []
+    for like in by_kind.values():
+        small = [box for box in like if _is_small_and_linked(page, box)] if len(like) >= MIN_TEASERS else []
+        titles = {box: title for box in small if (title := _title_of(page, box, site, repeats))}
+        differ = len(set(titles.values())) >= max(MIN_TEASERS, MIN_SHARE * len(titles))
+        if differ and len(titles) >= MIN_SHARE * len(like):
+            lists = {box.parent for box in titles}
+            teasers += [box for box in small if box.parent in lists]  # also the odd one without a title
+    return teasers
+
+
+def _is_small_and_linked(page: Page, box: Element) -> bool:
+    if box.end - box.start > MAX_BLOCKS:
+        return False
+    blocks = page.blocks[box.start : box.end]
+    return any(each.link for each in blocks) and sum(len(each.text) - each.link_chars for each in blocks) <= MAX_CHARS
 
 
 def _title_of(page: Page, box: Element, site: str, repeats: Counter[str]) -> str:
     """Empty if the box is no teaser. Its title is the link, or else a link such as "Read more" ends it."""
     blocks = page.blocks[box.start : box.end]
-    if not any(block.link for block in blocks) or sum(len(each.text) - each.link_chars for each in blocks) > MAX_CHARS:
-        return ""
     reads_on = repeats[blocks[-1].text] >= MIN_TEASERS and _leads_on(blocks[-1], site)
     for block in blocks[:TITLE_PLACES]:
         is_heading = any(each.tag in HEADINGS for each in islice(page.lineage(block.element), 3))
