@@ -39,6 +39,7 @@ def in_row_and_file(tmp_path, text):
         quopri.encodestring(f"{A}\n{B}".encode()).decode(),
         f"{A}<br /><BR>{B}",
         f"{A} <br> {B}",
+        f"{A}\n{B}".replace("kiša", "[[kiša]]"),
         f"{A}&lt;br /&gt;{B}",
         f'{A}<p class="x"><b>Ondje</b>{B[5:]}</p><img src="a.jpg"><!-- kraj --><script>x = 1</script> ',
         f"&#268;{A[1:]}\n{B}".replace("š", "&amp;scaron;").replace(" u ", "&nbsp;u "),

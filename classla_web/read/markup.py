@@ -34,7 +34,7 @@ _BBCODE = re.compile(r"(?i)\[(?P<end>/?)(?P<name>[a-z][a-z\d_-]*+|\*)(?:[=: ][^\
 _BBCODE_MEDIA = re.compile(r"(?i)\[(attach\w*|embed|img|media|video|youtube)\b[^\[\]]*+\][^\[\]]*+\[/\1[^\[\]]*+\]")
 _BBCODE_BLOCKS = {"*", "caption", "center", "code", "li", "list", "quote", "spoiler", "td", "th", "tr"}
 
-_WIKI_SIGN = re.compile(r"(?m)\[\[[^\W\d][^\[\]\n]*+\]\]|'''[^'\n]++'''|^==++[^=\n]++==+ *$|</ref>")
+_WIKI_SIGN = re.compile(r"(?m)\[\[[^\W\d][^\[\]\n]*+\]\]|'''[^'\n]++'''|^==++[^=\n]++==+ *$|</ref>|\{\{[\w ]++\s*+\|")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|([^\[\]]*+))?\]\]")
 _WIKI_UNSHOWN = re.compile(
     r"\{\{[^{}]*+\}\}|\{\|[^{}]*\|\}|<ref\b[^<>]*/>|<ref\b[^<>]*+>(?:[^<]|<(?!/?ref))*+</ref>|<references */>"
@@ -53,8 +53,10 @@ def without_markup(text: str) -> str:
     if "\\" in text:
         text = _without_backslashes(text)
     text = unescape(unescape(text))  # many exports escape twice
-    if ("[[" in text or "''" in text or "==" in text) and len(_WIKI_SIGN.findall(text)) >= _LEAST_SIGNS:
+    if ("[[" in text or "''" in text or "==" in text or "{{" in text) and len(_WIKI_SIGN.findall(text)) >= _LEAST_SIGNS:
         text = _without_wiki(text)
+    elif "[[" in text and _WIKI_SIGN.search(text):
+        text = _WIKI_LINK.sub(_link_text, text)
     return without_bbcode(_without_html(text) if "<" in text else text)
 
 
