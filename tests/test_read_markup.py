@@ -124,11 +124,12 @@ def test_markdown_keeps_ordinals_and_loses_template_tags(tmp_path, text, expecte
     "body",
     [
         f"<text>{A}\n{B}</text>",
+        f"<author>Ana</author><body>{A}<br/>{B}</body>",
         f"<author>Ana</author><lead>{A} Eto baš tako.</lead><Tekst><![CDATA[<p>{B}</p>]]></Tekst><tags/>",
         f"\n<content>\n<p>{A}</p>\n<p>{B}</p>\n</content>\n",
     ],
 )
-@pytest.mark.parametrize("layout", ["{fields}{body}", "{body}\n{fields}"])
+@pytest.mark.parametrize("layout", ["{fields}{body}", "{body}\n{fields}", "<meta>{fields}</meta>{body}"])
 def test_elements_give_fields(tmp_path, body, layout):
     fields = "<title>Kiša &amp; đaci</title><URL>http://a.example/?a=1&amp;b=2</URL><date>4. 3. 2020.</date>"
     content = f'<corpus><doc id="7">{layout.format(fields=fields, body=body)}</doc></corpus>'

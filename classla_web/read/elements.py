@@ -55,6 +55,7 @@ _SPACES = {"br", "cb", "gap", "hr", "img", "lb", "pb", "s"}
 _NOT_THE_TEXT, _EDITED = {"del", "desc", "figdesc", "fw", "script", "style"}, {"corr", "expan", "reg"}
 
 _OPENING = re.compile(r"\s*+<([a-zA-Z][\w:.-]*+)(?:[\s/][^<>]*)?>")
+_GROUPS = ("header", "meta", "metadata")  # of fields
 _MOST_CHILDREN, _PROSE_WORDS = 200, 10
 _INSIDE_WORD = re.compile(r"""break=["']no["']|type=["']inWord["']|rend=["']hyphen["']""")
 _OWN_HYPHEN = re.compile(r"""(force=["']strong["'][^<>]*>)-""")
@@ -65,22 +66,20 @@ _AT_JOIN = re.compile(rf"(?:(?<=[^\W\d])([-‐¬⸗\xad]))?(?:(?<!\s)\s++)?{_JOI
 
 def field_elements(body: str, asked: Asked) -> tuple[dict[str, str], str]:
     """The fields that a database exports as elements, such as `<url>`, and the body without them."""
-    children: list[tuple[str, str, str]] = []  # the name, the content and the whole
-    start = 0
-    while len(children) < _MOST_CHILDREN and (tag := _OPENING.match(body, start)):
-        closing = "" if tag[0].endswith("/>") else f"</{tag[1]}>"
-        if (end := body.find(closing, tag.end())) < 0:
-            break
-        children.append((tag[1].lower(), body[tag.end() : end], body[start : end + len(closing)]))
-        start = end + len(closing)
-    chosen = chosen_fields(tuple(dict.fromkeys(name for name, _, _ in children)), asked)
+    outer, start = _children(body)
+    children = [child for each in outer for child in (each[0] in _GROUPS and _children(each[1])[0]) or [each]]
+    names = tuple(dict.fromkeys(name for name, _, _ in children))
+    chosen = chosen_fields(names, asked)
     texts = {source for name in CONTENT_FIELDS for source in chosen[name]}
-    fields = {source for sources in chosen.values() for source in sources} - texts
+    fields = {source for sources in chosen.values() for source in sources} - texts - _BLOCKS
+    if not (texts or fields):
+        return {}, body
+    texts |= {"body"}.intersection(names)
     found: dict[str, str] = {}
     rest = []
     for name, content, whole in children:
         value = _MARKUP.sub("", _CDATA_OR_COMMENT.sub(_unwrapped, content)).strip()
-        if name in fields and name not in _BLOCKS:
+        if name in fields:
             found.setdefault(name, value)
         # Beside an element for the text, only a lead or the like is text too. Without one, so is the title.
         if name in texts or name in _BLOCKS or name in _CONTAINERS:
@@ -88,10 +87,23 @@ def field_elements(body: str, asked: Asked) -> tuple[dict[str, str], str]:
         elif texts:
             rest.append(f"<div>{content}</div>" if name not in fields and value.count(" ") >= _PROSE_WORDS else "")
         elif name not in fields or name in chosen["title"]:
-            rest.append(whole)
+            rest.append(f"{whole}\n")
     if not texts and body[start:].partition("\n")[0].strip()[:1] not in ("", "<"):
         return {}, body  # they open a sentence, as a <date> may
     return found, "".join(rest) + body[start:]
+
+
+def _children(body: str) -> tuple[list[tuple[str, str, str]], int]:
+    """The name, content and whole of each element that opens it, with nothing between them; and where they end."""
+    children: list[tuple[str, str, str]] = []
+    start = 0
+    while len(children) < _MOST_CHILDREN and (tag := _OPENING.match(body, start)):
+        closing = "" if tag[0].endswith("/>") else f"</{tag[1]}>"
+        if (end := body.find(closing, tag.end())) < 0:
+            break
+        children.append((tag[1].lower(), body[tag.end() : end], body[start : end + len(closing)]))
+        start = end + len(closing)
+    return children, start
 
 
 def asked_for(attributes: dict[str, str], asked: Asked) -> dict[str, str] | None:

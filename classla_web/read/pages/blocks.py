@@ -106,6 +106,7 @@ class _Cutter:
         self._first = self._last = self._open[0]  # around the block's first and last words
 
     def start(self, tag: str, attributes: Any) -> None:
+        attributes = attributes or {}  # the parser's own stand-in for none is slow to search
         if self._parts and not self._textless and _separates_words(tag, attributes):
             self._parts.append(" ")
         if (
@@ -133,8 +134,7 @@ class _Cutter:
                 if value and key in attributes:
                     self._page.meta.setdefault(attributes[key].strip().lower(), value)
         elements, opened = self._page.elements, self._open
-        # The parser's own stand-in for no attributes is slow to search.
-        element = Element(tag, attributes or {}, opened[-1].number, len(elements), len(self._page.blocks))
+        element = Element(tag, attributes, opened[-1].number, len(elements), len(self._page.blocks))
         elements.append(element)
         opened.append(element)
         if len(opened) > MAX_DEPTH:

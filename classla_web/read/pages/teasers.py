@@ -55,6 +55,8 @@ def _title_of(page: Page, box: Element, site: str, repeats: Counter[str]) -> str
     blocks = page.blocks[box.start : box.end]
     reads_on = repeats[blocks[-1].text] >= MIN_TEASERS and _leads_on(blocks[-1], site)
     for block in blocks[:TITLE_PLACES]:
+        if not (block.link or reads_on):
+            continue
         is_heading = any(each.tag in HEADINGS for each in islice(page.lineage(block.element), 3))
         words = len(_WORD.findall(block.text))
         has_link = _leads_on(block, site) or (is_heading and reads_on)
