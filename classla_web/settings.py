@@ -18,6 +18,7 @@ from classla_web.errors import SettingsError
 from classla_web.languages import Language, any_language, language_of
 
 Format = Literal["sketch", "cwb", "jsonl", "conllu"]
+Layer = Literal["syntax", "entities"]
 FORMAT_NAMES: tuple[Format, ...] = get_args(Format)
 NAME_PATTERN = re.compile("[a-z][a-z0-9_]{0,63}")  # of an attribute or a corpus; it suits both engines
 READ_FIELDS = ("source_id", "title", "url", "domain", "date", "crawl_date", "text", "html")
@@ -46,7 +47,7 @@ class Settings:
     to: Annotated[tuple[Format, ...], Meta(min_length=1)] = FORMAT_NAMES[:3]
     attributes: tuple[str, ...] = ()  # carried over from the crawl
     fields: FieldMap = ()  # our name for a field, and the crawl's
-    layers: tuple[Literal["syntax", "entities"], ...] = ()
+    layers: tuple[Layer, ...] = ()
     encoding: str = "utf-8"  # of text files; pages and files with a byte-order mark show their own
     models: NameOrPath = "compact"  # or "official", a pack or a folder; the next three overrule it for one stage
     annotator: Literal["compact", "classla", "stanza", "none"] | None = None
@@ -153,13 +154,13 @@ def load_settings(config: Path | None, options: Mapping[str, Any]) -> Settings:
     return settings_of(given_settings(config, options))
 
 
-def settings_of(given: Mapping[str, Any]) -> Settings:
-    """With the defaults for all else."""
+def settings_of(given: Mapping[str, Any], has_tokens: bool = False) -> Settings:
+    """With the defaults for all else. `has_tokens` says that all input is annotated already."""
     values = dict(given)
     if "lang" not in values:
         raise SettingsError("No language is given. Add --lang, or lang in the settings file.")
-    if values.get("annotator") == "none" and values.setdefault("to", ("jsonl",)) != ("jsonl",):
-        raise SettingsError("Without an annotator there are no tokens, so only jsonl can be written. Drop --to.")
+    if values.get("annotator") == "none" and not has_tokens and values.setdefault("to", ("jsonl",)) != ("jsonl",):
+        raise SettingsError("Without an annotator a crawl gets no tokens, so only jsonl can be written. Drop --to.")
     if values.get("layers") and values.get("to") == ("jsonl",):
         raise SettingsError(
             "JSONL has no tokens to hold the layers. Add sketch, cwb or conllu to --to, or drop --layers."

@@ -108,7 +108,7 @@ def test_take_downs_and_batches_carry_over(tmp_path):
     new = build(old, tmp_path / "new").path
     classla_web.add(new, [second, saved(tmp_path / "3.vert", text("web_bg.1", bulgarian(3)))], jobs=1)
     assert [(row["id"], row["batch"]) for row in rows(new)][2:] == [("web_bg.3", "2"), ("web_bg.7", "3")]
-    assert [row["reason"] for row in rows(new, "rejected")] == ["duplicate", "blocked"]
+    assert [row["reason"] for row in rows(new, "rejected")] == ["blocked", "duplicate", "blocked"]
 
 
 def test_a_corpus_is_not_built_over_itself_nor_as_another_language(tmp_path):

@@ -138,6 +138,8 @@ def test_what_release_0_1_stored_of_them_is_not_exported(tmp_path):
         ("+385 (0)91 234-5678 i 00386 1 234 56 78.", "+XXX (X)XX XXX-XXXX i XXXXX X XXX XX XX."),
         ("(02) 3168-504, 0898603492-Иван, 064/123.45.67", "(XX) XXXX-XXX, XXXXXXXXXX-Иван, XXX/XXX.XX.XX"),
         ("0898 922 370 0896 175 290", "XXXX XXX XXX XXXX XXX XXX"),
+        ("telefon 031/654-321 02/345-67-89 ali", "telefon XXX/XXX-XXX XX/XXX-XX-XX ali"),
+        ("od 01.09.2014 031 654 321 08.00-16.00", "od 01.09.2014 XXX XXX XXX 08.00-16.00"),
         ("Tel.: 345-678, тел. 31 68 504, 01/2012-345", "Tel.: XXX-XXX, тел. XX XX XXX, XX/XXXX-XXX"),
         ("01.09.2014. u 08.00-16.00, 04. 01. 2008, 2011-01-02 10:00, 03/2014 - 05/2015", None),
         ("1.050.000.000 kn, 12 000 000 ljudi, 1905-1917, +25 °C, HR1210010051863000160, prati @ana.anic", None),

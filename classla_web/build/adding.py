@@ -3,27 +3,29 @@
 import logging
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from classla_web.build.building import BuildResult, Making, open_making
+from classla_web.build.again import are_annotated, carried_attributes
+from classla_web.build.building import BuildResult, Making, crawl_into, open_making
 from classla_web.build.screening import DuplicateScreen
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REJECTED, TAKEDOWNS, Counts, indexes_in, read_manifest
 from classla_web.corpus.migration import schema_for_adding
+from classla_web.corpus.origins import lineage
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID
 from classla_web.io.drafts import drafting
 from classla_web.read import Inputs, Rows, as_paths
-from classla_web.read.blocklists import read_entries
 from classla_web.report import gathering
 from classla_web.run.executor import worker_count
 from classla_web.run.job import ELIDED, Tally
 from classla_web.run.runner import Outcome
 from classla_web.run.workspace import open_workspace
-from classla_web.settings import Settings, load_settings, take_run
+from classla_web.settings import Settings, given_settings, settings_of, take_run
 
 log = logging.getLogger(__name__)
 
@@ -53,21 +55,23 @@ def add(
     read_manifest(folder)
     with drafting(folder, resumes=True) as draft:
         old = Corpus(folder)
-        additions = old.manifest.get("additions", [])
         settings = _settings(old, chosen)
+        crawl = crawl_into(folder, inputs, settings.encoding)
+        if settings.annotator != "none" and old.formats != ["jsonl"] and not are_annotated(crawl, settings.encoding):
+            settings = replace(settings, layers=old.schema.layers)  # also those that its texts came with
         _check_blocklist(old, bool(as_paths(blocklist)))
         total, first_number, next_batch = _recounted(old)
         batch = " ".join(batch.split()) if batch else next_batch
-        with open_making(folder, inputs, settings, schema_for_adding(old.schema), run, batch) as making:
+        with open_making(folder, crawl, settings, schema_for_adding(old.schema), run, batch) as making:
             new_models = _new_models(old, making, mix_models)
-            _warn_of_bare_ids(old)
             identity = making.block(blocklist) | {"batch": batch, "first document": first_number}
-            with open_workspace(draft, identity, old.files(), run.overwrite) as workspace:
+            with open_workspace(draft, identity, [*old.files(), folder / TAKEDOWNS], run.overwrite) as workspace:
                 screen = DuplicateScreen(making.settings, workspace)
                 screen.recall(old, worker_count(run.jobs if run.executor == "local" else None), run.progress)
-                outcome = making.run_shards(workspace, screen, (len(old.shards), first_number))
+                with making.reading_corpora(workspace):
+                    outcome = making.run_shards(workspace, screen, (len(old.shards), first_number))
                 # So that the same command is safe to repeat, whenever it was killed.
-                if same := [each["batch"] for each in additions if each["input"] == outcome.digest]:
+                if same := _batches_of_input(old, making, outcome):
                     workspace.forget_from(0)
                     log.warning("This input has been added already, as batch %s. Nothing is changed.", same[0])
                     return BuildResult.of(folder, Outcome(), start)
@@ -84,12 +88,19 @@ def _settings(corpus: Corpus, options: Mapping[str, Any]) -> Settings:
     if fixed := sorted(given.keys() - {*_OF_THE_CRAWL, *_MODEL_PLACES}):
         raise SettingsError(f"add takes no {fixed[0]!r}: a crawl joins under the corpus's own settings. Drop it.")
     own = dict(corpus.manifest["settings"])
-    own["fields"] = dict(own.get("fields", ()))
+    own |= {"fields": dict(own.get("fields", ())), "attributes": carried_attributes(corpus)}
     for key in _MODEL_PLACES:
         if key not in given and str(own.get(key)).startswith(ELIDED):
             option = "--" + key.replace("_", "-")
             raise SettingsError(f"{corpus.path}: it was built with {option} {own[key]}. Name that folder again.")
-    return load_settings(None, own | given)
+    return settings_of(given_settings(None, own | given), has_tokens=corpus.formats != ["jsonl"])
+
+
+def _batches_of_input(corpus: Corpus, making: Making, outcome: Outcome) -> list[str]:
+    """Those that came from the same input, read in the same way."""
+    settings, additions = making.settings, (each for made in lineage(corpus) for each in made.get("additions", ()))
+    reading = {"fields": list(map(list, settings.fields)), "encoding": settings.encoding}
+    return [each["batch"] for each in additions if each["input"] == outcome.digest and each["settings"] == reading]
 
 
 def _check_blocklist(corpus: Corpus, is_given: bool) -> None:
@@ -105,29 +116,19 @@ def _check_blocklist(corpus: Corpus, is_given: bool) -> None:
         log.warning("If the build had a --blocklist beside %s, it does not hold for this crawl.", TAKEDOWNS)
 
 
-def _warn_of_bare_ids(corpus: Corpus) -> None:
-    """Release 0.1.0 recorded nothing else of a text that was taken down by its id."""
-    if ids := [entry.value for entry in read_entries(corpus.path.glob(TAKEDOWNS)) if entry.kind == "id"]:
-        log.warning(
-            "%s knows %d text(s) only by an id, such as %s, so this crawl can bring them back. "
-            "Search the new batch for them, and take them down again.",
-            *(corpus.path / TAKEDOWNS, len(ids), ids[0]),
-        )
-
-
 def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
     """The models of this run that no earlier batch had."""
 
     def content(pin: Mapping[str, Any]) -> str:
         return str(pin.get("sha256") or pin.get("md5") or pin)
 
-    known = set(map(content, corpus.manifest["models"].values()))
+    known = {content(pin) for made in lineage(corpus) for pin in made["models"].values()}
     new = [name for name, pin in making.pins.items() if content(pin) not in known]
     if new and not may_mix:
-        again = f"classla-web build {corpus.path} --lang {corpus.language.code} --name {corpus.name} -o NEW"
+        again = f"classla-web build {corpus.path} -o NEW"
         raise ClasslaWebError(
             f"{corpus.path}: its models have changed since it was built ({', '.join(new)}), so new texts would be "
-            f"annotated differently. Annotate it again with `{again}` and its other options, which keeps its ids, "
+            f"annotated differently. Annotate it again with `{again}` and its model options, which keeps its ids, "
             "and add to NEW. Or accept the difference with --mix-models."
         )
     if new:

@@ -1,28 +1,31 @@
 """What a build does differently for texts that are annotated again: they keep their ids, attributes and tokens."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
 from itertools import groupby, islice
+from typing import Any
 
-import numpy as np
-
-from classla_web.annotate import Tokeniser
 from classla_web.corpus.corpus import Corpus
-from classla_web.document import DEPS, EMPTY_NODES, SYNTAX, Annotation, Document, joined
-from classla_web.errors import SettingsError
-from classla_web.formats.schema import ID, Schema
-from classla_web.read import Crawl, annotated
+from classla_web.document import DEPS, EMPTY_NODES, ENTITIES, SYNTAX, Annotation, Document, joined
+from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.formats.schema import ID, VARIETY_ATTRIBUTES, Schema, schema_for
+from classla_web.io.files import members, name_of, open_raw
+from classla_web.nlp.serving import Models
+from classla_web.read import FORMATS, Crawl, annotated
 from classla_web.read.record import Record
-from classla_web.settings import Settings
-from classla_web.text.address import without_secrets
+from classla_web.settings import ModelOptions, Settings
 
 log = logging.getLogger(__name__)
 
 # They apply to such texts only if they are named.
 FILTERS = frozenset({"min_words", "min_paragraph_chars", "drop_duplicates"})
 
-_FILES_TO_LOOK_INTO = 50
+_OF_CLEANING = {each.name for each in fields(Settings)}.difference(
+    ModelOptions.__annotations__, ("lang", "name", "to", "attributes", "genre_mix_below", "topic_mix_below")
+)
+_FILES_TO_LOOK_INTO, _MEMBERS_TO_LOOK_INTO = 50, 5
 _SUFFIXES = {".vert", ".vrt", ".conllu"}
 _MAX_ID_DIGITS = 9
 _PAGE_BITS = 1 << 10
@@ -33,7 +36,56 @@ def text_id(settings: Settings, number: int) -> str:
     return f"{settings.name}.{number}"
 
 
-def schema_with_inputs(schema: Schema, crawl: Crawl, settings: Settings) -> Schema | None:
+def are_annotated(crawl: Crawl, encoding: str) -> bool:
+    """Whether all inputs come with tokens, as far as their first files show."""
+    if not crawl.paths or any(corpus.fullest_format == "jsonl" for corpus in crawl.corpora):
+        return False
+    for file in islice(crawl.files, _FILES_TO_LOOK_INTO):
+        if not file.is_file():  # a pipe can be read only once
+            return False
+        with suppress(ClasslaWebError), open_raw(file) as raw:  # a fault is told when the file is read
+            for member in islice(members(raw, name_of(file), encoding), _MEMBERS_TO_LOOK_INTO):
+                if next((each for each in FORMATS if each.recognises(member)), annotated) is not annotated:
+                    return False
+    return True
+
+
+def carried_attributes(corpus: Corpus) -> tuple[str, ...]:
+    """Those that it has beyond the usual ones."""
+    usual = {*schema_for(corpus.language).json_fields, *VARIETY_ATTRIBUTES}
+    further = (name for name in corpus.schema.text_attributes if name not in usual)
+    return tuple(dict.fromkeys([*corpus.manifest["settings"]["attributes"], *further]))
+
+
+def with_inherited(given: dict[str, Any], crawl: Crawl) -> dict[str, Any]:
+    """The given settings, and from corpora among the inputs what the new texts must have in common with theirs."""
+    if not (corpora := crawl.corpora):
+        return given
+    inherited: dict[str, Any] = {"lang": corpora[0].language.code}
+    if len({corpus.name for corpus in corpora}) == 1 and given.get("lang", inherited["lang"]) == inherited["lang"]:
+        inherited["name"] = corpora[0].name
+    attributes = [*(name for corpus in corpora for name in carried_attributes(corpus)), *given.get("attributes", ())]
+    # A text that lacks its neighbours' layer would seem to have no names. Where all have it, they keep their own.
+    layers = [layer for corpus in corpora for layer in corpus.manifest["settings"].get("layers", ())]
+    shared = set() if any(crawl.files) else set(layers).intersection(*(corpus.schema.layers for corpus in corpora))
+    if set(layers) - shared and given.get("annotator") != "none" and given.get("to") != ("jsonl",):
+        wanted = {*set(layers) - shared, *given.get("layers", ())}
+        given = given | {"layers": tuple(name for name in (SYNTAX, ENTITIES) if name in wanted)}
+    return inherited | given | {"attributes": tuple(dict.fromkeys(attributes))}
+
+
+def settings_for_adding(given: Collection[str], crawl: Crawl, schema: Schema) -> dict[str, Any]:
+    """For the manifest: how the texts were read and cleaned, as `add` is to do it. This build does none of it."""
+    if not crawl.corpora or any(crawl.files):
+        return {}
+    first, *others = (corpus.manifest["settings"] for corpus in crawl.corpora)
+    kept = {key: value for key, value in first.items() if key in _OF_CLEANING}
+    kept["drop_repeated_paragraphs"] |= any(each["drop_repeated_paragraphs"] for each in others)
+    kept = {key: value for key, value in kept.items() if key not in given}
+    return kept | ({"layers": schema.layers} if first.get("layers") and "layers" not in given else {})
+
+
+def schema_with_inputs(schema: Schema, crawl: Crawl, settings: Settings, has_tagger: bool) -> Schema | None:
     """Also declares what the inputs' own texts hold. None if no input is known to be annotated."""
     for corpus in crawl.corpora:
         _check_language(corpus, settings)
@@ -50,7 +102,9 @@ def schema_with_inputs(schema: Schema, crawl: Crawl, settings: Settings) -> Sche
         columns = tuple(column for column in schema.columns if column.name != DEPS)
         attributes = tuple(name for name in schema.sentence_attributes if name != EMPTY_NODES)
         schema = replace(schema, columns=columns, sentence_attributes=attributes)
-    if kept := [layer for layer in schema.layers if layer not in settings.layers]:
+    if settings.to == ("jsonl",) and settings.annotator == "none" and schemas:
+        log.warning("JSONL has no tokens, so the input's own annotation is left out.")
+    elif has_tagger and (kept := [layer for layer in schema.layers if layer not in settings.layers]):
         log.warning(
             "The input keeps its own %s. To annotate anew, add --layers %s.", " and ".join(kept), ",".join(kept)
         )
@@ -111,18 +165,25 @@ def length_limits(settings: Settings, asked: Collection[str]) -> Settings:
     )
 
 
-def hide_secrets_in_tokens(annotation: Annotation) -> None:
-    forms = annotation.tokens.forms
-    forms[:] = [without_secrets(form) if "/" in form else form for form in forms]
+def new_labels(document: Document, labels: Mapping[str, str | float], settings: Settings) -> Mapping[str, str | float]:
+    """Without an annotator, an annotated text keeps its own genre and topic, and their confidences."""
+    if settings.annotator != "none" or document.annotation is None:
+        return labels
+    given = {name for name, value in document.attributes.items() if value != ""}
+    return {name: value for name, value in labels.items() if name.removesuffix("_confidence") not in given}
 
 
-def tokenised(documents: Sequence[Document], tokeniser: Tokeniser) -> Annotation:
-    """The tokens of all the documents, with the layers of those that brought their own, and no analyses."""
+def tokenised(documents: Sequence[Document], models: Models) -> Annotation:
+    """The tokens of all the documents, with the layers of those that brought their own."""
     parts = []
     for is_raw, group in groupby(documents, lambda document: document.annotation is None):
         if is_raw:
-            tokens = tokeniser.tokenise([paragraph.text for document in group for paragraph in document.paragraphs])
-            parts.append(Annotation(tokens, [], np.zeros(len(tokens.forms), np.intp)))
+            if models.settings.annotator == "none":
+                raise ClasslaWebError(
+                    "Some of the input has no tokens, and this corpus has no annotator to give it any. "
+                    "Give only verticals or CoNLL-U, or build the corpus again without --annotator none."
+                )
+            parts.append(models.tokenised([paragraph.text for document in group for paragraph in document.paragraphs]))
         else:
             parts += [document.annotation for document in group if document.annotation]
     return joined(parts)

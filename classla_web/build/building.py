@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from os import PathLike
@@ -12,8 +12,10 @@ from typing import Any, NamedTuple, Self
 
 from classla_web.build import again
 from classla_web.build.fields import unmet_request, with_paragraph_attributes
+from classla_web.build.history import carry_history
 from classla_web.build.screening import DuplicateScreen
 from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
+from classla_web.build.takedowns import Takedowns
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
 from classla_web.clean.fingerprints import FINGERPRINTS
@@ -30,11 +32,12 @@ from classla_web.corpus.manifest import (
     Counts,
 )
 from classla_web.corpus.migration import resume_takedown
+from classla_web.corpus.origins import inheritance
 from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
 from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
-from classla_web.io.drafts import drafting
+from classla_web.io.drafts import ChangedMeanwhile, drafting, unchanged
 from classla_web.languages import described
 from classla_web.nlp.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, Rows, as_paths
@@ -95,45 +98,49 @@ def build(
     start = time.monotonic()
     run, chosen = take_run(options)
     given = given_settings(None if config is None else Path(config), chosen)
-    settings = settings_of(given)
-    schema = schema_for(settings.language, settings.attributes, settings.layers)
     folder = Path(output)
     resume_takedown(folder)
+    encoding = given.get("encoding", Settings.encoding)
+    crawl = crawl_into(folder, inputs, encoding, limit)
+    has_tokens = given.get("annotator") == "none" and again.are_annotated(crawl, encoding)
+    settings = settings_of(again.with_inherited(given, crawl), has_tokens)
+    named = replace(settings, attributes=given.get("attributes", ()))  # inherited ones have their places already
+    schema = with_paragraph_attributes(schema_for(settings.language, named.attributes, settings.layers), crawl, named)
     with (
-        open_making(folder, inputs, settings, schema, run, FIRST_BATCH, limit) as making,
+        open_making(folder, crawl, settings, schema, run, FIRST_BATCH) as making,
         drafting(folder, resumes=True) as draft,
     ):
-        making.take_annotated(again.FILTERS.intersection(given))
+        making.take_annotated(given)
         identity = making.block(blocklist)
         if is_done(draft, identity):
             return replace(BuildResult.of(folder, Outcome(), start), counts=Corpus(folder).counts)
         earlier = _earlier_files(folder)
         parts = (REJECTED, CATALOGUE, FINGERPRINTS, *settings.to, REPORT, REPORT_DATA)
-        manifests = [corpus.path / MANIFEST for corpus in making.crawl.corpora]
-        check_replaceable(folder, earlier, parts, [*making.crawl.paths, *manifests], run.overwrite)
+        manifests = [corpus.path / MANIFEST for corpus in crawl.corpora]
+        check_replaceable(folder, earlier, parts, [*crawl.paths, *manifests], run.overwrite)
         with open_workspace(draft, identity, [*earlier, folder / TAKEDOWNS], run.overwrite) as workspace:
-            outcome = making.run_shards(workspace, DuplicateScreen(settings, workspace))
-            making.refuse_if_empty(outcome, workspace)
+            with making.reading_corpora(workspace):
+                outcome = making.run_shards(workspace, DuplicateScreen(settings, workspace))
+                making.refuse_if_empty(outcome, workspace, named.attributes)
+                counts = Counts.from_tally(outcome.tally)
+                if limit is None:
+                    carry_history(crawl.corpora, settings.to, making.blocklist, workspace.staging, outcome)
             making.publish(workspace, making.manifest(outcome), outcome.tally, remove=earlier)
-    result = BuildResult.of(folder, outcome, start)
+    result = replace(BuildResult.of(folder, outcome, start), counts=counts)
     return replace(result, whole=_estimate(result, making))
+
+
+def crawl_into(folder: Path, inputs: Inputs | Rows, encoding: str, limit: int | None = None) -> Crawl:
+    """The output folder may lie inside an input folder, and is no part of the crawl."""
+    outside = [folder / part for part in (*CORPUS_PARTS, FINGERPRINTS, MANIFEST, TAKEDOWNS)]
+    return Crawl(inputs, outside, limit, encoding=encoding)
 
 
 @contextmanager
 def open_making(
-    folder: Path,
-    inputs: Inputs | Rows,
-    settings: Settings,
-    schema: Schema,
-    run: Run,
-    batch: str,
-    limit: int | None = None,
+    folder: Path, crawl: Crawl, settings: Settings, schema: Schema, run: Run, batch: str
 ) -> Iterator["Making"]:
-    """Fails before any work if an input or a model is missing."""
-    outside = [folder / part for part in (*CORPUS_PARTS, FINGERPRINTS, MANIFEST, TAKEDOWNS)]
-    crawl = Crawl(inputs, outside, limit, encoding=settings.encoding)
-    if batch == FIRST_BATCH:
-        schema = with_paragraph_attributes(schema, crawl, settings)
+    """Fails before any work if a model is missing."""
     stages: list[Stage] = ["classify"] if settings.annotator == "none" else ["annotate", "classify"]
     with open_models(settings, stages, run.device, run.executor) as models:
         yield Making(folder, crawl, models, schema, replace(run, jobs=models.jobs(run.jobs)), batch)
@@ -146,41 +153,50 @@ class Making:
         self.crawl, self.settings, self.run, self.batch = crawl, models.settings, run, batch
         self._folder, self._models, self._schema, self._filters = folder, models, schema, again.FILTERS
         self._described: dict[str, Any] = {}  # of annotated inputs, for the manifest
+        self._for_adding: dict[str, Any] = {}
         self.pins = {name: pinned_models()[name] for name in model_files(self.settings.language)} | models.pins
 
-    def take_annotated(self, filters: frozenset[str]) -> None:
-        """Makes room in a new corpus for what annotated inputs hold. Of the filters, only these apply to them."""
-        self._filters, self._schema = filters, self._models.fitted(self._schema)
+    def take_annotated(self, given: Collection[str]) -> None:
+        """Makes room in a new corpus for what annotated inputs hold. Only the `given` filters apply to them."""
+        self._filters, self._schema = again.FILTERS.intersection(given), self._models.fitted(self._schema)
         self.crawl.adjust = partial(again.with_distinct_ids, settings=self.settings)
-        if schema := again.schema_with_inputs(self._schema, self.crawl, self.settings):
-            self._schema, self._described = schema, {"filters": sorted(filters)}
-        if corpora := self.crawl.corpora:
-            # So that `add` reuses neither a batch's name nor the id of a text that was taken down.
-            self._described["batches_before"] = max(corpus.batches for corpus in corpora)
-            self._described["documents_before"] = max(corpus.last_document for corpus in corpora)
+        if schema := again.schema_with_inputs(self._schema, self.crawl, self.settings, self._models.has_tagger):
+            self._schema, self._described = schema, {"filters": sorted(self._filters)}
+        if self.crawl.corpora:
+            self._described |= inheritance(self.crawl.corpora)
+            self._for_adding = again.settings_for_adding(given, self.crawl, self._schema)
 
     def block(self, lists: Inputs) -> dict[str, Any]:
         """Reads the block lists, once the folder is locked. Gives the run's identity, which they complete."""
         given = self._given_entries = read_entries(as_paths(lists))
-        # What was taken down from this folder, or from a corpus among the inputs, stays out.
-        self._blocklist = Blocklist.of(given + read_entries(self._takedowns()))
+        self._takedowns = Takedowns(self._folder, self.crawl.corpora, as_paths(lists), self.batch != FIRST_BATCH)
+        self.blocklist = Blocklist.of(given, self._takedowns.entries)
         self._identity = {
             "format_version": FORMAT_VERSION,
             **identity_of(
                 self.crawl, asdict(self.settings), self.pins, _tools(self._models, "filters" in self._described)
             ),
-            "blocklist": self._blocklist.digest,
+            "blocklist": self.blocklist.digest,
             "own_blocklist": bool(given) or any(each.manifest.get("own_blocklist") for each in self.crawl.corpora),
             **self._described,
         }
         return self._identity
 
-    def _takedowns(self) -> list[Path]:
-        folders = [self._folder, *(corpus.path for corpus in self.crawl.corpora)]
-        return [file for folder in folders for file in folder.glob(TAKEDOWNS)]
+    @contextmanager
+    def reading_corpora(self, workspace: Workspace) -> Iterator[None]:
+        """Fails if a take-down changes a corpus among the inputs meanwhile, and then keeps none of its texts."""
+        try:
+            with ExitStack() as stack:
+                for corpus in self.crawl.corpora:
+                    stack.enter_context(unchanged(corpus.path))
+                yield
+            self._takedowns.check_unchanged()
+        except ChangedMeanwhile:
+            workspace.forget_from(0)
+            raise
 
     def run_shards(self, workspace: Workspace, screen: DuplicateScreen, first: tuple[int, int] = (0, 1)) -> Outcome:
-        job = CorpusJob(self._models, self._schema, self._blocklist, self.batch, self._filters)
+        job = CorpusJob(self._models, self._schema, self.blocklist, self.batch, self._filters)
         alarm, cut = _LanguageAlarm(), Cut(*first, _SHARDS_PER_DOUBLING)
         outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), cut)
         alarm.check(outcome.tally)
@@ -188,8 +204,8 @@ class Making:
             log.warning("Left out, as the formats cannot hold them or the first texts lack them: %s.", lost)
         return outcome
 
-    def refuse_if_empty(self, outcome: Outcome, workspace: Workspace) -> None:
-        attributes = self.settings.attributes if self.batch == FIRST_BATCH else ()  # a later crawl may lack one
+    def refuse_if_empty(self, outcome: Outcome, workspace: Workspace, attributes: Collection[str] = ()) -> None:
+        """Also if no document has one of these attributes."""
         if unmet := unmet_request(outcome.tally, attributes, self._given_entries):
             workspace.forget_from(0)  # or the corrected command would need --overwrite
             raise ClasslaWebError(unmet)
@@ -199,16 +215,16 @@ class Making:
 
     def manifest(self, outcome: Outcome) -> dict[str, Any]:
         described = manifest_of(self._identity, self.crawl, outcome, Counts.from_tally(outcome.tally).to_json())
+        described["settings"] |= self._for_adding
         return {"name": self.settings.name, **described, "schema": self._schema.to_json()}
 
     def publish(self, workspace: Workspace, manifest: dict[str, Any], total: Tally, remove: list[Path]) -> None:
         for name in self.settings.to:
             files = OUTPUT_FORMATS[name].support_files(self.settings.name, self.settings.language, self._schema)
             write_files(workspace.staging / name, files)
-        if any((corpus.path / TAKEDOWNS).exists() for corpus in self.crawl.corpora):
-            lines = dict.fromkeys(line for file in self._takedowns() for line in file.read_bytes().splitlines())
-            (workspace.staging / TAKEDOWNS).write_bytes(b"\n".join([*lines, b""]))
-        add_report(workspace.staging, manifest, total, self._blocklist)
+        learnt = self._takedowns.write(workspace.staging, total)
+        quoted = Blocklist.of(self._given_entries + self._takedowns.entries + learnt) if learnt else self.blocklist
+        add_report(workspace.staging, manifest, total, quoted)
         workspace.publish(manifest, remove)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from classla_web.build import again
 from classla_web.build.fields import count_fields
 from classla_web.build.screening import STAYS, fingerprints_of
+from classla_web.build.takedowns import is_blocked
 from classla_web.classify import label_texts
 from classla_web.clean import Cleaner, length_fault
 from classla_web.clean.blocklist import BLOCKED, Blocklist
@@ -43,6 +44,7 @@ class CorpusJob:
     def load(self) -> None:
         if self.models.settings.annotator != "none":
             self.models.tokeniser()
+        if self.models.has_tagger:
             self.models.annotator()
         self.models.classifier()
 
@@ -51,14 +53,15 @@ class CorpusJob:
         with tally.timing("load"):
             cleaner = _cleaner(settings)
         with tally.timing("parse"):
-            for entry, record in zip(entries, read_together([entry.record for entry in entries]), strict=True):
+            records = read_together([entry.record for entry in entries], with_tags=not self.models.has_tagger)
+            for entry, record in zip(entries, records, strict=True):
                 entry.document, entry.fault = record.parse(settings.fields_to_read)
                 _hide_secrets(entry.document)
                 if entry.fault is None:
                     count_fields(entry.document, settings, tally)
-                if self.blocklist.blocks(entry.document, self._id_of(entry)):
+                if is_blocked(self.blocklist, entry, self._id_of(entry), tally):
                     entry.document, entry.fault = None, BLOCKED
-                elif source_id := entry.document.attributes.get("source_id"):  # old lists name files by whole paths
+                elif source_id := entry.document.attributes.get("source_id"):
                     entry.document.attributes["source_id"] = entry.without_folders(str(source_id))
                 entry.record = entry.record.emptied()
         with tally.timing("clean"):
@@ -122,7 +125,7 @@ class CorpusJob:
                 self.models.classifier(), [document.text for document in documents], settings.mix_below
             )
             for document, label in zip(documents, labels, strict=True):
-                document.attributes.update(label)
+                document.attributes.update(again.new_labels(document, label, settings))
         schema = self.schema
         with tally.timing("count"):
             listings = catalogue.listings_of(documents, annotation, schema, [entry.number for entry in kept])
@@ -136,12 +139,12 @@ class CorpusJob:
             return rendered | {CATALOGUE: catalogue.render(listings)}
 
     def _annotate(self, documents: list[Document], tally: Tally) -> Annotation:
-        if self.models.settings.annotator == "none":
+        if self.models.settings.annotator == "none" and self.models.settings.to == ("jsonl",):
             return NO_ANNOTATION
         with tally.timing("tokenise"):
-            given = again.tokenised(documents, self.models.tokeniser())
+            given = again.tokenised(documents, self.models)
         with tally.timing("tag"):
-            return self.models.annotator().annotate(given.tokens).with_layers_of(given)
+            return self.models.tagged(given)
 
     def _left_out(self, documents: list[Document], annotation: Annotation) -> set[str]:
         names = {name for document in documents for name, value in document.attributes.items() if value != ""}
@@ -158,8 +161,6 @@ def _hide_secrets(document: Document) -> None:
     document.attributes = public_attributes(document.attributes)
     for paragraph in document.paragraphs:
         paragraph.text = without_secrets(paragraph.text)
-    if document.annotation:
-        again.hide_secrets_in_tokens(document.annotation)
 
 
 def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:

@@ -94,7 +94,7 @@ class Corpus:
         """The JSONL row of each text, in order."""
         if "jsonl" not in self.formats:
             raise ClasslaWebError(f"{self.path}: it was built without JSONL. Build it again with jsonl in --to.")
-        runs = (run for number in self.shards for run in self._runs("jsonl", number, None))
+        runs = (run for number in self.shards for run in self.stored_runs("jsonl", number))
         return (row for run in runs for row in _decoded(run.file, run.data, _decode_rows))
 
     def sentences(self) -> Iterator[Sentence]:
@@ -117,19 +117,20 @@ class Corpus:
         reader = self.vertical_reader
         name = reader.dialect.name
         if name in self.formats:
-            return self._runs(name, number, run_bytes)
+            return self.stored_runs(name, number, run_bytes)
         render = OUTPUT_FORMATS[name].render
-        runs = self._runs(self._token_format(), number, run_bytes)
+        runs = self.stored_runs(self._token_format(), number, run_bytes)
         return (StoredTexts(reader, run.file, render(*run.annotated(), self.schema)) for run in runs)
 
     def runs(self, format_name: str, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
         """A shard in one format, in runs of whole texts that have all the attributes of the catalogue."""
         rows = {listing.attributes[ID]: listing.attributes for listing in self.listings(number)}
-        for run in self._runs(format_name, number, run_bytes):
+        for run in self.stored_runs(format_name, number, run_bytes):
             ids = [attributes.get(ID, "") for attributes in run.attributes()]
             yield replace(run, rows={each: rows[each] for each in ids if each in rows})
 
-    def _runs(self, format_name: str, number: int, run_bytes: int | None) -> Iterator[StoredTexts]:
+    def stored_runs(self, format_name: str, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
+        """Those of `runs`, without the catalogue's attributes."""
         path = self.shard_file(format_name, number)
         migrated = self._migration(format_name, number)
         with readable(str(path)), gzip_ng.open(path) as stream:
@@ -159,6 +160,12 @@ class Corpus:
 
     def rejects(self, number: int) -> list[dict[str, Any]]:
         return [migration.current_reject(row, self.manifest) for row in self.rows(REJECTED, number)]
+
+    def unlisted_copies(self) -> list[dict[str, Any]]:
+        """The rejected duplicates of texts that were taken down, where its list of take-downs lacks them."""
+        listings = (listing for number in self.shards for listing in self.listings(number))
+        rejects = (row for number in self.shards for row in self.rows(REJECTED, number))
+        return migration.unlisted_copies(self.manifest, listings, rejects)
 
     def boilerplate(self) -> Iterator[dict[str, Any]]:
         """The row of each paragraph that was dropped as boilerplate, with its kind."""

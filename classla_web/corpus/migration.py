@@ -40,6 +40,7 @@ from classla_web.text.dates import iso_date
 
 FORMAT_VERSION = 3
 Manifest = dict[str, Any]
+Row = dict[str, Any]
 
 _FIRST_FORMAT = "first_format"  # in the manifest: that of the oldest shards, unless it is the current one
 _HOLDS_NO_FLAGS = re.compile(r"\.(jsonl?|parquet|warc|wet|html?)(\.\w+)?$", re.IGNORECASE)
@@ -147,7 +148,7 @@ def current_listing(listing: Listing, manifest: Manifest, schema: Schema) -> Lis
     return Listing(row, listing.words, listing.sentences, listing.tokens, listing.qualities, flags_lost=are_flags_lost)
 
 
-def current_reject(row: dict[str, Any], manifest: Manifest) -> dict[str, Any]:
+def current_reject(row: Row, manifest: Manifest) -> Row:
     if manifest.get(_FIRST_FORMAT) != 1:
         return row
     paths = {name: public_source_id(row[name], manifest) for name in ("source_id", "file") if row.get(name)}
@@ -192,16 +193,13 @@ def _count_urls(text: bytes) -> int:
     return sum(map(text.lower().count, (b"http", b"ftp", b"www")))
 
 
-def unrecorded_copies(manifest: Manifest, listings: Iterable[Listing], rejects: Iterable[dict[str, Any]]) -> list[str]:
-    """The URLs of the duplicates of texts that release 0.1.0 took down. It left them off its list."""
-    if manifest.get(_FIRST_FORMAT) != 1 or not manifest.get("taken_down"):
+def unlisted_copies(manifest: Manifest, listings: Iterable[Listing], rejects: Iterable[Row]) -> list[Row]:
+    """The duplicates of texts that release 0.1.0 took down. It left them among the rejects, and off its list."""
+    if manifest.get(_FIRST_FORMAT) != 1:
         return []
-    copies: dict[str, list[str]] = {}
-    for row in rejects:
-        if row.get("duplicate_of") and row["url"]:
-            copies.setdefault(row["duplicate_of"], []).append(row["url"])
-    urls, kept = {url for each in copies.values() for url in each}, set()
+    copies = [row for row in rejects if row.get("duplicate_of")]
+    originals, names = {row["duplicate_of"] for row in copies}, {row["url"] or row["source_id"] for row in copies}
     for listing in listings:
-        copies.pop(listing.attributes[ID], None)
-        kept |= urls & {listing.attributes["url"]}
-    return [url for each in copies.values() for url in each if url not in kept]
+        originals.discard(listing.attributes[ID])
+        names.discard(listing.attributes["url"] or listing.attributes["source_id"])  # it would block that text too
+    return [row for row in copies if row["duplicate_of"] in originals and (row["url"] or row["source_id"]) in names]

@@ -43,7 +43,9 @@ _ANNOUNCED = re.compile(
     re.IGNORECASE,
 )
 _DATE_OR_TIME = re.compile(
-    r"\d\d?([./-])\d\d?\1(?:(?:19|20)\d\d|\d\d )|0\d\.[0-5]\d\b(?!\.)|0\d[./](?:19|20)\d\d\b(?![ -]\d{3})"
+    r"(?<!\d)(?<!\d[./])(?:"
+    r"(?<!\d-)(?:[0-2]?\d|3[01])([./-])(?:0?\d|1[0-2])\1(?:(?:19|20)\d\d(?!\d)|\d\d )"
+    r"|0\d\.[0-5]\d\b(?!\.)|0\d[./](?:19|20)\d\d\b(?![ -]\d{3}))"
 )
 _NO_PHONES = ("url", "domain", "source_id", *DATES)
 
@@ -92,14 +94,19 @@ def _emails(text: str) -> Iterator[Change]:
 
 
 def _phones(text: str) -> Iterator[Change]:
-    """Only the digits are masked, so that a number keeps its tokens."""
+    """Only the digits are masked, so that a number keeps its tokens.
+
+    Where numbers follow one another, nothing shows where one ends. So all digits up to a date or a time are masked.
+    """
     for digits in _DIGITS.finditer(text):
-        numbers = [found.span() for found in _PHONE.finditer(text, *digits.span()) if re.search(r"\d{3}", found[0])]
-        if announced := _ANNOUNCED.search(text, max(digits.start() - _WORD_REACH, 0), digits.end()):
-            numbers.append(announced.span(1))
-        for start, end in numbers:
-            if not _DATE_OR_TIME.match(text, start):
-                yield from ((place, place + 1, MASK) for place in range(start, end) if text[place].isdigit())
+        start, end = digits.span()
+        dates = (date.span() for date in _DATE_OR_TIME.finditer(text, start, end + 1))
+        for last, following in [*dates, (end, end)]:
+            firsts = [found.start() for found in _PHONE.finditer(text, start, last) if re.search(r"\d{3}", found[0])]
+            announced = (found.start(1) for found in _ANNOUNCED.finditer(text, max(start - _WORD_REACH, 0), last))
+            if firsts := firsts + [first for first in announced if first >= start]:
+                yield from ((place, place + 1, MASK) for place in range(min(firsts), last) if text[place].isdigit())
+            start = following
 
 
 @dataclass

@@ -32,6 +32,7 @@ from classla_web.formats.lines import (
     cleaned,
     fields_of,
     heads_of,
+    standard_entity,
     with_line_feeds,
 )
 from classla_web.formats.schema import ID, KNOWN_COLUMNS
@@ -234,7 +235,8 @@ def _read_misc(column: Labels) -> dict[str, Labels]:
             key = NO_SPACE if item == NO_SPACE else ENTITY_KEY if key.upper() == ENTITY_KEY else key
             is_column = NAME_PATTERN.fullmatch(key) and key not in (*KNOWN_COLUMNS, DEPS, MISC)
             if value and key not in row and (is_column or key in (NO_SPACE, ENTITY_KEY)):
-                row[key] = _unescaped(value) if "\\" in value else value
+                value = _unescaped(value) if "\\" in value else value
+                row[key] = standard_entity(value) if key == ENTITY_KEY else value
             elif item != NO_VALUE:
                 rest.append(item)
         rows.append({MISC: "|".join(rest), **row} if rest else row)

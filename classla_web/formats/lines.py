@@ -1,6 +1,7 @@
 """What the readers share: tab-separated lines as arrays, and putting their tokens into documents."""
 
 import gc
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise, repeat
@@ -26,6 +27,7 @@ from classla_web.document import (
 from classla_web.formats.columns import running_texts
 from classla_web.text.normalize import normalize
 
+_USUAL_ENTITY = re.compile(r"o|(?:[bisuel]-)?(?:per|deriv-per|loc|org|misc)", re.IGNORECASE)
 _TAB, _LINE_FEED = b"\t\n"
 _SPARSE = 8  # below one byte in so many, picking bytes by their places is faster than by a mask
 _WORD = 8  # bytes are compared this many at a time
@@ -154,6 +156,11 @@ def fields_of(rows: Sequence[str], width: int, are_clean: bool = False) -> list[
     values = "\t".join(rows).split("\t") if rows else []
     values = values if are_clean else cleaned(values)
     return [values[place::width] for place in range(width)]
+
+
+def standard_entity(label: str) -> str:
+    """An entity's type or tag. Some corpora, such as hr500k and ssj500k, have the usual types in lower case."""
+    return label.upper() if _USUAL_ENTITY.fullmatch(label) else label
 
 
 def analyses_of(*fields: Sequence[str]) -> list[Analysis]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import msgspec
 
 from classla_web.document import DEPREL, ENTITIES, NAME, SYNTAX, TYPE, Document
 from classla_web.errors import SettingsError
 from classla_web.languages import Language
-from classla_web.settings import NAME_PATTERN
+from classla_web.settings import NAME_PATTERN, Layer
 
 TEXT, PARAGRAPH, SENTENCE, GLUE = "text", "p", "s", "g"
 ID, SENSITIVE = "id", "sensitive"
@@ -85,9 +85,10 @@ class Schema:
         return _distinct(self.leading_json_fields, (ID,), self.text_attributes)
 
     @property
-    def layers(self) -> tuple[str, ...]:
+    def layers(self) -> tuple[Layer, ...]:
         """Of syntax and entities, those that it holds."""
-        return (SYNTAX,) * (SYNTAX_COLUMNS[0] in self.columns) + (ENTITIES,) * (NAME in self.structures)
+        held = {SYNTAX: SYNTAX_COLUMNS[0] in self.columns, ENTITIES: NAME in self.structures}
+        return tuple(layer for layer in get_args(Layer) if held[layer])
 
     def including(self, other: "Schema") -> Self:
         """With whatever else `other` declares. Syntax always follows the six columns."""

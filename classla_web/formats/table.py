@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.document import NO_VALUE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
+from classla_web.document import NAME, NO_VALUE, TYPE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
 from classla_web.formats.dialects import (
     MARKUP,
     escape,
@@ -23,6 +23,7 @@ from classla_web.formats.lines import (
     cleaned,
     fields_of,
     heads_of,
+    standard_entity,
     with_line_feeds,
 )
 from classla_web.formats.schema import GLUE, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Column
@@ -238,6 +239,8 @@ class VerticalTable:
             annotation.unread.add(f"<{name}> that is empty, holds another or crosses a sentence")
         if len(places := np.flatnonzero(kept)):
             values = {key: cleaned(Labels(each, places).per_token(), empty="") for key, each in attributes.items()}
+            if name == NAME and TYPE in values:
+                values[TYPE] = list(map(standard_entity, values[TYPE]))
             annotation.spans[name] = Spans(starts[kept], ends[kept], values)
 
 

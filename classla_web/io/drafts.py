@@ -34,6 +34,11 @@ def shard_path(folder: Path, part: str, number: int, suffix: str) -> Path:
     return folder / part / f"{number:05d}{suffix}"
 
 
+class ChangedMeanwhile(ClasslaWebError):
+    def __str__(self) -> str:
+        return f"{self.args[0]}: another command changed it meanwhile. Run this one again."
+
+
 class Draft:
     """`path` is laid out like the folder. Other entries of `root` are free for a command's own notes."""
 
@@ -131,7 +136,7 @@ def unchanged(folder: Path) -> Iterator[None]:
         return set()
 
     before = shards()
-    changed = ClasslaWebError(f"{folder}: another command changed it meanwhile. Run this one again.")
+    changed = ChangedMeanwhile(folder)
     try:
         yield
     except ClasslaWebError as error:  # a file that seems damaged may only be newer

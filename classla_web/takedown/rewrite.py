@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from classla_web.clean.blocklist import BLOCKED, Entry, entry_of, entry_of_text
+from classla_web.clean.blocklist import BLOCKED_ROW, Entry, entry_of, entry_of_text
 from classla_web.clean.fingerprints import keep_only
 from classla_web.corpus.corpus import Corpus, write_part
-from classla_web.corpus.manifest import BOILERPLATE, CATALOGUE, MANIFEST, REJECTED, TAKEDOWNS, Counts
+from classla_web.corpus.manifest import BOILERPLATE, CATALOGUE, MANIFEST, REJECTED, Counts
+from classla_web.corpus.takedown_list import extended_list, lines_in, write_list
 from classla_web.formats import catalogue
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import ID
@@ -22,22 +23,17 @@ from classla_web.run.job import Tally
 from classla_web.run.progress import steps
 from classla_web.takedown.quotes import Phrases, Quotes, phrases_of
 from classla_web.takedown.search import Found, Source
-from classla_web.text.address import canonical_url, without_secrets
+from classla_web.text.address import canonical_url
 
 _MOST_THREADS = 8  # by default; each holds a shard unpacked
-_BLOCKED_ROW = {"source_id": "", "url": "", "reason": BLOCKED.reason, "detail": BLOCKED.detail}
-_HEADING = "# Taken down. `classla-web build --blocklist` reads this file.\n"
 
 
 def write_changes(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> None:
     lasting = _rewrite(corpus, found, draft, jobs, progress) if found.result.shards else []
     found.result.recorded = list(dict.fromkeys(found.result.recorded + [entry.spelling for entry in lasting]))
-    path = corpus.path / TAKEDOWNS
-    earlier = without_secrets(path.read_text("utf-8", "surrogateescape")) if path.exists() else _HEADING
-    known = set(earlier.splitlines())
-    if new := [line for line in found.result.recorded if line not in known]:
-        lines = [earlier.rstrip(), f"\n# {date.today()}", *new, ""]
-        (draft / TAKEDOWNS).write_text("\n".join(lines), "utf-8", "surrogateescape")
+    earlier = lines_in([corpus.path])
+    if (lines := extended_list(earlier, found.result.recorded, str(date.today()))) != earlier:
+        write_list(draft, lines)
 
 
 def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progress: bool) -> list[Entry]:
@@ -69,8 +65,8 @@ def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progre
 def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> tuple[list[Entry], Phrases]:
     """Gives an entry for the content of each text that goes, and their phrases."""
     texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
-    rows = [_BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
-    write_part(draft, REJECTED, number, render_rows(rows + [_BLOCKED_ROW] * len(texts)))
+    rows = [BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
+    write_part(draft, REJECTED, number, render_rows(rows + [BLOCKED_ROW] * len(texts)))
     listings = corpus.listings(number)
     kept = [place for place in range(len(listings)) if place not in texts]
     keep_only(corpus.path, number, {listings[place].attributes[ID] for place in kept}, draft)
@@ -131,7 +127,7 @@ def _what_stays(corpus: Corpus, found: Found) -> tuple[Tally, list[Entry]]:
         listings = [listing for place, listing in enumerate(corpus.listings(number)) if place not in texts]
         gathering.count_texts(listings, total)
         rows = [row for place, row in enumerate(corpus.rows(REJECTED, number)) if place not in rejects]
-        gathering.count_rejects(rows + [_BLOCKED_ROW] * (len(texts) + len(rejects)), total)
+        gathering.count_rejects(rows + [BLOCKED_ROW] * (len(texts) + len(rejects)), total)
         for listing in listings:
             if listing.attributes["domain"] in domains:
                 addresses.pop(("url", canonical_url(listing.attributes["url"])), None)
