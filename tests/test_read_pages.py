@@ -106,6 +106,12 @@ TEASERS = {
     "ticker": '<li><a href="https://www.a.example/{n}">{title}</a><p>{text}</p></li>',
     "card": '<a class="card" href="/{n}"><div>{title}</div><div>{text}</div></a>',
     "read more": '<div class="box"><h3>{title}</h3><p>{text}</p><a href="?id={n}">Още</a></div>',
+    "inline read more": '<div><b>{title}</b><p>{text} <a href="/{n}">Още</a></p></div>',
+    "cut off": '<li>{text}.. <a href="/{n}">Още</a></li>',
+    "picture": '<div class="box"><a href="/{n}"><img src="a"></a><h3>{title}</h3><p>{text}</p></div>',
+    "one block": '<p><a href="/{n}#ref=list">{title}</a><br>{text}</p>',
+    "no boxes": '<h4><a href="/{n}">{title}</a></h4><small>3.6.2024</small><p>{text}</p>',
+    "definitions": '<dt><a href="/{n}">{title}</a></dt><dd>{text}</dd>',
 }
 
 
@@ -134,11 +140,20 @@ def test_teasers_go_however_much_they_outweigh_the_text(kind, layout):
         '<div class="post"><h4><a href="/members/{n}">{title}</a></h4><p>{text}</p></div>',
         '<section><h2><a href="https://tool{n}.example/">{title}</a></h2><p>{text}</p></section>',
         '<section><h2>{title}</h2><p>{text}</p><p><a href="/{n}.pdf">Изтегли</a></p></section>',
+        '<div class="post"><b>Иван{n}</b><p>{text}</p><a href="/posting.php?p={n}">Отговор</a></div>',
+        '<section><a href="/{n}.jpg"><img src="a"></a><h2>{title}</h2><p>{text}</p></section>',
     ],
 )
 def test_short_posts_and_sections_with_links_are_no_teasers(template):
     texts, markup = boxes(template)
     assert set(texts) <= set(lines(f"<main><h1>Тема</h1>{markup}</main>"))
+
+
+def test_an_articles_linked_subheadings_and_linked_subjects_are_no_teasers():
+    texts, markup = boxes(TEASERS["no boxes"])
+    assert set(texts) <= set(lines(f"<h1>Тема</h1><div><p>{A}</p>{markup}</div>"))
+    _, markup = boxes('<p><a href="/{n}">{title}</a> е това: {text}</p>')
+    assert len(lines(f"<h1>Тема</h1><div>{markup}</div>")) == 1 + len(texts)
 
 
 def test_a_notice_keeps_its_short_lines():
@@ -147,14 +162,16 @@ def test_a_notice_keeps_its_short_lines():
     assert lines(f'<div class="story"><h1>Тема</h1>{notice}</div>') == ["Тема", JUNK, *hours]
 
 
-def test_a_lead_under_a_linked_section_label_stays():
-    top = f'<header><h3><a href="/local">Местни новини</a></h3><h1>Тема</h1><p class="lead">{JUNK}</p></header>'
+@pytest.mark.parametrize("layout", ["<header>{0}<h1>Тема</h1>{1}</header>", "<h1>Тема</h1><div>{0}{1}</div>"])
+def test_a_lead_under_a_linked_section_label_stays(layout):
+    top = layout.format('<h3><a href="/local">Местни новини</a></h3>', f'<p class="lead">{JUNK}</p>')
     assert lines(f'<div>{top}<div class="article-body">{LONG}</div></div>')[:2] == ["Тема", JUNK]
 
 
 @pytest.mark.parametrize(("link", "stays"), [(JUNK, True), (JUNK[:-1], False), (JUNK + "..", False)])
-def test_a_linked_sentence_stays_and_a_linked_title_goes(link, stays):
-    found = lines(f'<article><p>{A}</p><p><a href="/1"><b>{link}</b></a></p><p>{B}</p></article>')
+@pytest.mark.parametrize("tag", ["p", "blockquote", "div"])
+def test_a_linked_sentence_stays_and_a_linked_title_goes(link, stays, tag):
+    found = lines(f'<article><p>{A}</p><{tag}><a href="/1"><b>{link}</b></a></{tag}><p>{B}</p></article>')
     assert found == [A, *[link] * stays, B]
 
 
@@ -163,6 +180,8 @@ def test_a_linked_sentence_stays_and_a_linked_title_goes(link, stays):
     [
         f'<div role="dialog">{LONG}</div>',
         f'<div id="cookie-law-info-bar">{LONG}</div>',
+        f'<div aria-modal="true">{LONG}</div>',
+        f'<div class="cc-window">{LONG}</div>',
         f'<aside><div class="textwidget">{A}</div></aside>',
     ],
 )
@@ -187,7 +206,11 @@ def test_a_text_stays_under_the_name_of_a_dialog_or_a_paywall(markup):
     [
         f'<div class="paywall"><p>{B}</p><p>{JUNK}</p><a href="/pay">Абонамент</a></div>',
         f'<div class="subscribe"><p>{B}</p><p>{JUNK}</p><div><button>Абонамент</button></div></div>',
+        f'<div class="premium-box"><p>{B} <a href="/pretplata">Тук</a></p></div>',
         f'<label class="sr-only">{JUNK}</label>',
+        f'<p class="elementor-screen-only">{JUNK}</p><p class="d-none">{JUNK}</p>',
+        f'<figure><img src="a"><p>{JUNK}</p></figure>',
+        f'<div><img src="a"><div class="article__image-text">{JUNK}</div></div>',
         f'<div><img src="a"><span class="itemImageDesc">{JUNK}</span></div>',
         f'<p class="photo-description">{JUNK}</p>',
         f'<div class="comments"><p class="comments__notice">{JUNK}</p></div>',
@@ -203,6 +226,9 @@ def test_what_stands_beside_a_short_text_goes(markup):
     [
         ('<span class="label">СПОРТ</span><span>Победа навън</span>', "СПОРТ Победа навън"),
         ('<span class="label">СПОРТ</span>ПОБЕДА навън', "СПОРТ ПОБЕДА навън"),
+        ('<b class="label">(ВИДЕО)</b>„Победа“ навън', "(ВИДЕО) „Победа“ навън"),
+        ('<b class="label">ЕС</b>Победа и „<b class="x">Левски</b>“', "ЕС Победа и „Левски“"),
+        ('Победа<span hidden> (нов прозорец)</span><i class="d-none d-md-inline"> днес</i>', "Победа днес"),
         ('<b class="label">Спорт</b>5 победи', "Спорт 5 победи"),
         ("<small>Интервю:</small>Ана Петрова", "Интервю: Ана Петрова"),
         ('<span class="drop">П</span>ОБЕДА и <b>по</b>беда', "ПОБЕДА и победа"),

@@ -12,6 +12,7 @@ from classla_web.document import Paragraph
 
 MAX_DEPTH = 5000  # the parser searches all open elements at each stray end tag
 _UNCLOSED_LINK_CHARS = 100  # so long a text in a later block of a link shows that the link was left open
+_HIDDEN_LABEL_CHARS = 100  # more hidden text in a line is usually its rest, which a click reveals
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _BLOCK_NAMES = """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset
@@ -23,11 +24,15 @@ textarea title video"""
 _TEXTLESS = frozenset(_TEXTLESS_NAMES.split())
 _BOXES = frozenset(["button", "iframe", "img", "input", "label", "noscript", "select", "svg", "textarea", "video"])
 _FOR_SCREEN_READERS = re.compile(
-    r"(?i)(?:^|\s)(?:sr-only|screen-?reader(?:-text|-only)?|(?:u-)?visually-?hidden|element-invisible|assistive-text"
-    r"|show-for-sr)(?:\s|$)"
+    r"(?i)(?:^|\s)(?!not-)(?:[a-z]+-){0,2}(?:s(?:r|creen)[-_]?only|screen-?reader(?:-?text|-?only)?|visually[-_]?hidden"
+    r"|a11y-hidden|hidden-accessible|element-invisible|assistive-text|show-for-sr|skip-link)(?:\s|$)"
 )
+_HIDING_CLASS = re.compile(r"(?:^|\s)(?:d-none|hidden|hide|off-?screen)(?:\s|$)")
+_SHOWING_CLASS = re.compile(r"[-:](?:block|flex|grid|inline|table)")  # on a wider screen
+_HIDING_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?:left|indent)\s*:\s*-\d{4}")
 # Where tags alone part two words, a capital shows that a style sheet sets them apart. Not after a drop cap.
-_SEAM = re.compile(r"(?:[^\W\d]{3}|[\w)][.:!?]|\d\d)\0\w")
+_SEAM = re.compile(r"(?:[^\W\d]{3}|[\w)][.:!?]|\d\d)$")
+_LABEL_END, _OPENING_MARKS = re.compile(r"""\w\w[.:!?)\]"“”«»]?$"""), '"„“«»(['
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]++")
 
 
@@ -38,11 +43,12 @@ class TooDeep(Exception):
 class Element:
     """Its blocks are `Page.blocks[start:end]`. An inline element lies in the block `start`."""
 
-    __slots__ = ("attributes", "end", "number", "parent", "start", "tag")
+    __slots__ = ("after", "attributes", "end", "number", "parent", "start", "tag")
 
     def __init__(self, tag: str, attributes: dict[str, str], parent: int, number: int, start: int) -> None:
         self.tag, self.attributes, self.parent, self.number = tag, attributes, parent, number
         self.start = self.end = start
+        self.after = number + 1  # the number of the first element that follows its descendants
 
 
 @dataclass(slots=True)
@@ -61,6 +67,11 @@ class Page:
     title: str = ""
     meta: dict[str, str] = field(default_factory=dict)  # by lower-case name, property or rel; the first of each
     linked_data: list[str] = field(default_factory=list)  # JSON-LD
+    link_texts: dict[int, str] = field(default_factory=dict)  # by element; the first piece of text in each link
+
+    def within(self, element: Element) -> list[Element]:
+        """The element and its descendants."""
+        return self.elements[element.number : element.after]
 
     def lineage(self, element: Element) -> Iterator[Element]:
         """From the element outwards."""
@@ -92,6 +103,15 @@ def _is_for_screen_readers(classes: str) -> bool:
     return _FOR_SCREEN_READERS.search(classes) is not None
 
 
+def has_hiding_style(attributes: dict[str, str]) -> bool:
+    return "hidden" in attributes or ("style" in attributes and _HIDING_STYLE.search(attributes["style"]) is not None)
+
+
+@lru_cache(1 << 14)
+def is_hiding_class(classes: str) -> bool:
+    return _HIDING_CLASS.search(classes) is not None and not _SHOWING_CLASS.search(classes)
+
+
 class _Cutter:
     def __init__(self) -> None:
         self._open = [Element("", {}, 0, 0, 0)]
@@ -101,6 +121,7 @@ class _Cutter:
         self._textless_parts: list[str] = []
         self._links = self._link_chars = self._link_start = 0
         self._href = self._link = ""  # of the last link, and of the block's first
+        self._anchor = 0  # the number of the last link
         self._parts: list[str] = []
         self._lines: list[Paragraph] = []
         self._first = self._last = self._open[0]  # around the block's first and last words
@@ -125,7 +146,7 @@ class _Cutter:
         elif tag == "a":
             self._links += "href" in attributes
             self._href = attributes.get("href", "")
-            self._link_start = len(self._page.blocks)
+            self._link_start, self._anchor = len(self._page.blocks), len(self._page.elements)
         elif tag == "br":
             self._end_line()
         elif tag in ("meta", "link"):
@@ -153,12 +174,14 @@ class _Cutter:
                 self._links -= "href" in element.attributes
             elif self._parts and _separates_words(element.tag, element.attributes):
                 self._parts.append(" ")
-            element.end = len(self._page.blocks)
+            element.end, element.after = len(self._page.blocks), len(self._page.elements)
 
     def data(self, text: str) -> None:
         if self._textless:
             self._textless_parts.append(text)
         elif not text.isspace():
+            if self._parts and self._is_hidden_label(text):
+                return
             before, self._last = self._last, self._open[-1]
             if not (self._parts or self._lines):
                 self._first = self._last
@@ -167,7 +190,9 @@ class _Cutter:
             self._parts.append(text)
             if self._links:
                 self._link = self._link or self._href
-                chars = len(" ".join(text.split()))
+                words = " ".join(text.split())
+                self._page.link_texts.setdefault(self._anchor, words)
+                chars = len(words)
                 if chars < _UNCLOSED_LINK_CHARS or self._link_start == len(self._page.blocks):
                     self._link_chars += chars
         elif self._parts:
@@ -179,19 +204,26 @@ class _Cutter:
             element.end = len(self._page.blocks)
         return self._page
 
+    def _is_hidden_label(self, text: str) -> bool:
+        """Inside a line. A hidden block is judged with the rest of the page."""
+        attributes = self._open[-1].attributes
+        is_hidden = attributes and (has_hiding_style(attributes) or is_hiding_class(attributes.get("class", "")))
+        return bool(is_hidden) and self._open[-1].tag not in _BLOCKS and len(text) < _HIDDEN_LABEL_CHARS
+
     def _are_apart(self, before: Element, text: str) -> bool:
         if before.tag == self._last.tag == "a" and before.attributes.get("href") != self._href:
             return text[0].isalnum() and self._parts[-1][-1].isalnum()
-        if not (text[0].isupper() or text[0].isdigit()) or {before.tag, self._last.tag} & {"sub", "sup"}:
-            return False
         ending = self._parts[-1][-3:]
-        if not _SEAM.search(f"{ending}\0{text[0]}"):
+        if ending[-1].isspace() or text[0].isspace() or {before.tag, self._last.tag} & {"sub", "sup"}:
             return False
-        if text[0].isupper() and (ending[-1].islower() or text[1:2].islower()):
+        if text[0].isupper() and (ending[-1].islower() or text[1:2].islower()) and _SEAM.search(ending):
             return True
         # Editors cut a word in capitals, or a number, into spans. A label in a heading has a class.
         is_labelled = before.attributes.get("class") != self._last.attributes.get("class")
-        return is_labelled and any(each.tag in HEADINGS for each in self._open[-4:])
+        if not (is_labelled and _LABEL_END.search(ending) and any(each.tag in HEADINGS for each in self._open[-4:])):
+            return False
+        first = text.lstrip(_OPENING_MARKS)[:1]
+        return first.isupper() or first.isdigit() or (first.islower() and ending.isupper())
 
     def _end_textless(self) -> None:
         if self._textless_kind == "title":

@@ -14,8 +14,8 @@ from functools import lru_cache
 from itertools import groupby, islice, takewhile
 
 from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page
-from classla_web.read.pages.naming import APART, OFFERS, TEASER, Naming, Role, naming_of
-from classla_web.read.pages.teasers import listed_teasers
+from classla_web.read.pages.naming import APART, OFFER, TEASER, Naming, Role, is_picture_text, naming_of
+from classla_web.read.pages.teasers import Teasers
 
 LABEL_CHARS, LABEL_WEIGHT = 30, 0.25  # a block's first characters count for little as prose
 LINK_WEIGHT = 1.5  # what a linked character takes from a block's prose
@@ -28,6 +28,8 @@ MIN_MISNAMED_CHARS = 600  # of prose in clutter, for it to be the main container
 MISNOMER_SHARE = 0.5  # of a page's prose; a doubtful word that covers more does not mean clutter on that page
 MIN_PROSE_SHARE = 0.4  # of the text in the boxes of one kind, for their short blocks to be kept
 MIN_REPEATS = 3  # for a text or a box to be a label
+CAPTION_CHARS, MAX_CAPTION_BLOCKS, MAX_FIGURE_ELEMENTS = 200, 3, 50
+MAX_APPEAL_BLOCKS = 50
 LEAD_DISTANCE = 6  # blocks from the headline
 TEASER_CHARS, MAX_TEASER_SHARE = 400, 0.3  # in one teaser; of the main container's prose, in all of its kind
 
@@ -35,6 +37,7 @@ _BOXES = frozenset(["article", "body", "dd", "div", "form", "header", "main", "s
 _CONTAINERS = _BOXES | {"table", "tbody", "tr", "td"}
 _TEXT_TAGS = HEADINGS | {"p", "li", "ul", "ol", "dt", "dd", "td", "th", "pre", "blockquote", "center"}
 _FULL_STOP = re.compile(r"""[^.]\.["“”»«)]?$""")
+_NO_CAPTIONS = frozenset(["blockquote", "ol", "pre", "table", "ul"])
 _BUTTONS = frozenset(["button", "form"])
 _POSITION = re.compile(r"\d+|(?<![a-z])(?:odd|even|first|last)[-_]?")  # what the classes of like elements differ in
 
@@ -54,8 +57,12 @@ def _is_link_row(block: Block) -> bool:
     return block.link_chars > MAX_LINK_SHARE * len(block.text) and not _is_paragraph(block)
 
 
+def _is_bare_div(element: Element) -> bool:
+    return element.tag == "div" and not element.attributes
+
+
 def _is_bare_line(block: Block) -> bool:
-    return block.element.tag == "div" and not block.element.attributes and not block.link_chars
+    return _is_bare_div(block.element) and not block.link_chars
 
 
 @lru_cache(1 << 14)
@@ -94,12 +101,12 @@ class Layout:
         headline, main = self._headline, self.main
         boxes, prose_boxes, label_boxes = self._find_boxes()
         start = main.start if headline is None or headline >= main.end else headline
-        title = "" if headline is None else self._page.blocks[headline].text.lower()
+        title = None if headline is None else self._page.blocks[headline].text.lower().rstrip(".")
         lines = Counter(block.element.parent for block in self._page.blocks if _is_bare_line(block))
         kept = []
         for number, block in enumerate(self._page.blocks):
             part, box = self._parts[block.element.number], boxes[block.element.number]
-            if part is Role.CLUTTER or block.text.lower() == title:
+            if part is Role.CLUTTER or block.text.lower().rstrip(".") == title:
                 keep = False
             elif _is_link_row(block):
                 keep = part is Role.BODY and self._is_linked_sentence(number)
@@ -124,13 +131,14 @@ class Layout:
         block, neighbours = blocks[number], blocks[max(0, number - 1) : number] + blocks[number + 1 : number + 2]
         if len(block.text) < SENTENCE_CHARS or not _FULL_STOP.search(block.text[-4:]):
             return False
-        is_in_p = any(each.tag == "p" for each in islice(self._page.lineage(block.element), 4))
-        return is_in_p and any(map(_is_paragraph, neighbours))
+        holder = next((each for each in islice(self._page.lineage(block.element), 4) if each.end > each.start), None)
+        is_in_text = holder is not None and (holder.tag in ("blockquote", "p") or _is_bare_div(holder))
+        return is_in_text and any(map(_is_paragraph, neighbours))
 
     def _is_among(self, block: Block, lines: Counter[int]) -> bool:
         """Whether it is one of several lines that an editor wrote as plain `<div>`s."""
         holders = islice(self._page.lineage(block.element), 2)
-        return any(each.tag == "div" and not each.attributes and lines[each.parent] >= MIN_REPEATS for each in holders)
+        return any(_is_bare_div(each) and lines[each.parent] >= MIN_REPEATS for each in holders)
 
     def _around(self, element: Element) -> set[int]:
         return set(self._numbers_around(element))
@@ -165,18 +173,19 @@ class Layout:
             if element.tag in ("article", "h1", "main"):
                 landmarks.update(takewhile(lambda number: number not in landmarks, self._numbers_around(element)))
         for element in self._elements:
-            number, (role, doubts) = element.number, namings[element.number]
+            number, (role, _, is_offer) = element.number, namings[element.number]
             in_comments[number] = role is Role.COMMENTS or in_comments[element.parent]
             if role is Role.DIALOG:
                 namings[number] = Naming(Role.CLUTTER)
             if number in self._around_headline:
                 continue
             is_dialog = role is Role.DIALOG and not self._may_be_text(element, number in landmarks)
-            if is_dialog or (doubts & OFFERS and prose[number] < MIN_MISNAMED_CHARS and self._invites(element)):
+            is_extra = (is_offer and self._invites(element)) or self._is_caption(element)
+            if is_dialog or (is_extra and prose[number] < MIN_MISNAMED_CHARS):
                 aside.add(number)
             elif not in_comments[number]:
                 boxes.append(element)
-        aside.update(each.number for each in listed_teasers(self._page, boxes, self._kinds, self._repeats))
+        aside.update(each.number for each in Teasers(self._page).among(boxes, self._kinds))
         for element in self._elements if aside else ():
             if element.number in aside or element.parent in aside:
                 aside.add(element.number)
@@ -184,15 +193,26 @@ class Layout:
 
     def _may_be_text(self, dialog: Element, holds_landmark: bool) -> bool:
         """A class such as `cookies` may stand on the whole page, or on a text about them."""
-        if dialog.tag == "dialog" or "role" in dialog.attributes:
+        if dialog.tag == "dialog" or "role" in dialog.attributes or "aria-modal" in dialog.attributes:
             return False
         follows_headline = self._headline is not None and 0 < dialog.start - self._headline <= 2
         return holds_landmark or (follows_headline and not self._invites(dialog))
 
     def _invites(self, element: Element) -> bool:
-        """Whether it holds a button or a link that stands alone."""
-        blocks = self._page.blocks[element.start : element.end]
-        return any(_is_link_row(block) or self._is_in(block, _BUTTONS) for block in blocks)
+        """Whether it holds a button, a link that stands alone, or one to an offer."""
+        blocks = self._page.blocks[element.start : min(element.end, element.start + MAX_APPEAL_BLOCKS)]
+        return any(_is_link_row(each) or self._is_in(each, _BUTTONS) or OFFER.search(each.link) for each in blocks)
+
+    def _is_caption(self, element: Element) -> bool:
+        """The text of a figure with a picture, however it is marked, or a line that follows a picture."""
+        blocks = element.end - element.start
+        if element.tag != "figure":
+            follows_picture = blocks <= 1 and self._page.elements[element.number - 1].tag == "img"
+            return follows_picture and self._own_prose[element.number] < CAPTION_CHARS and is_picture_text(element)
+        if blocks > MAX_CAPTION_BLOCKS or element.after - element.number > MAX_FIGURE_ELEMENTS:
+            return False
+        tags = {each.tag for each in self._page.within(element)}
+        return "img" in tags and tags.isdisjoint(_NO_CAPTIONS)
 
     def _find_roles(self, namings: dict[int, Naming]) -> dict[int, Role]:
         prose = self._summed(set())
@@ -204,7 +224,7 @@ class Layout:
             for word in doubts and doubts - outer:
                 covered[word] += prose[element.number]
         misnomers = {word for word, chars in covered.items() if chars > MISNOMER_SHARE * prose[0]}
-        roles = {number: role if doubts <= misnomers else Role.CLUTTER for number, (role, doubts) in namings.items()}
+        roles = {number: each.role if each.doubts <= misnomers else Role.CLUTTER for number, each in namings.items()}
         teasers = [e for e in self._elements if namings[e.number].doubts == {TEASER} and prose[e.number] > LABEL_CHARS]
         roles |= dict.fromkeys(self._leads_among(teasers), Role.LEAD)
         return roles | {number: Role.NONE for number in self._around_headline if roles[number] in APART}
@@ -291,7 +311,8 @@ class Layout:
             if is_heading and _is_link_row(self._page.blocks[element.start]):
                 around = islice(self._page.lineage(element), 1, 4)
                 box = next((each for each in around if prose[each.number] > LABEL_CHARS), None)
-                if box and prose[box.number] < TEASER_CHARS and element.start <= box.start + 2:
+                is_lead = box and self._headline == box.start - 1 and box.end <= self.main.start
+                if box and prose[box.number] < TEASER_CHARS and element.start <= box.start + 2 and not is_lead:
                     boxes.add(box.number)
         boxes -= self._around_headline  # the link names its section
         return {each for each in boxes if by_kind[self._kinds[each]] < MAX_TEASER_SHARE * prose[self.main.number]}

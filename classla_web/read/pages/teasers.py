@@ -1,71 +1,137 @@
-"""Finds lists of teasers: like small boxes, each of which leads to another page of the same site."""
+"""Finds lists of teasers: short entries of one layout, each of which leads to another page of the same site."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice, pairwise
 
 from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page
 
 MIN_TEASERS = 3
-MAX_BLOCKS, MAX_CHARS = 12, 600  # in one teaser
-TITLE_PLACES, TITLE_LINK_SHARE = 4, 0.8  # its title is among its first blocks, and is nearly all a link
+MAX_BLOCKS, MAX_CHARS, MAX_ELEMENTS = 12, 600, 100  # in one teaser
+MIN_SUMMARY_CHARS = 40  # beside the link, in a teaser that is one block
+TITLE_BLOCKS, TITLE_LINK_SHARE = 4, 0.8  # its title is among its first blocks, and is nearly all a link
 MIN_SHARE = 0.7  # of the boxes of one kind that are teasers, and of their titles that differ
 
 _HOST = re.compile(r"(?i)(?:https?:)?//(?:www\.)?([^/?#]*)")
 # Beside a post stand links to its place in the thread and to its author, and beside a section links to files.
 _NO_ARTICLE = re.compile(
-    r"(?i)#[^!]|^#|^(?:javascript|mailto|tel):|[/?&=](?:u|users?|members?|memberlist|profile?s?|authors?|posts?-\d+)(?![\w-])"
-    r"|\.(?:docx?|gif|jpe?g|pdf|png|xlsx?|zip)$"
+    r"(?i)#(?!!|(?:ref|utm_\w+|xtor)=)|^#|^(?:javascript|mailto|tel):"
+    r"|[/?&=](?:u|users?|members?|memberlist|profile?s?|authors?|posts?-\d+)(?![\w-])"
+    r"|\.(?:docx?|gif|jpe?g|pdf|png|webp|xlsx?|zip)$"
 )
 _WORD = re.compile(r"[^\W\d]+")
+_CUT_OFF = re.compile(r"(?:\.\.\.|…)\W{0,3}$")
+_BOLD = frozenset(["b", "strong"])
+_TITLE_TAGS = HEADINGS | {"dt"}
 
 
-def listed_teasers(
-    page: Page, boxes: Iterable[Element], kinds: Mapping[int, int], repeats: Counter[str]
-) -> list[Element]:
-    hosts = Counter(host[1] for block in page.blocks if block.link and (host := _HOST.match(block.link)))
-    site = max(hosts, key=hosts.__getitem__, default="")
-    if hosts[site] < 2 * MIN_TEASERS and hosts[site] < hosts.total():
-        site = ""  # no host stands out, so only relative links are its own
-    by_kind = defaultdict(list)
-    for box in boxes:
-        if box.end - box.start > 1:
-            by_kind[kinds[box.number]].append(box)
-    teasers = []
-    for like in by_kind.values():
-        small = [box for box in like if _is_small_and_linked(page, box)] if len(like) >= MIN_TEASERS else []
-        titles = {box: title for box in small if (title := _title_of(page, box, site, repeats))}
-        differ = len(set(titles.values())) >= max(MIN_TEASERS, MIN_SHARE * len(titles))
-        if differ and len(titles) >= MIN_SHARE * len(like):
-            lists = {box.parent for box in titles}
-            teasers += [box for box in small if box.parent in lists]  # also the odd one without a title
-    return teasers
+class Teasers:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._link_repeats = Counter(page.link_texts.values())
+        hosts = Counter(host[1] for block in page.blocks if block.link and (host := _HOST.match(block.link)))
+        self._site = max(hosts, key=hosts.__getitem__, default="")
+        if hosts[self._site] < 2 * MIN_TEASERS and hosts[self._site] < hosts.total():
+            self._site = ""  # no host stands out, so only relative links are its own
+
+    def among(self, elements: Iterable[Element], kinds: Mapping[int, int]) -> Iterator[Element]:
+        """Each teaser that has a box of its own, and each list whose teasers have none."""
+        boxes, titles = defaultdict(list), defaultdict(list)
+        for each in elements:
+            if each.end > each.start:
+                boxes[kinds[each.number], each.end - each.start > 1].append(each)
+            if each.tag in _TITLE_TAGS and each.end > each.start:
+                titles[each.parent].append(each)
+        for like in boxes.values():
+            if len(like) >= MIN_TEASERS:
+                yield from self._boxed(like)
+        for parent, siblings in titles.items():
+            if len(siblings) >= MIN_TEASERS and self._is_flat_list(self._page.elements[parent], siblings):
+                yield self._page.elements[parent]
+
+    def _boxed(self, like: list[Element]) -> list[Element]:
+        small = [box for box in like if self._has_a_teasers_size(box)]
+        if len(small) < MIN_SHARE * len(like):
+            return []
+        links = {box: found for box in small if (found := self._links_in(box))}
+        titles = {box: title for box in links if (title := self._title_of(box, links[box]))}
+        if len(titles) < MIN_SHARE * len(like) or not _differ(titles.values()):
+            return []
+        lists = {box.parent for box in titles}
+        return [box for box in links if box.parent in lists]  # also the odd one without a title
+
+    def _is_flat_list(self, holder: Element, headings: list[Element]) -> bool:
+        """Whether it holds only linked headings with a little text under each. An article has an introduction."""
+        blocks = self._page.blocks
+        linked = [each.start for each in headings if self._is_linked_title(blocks[each.start])]
+        if len(linked) < MIN_SHARE * len(headings) or not _differ([blocks[start].text for start in linked]):
+            return False
+        above = self._unlinked_chars(holder.start, linked[0])
+        sizes = (self._unlinked_chars(start, end) for start, end in pairwise([*linked, holder.end]))
+        return above < MIN_SUMMARY_CHARS and all(size <= MAX_CHARS for size in sizes)
+
+    def _unlinked_chars(self, start: int, end: int) -> int:
+        if end - start > MAX_BLOCKS:
+            return MAX_CHARS + 1
+        return sum([len(each.text) - each.link_chars for each in self._page.blocks[start:end]])
+
+    def _has_a_teasers_size(self, box: Element) -> bool:
+        if box.end - box.start == 1:
+            block = self._page.blocks[box.start]
+            if not block.link or len(block.text) - block.link_chars < MIN_SUMMARY_CHARS:
+                return False
+        return box.after - box.number <= MAX_ELEMENTS and self._unlinked_chars(box.start, box.end) <= MAX_CHARS
+
+    def _links_in(self, box: Element) -> list[Element]:
+        around = islice(self._page.lineage(box), 1, 3)
+        return [each for each in (*around, *self._page.within(box)) if each.tag == "a" and "href" in each.attributes]
+
+    def _title_of(self, box: Element, links: list[Element]) -> str:
+        """Empty if the box is no teaser."""
+        blocks, link_texts = self._page.blocks[box.start : box.end], self._page.link_texts
+        if title := next((each.text for each in blocks[:TITLE_BLOCKS] if self._is_linked_title(each)), ""):
+            return title
+        onward = [link_texts.get(each.number, "") for each in links if self._leads_on(each.attributes["href"])]
+        if not onward:
+            return ""
+        first, last = blocks[0].text, blocks[-1].text
+        # The title runs into the summary, and is no part of its first sentence.
+        if len(blocks) == 1 and first.startswith(onward[0]) and _is_title(onward[0], 4):
+            return onward[0] if first[len(onward[0]) :].lstrip()[:1].isupper() else ""
+        reads_on = last.endswith(onward[-1]) and self._link_repeats[onward[-1]] >= MIN_TEASERS  # "Read more"
+        if reads_on and _CUT_OFF.search(" ".join(each.text for each in blocks).removesuffix(onward[-1])[-10:]):
+            return first
+        for block in blocks[:TITLE_BLOCKS] if len(blocks) > 1 else ():
+            is_heading = self._is_heading(block)
+            if (
+                reads_on
+                and (is_heading or block.element.tag in _BOLD)
+                and _is_title(block.text, 2 if is_heading else 3)
+            ):
+                return block.text
+            if is_heading and "" in onward and _is_title(block.text, 4):  # its picture is the link
+                return block.text
+        return ""
+
+    def _is_heading(self, block: Block) -> bool:
+        return any(each.tag in HEADINGS for each in islice(self._page.lineage(block.element), 3))
+
+    def _is_linked_title(self, block: Block) -> bool:
+        if block.link_chars < TITLE_LINK_SHARE * len(block.text) or not self._leads_on(block.link):
+            return False
+        return _is_title(block.text, 2 if self._is_heading(block) else 3)
+
+    def _leads_on(self, link: str) -> bool:
+        if not link or _NO_ARTICLE.search(link):
+            return False
+        return not (host := _HOST.match(link)) or f".{host[1]}".endswith(f".{self._site}")
 
 
-def _is_small_and_linked(page: Page, box: Element) -> bool:
-    if box.end - box.start > MAX_BLOCKS:
-        return False
-    blocks = page.blocks[box.start : box.end]
-    return any(each.link for each in blocks) and sum(len(each.text) - each.link_chars for each in blocks) <= MAX_CHARS
+def _is_title(text: str, least_words: int) -> bool:
+    words = len(_WORD.findall(text))
+    return words >= least_words and 2 * words > len(text.split())
 
 
-def _title_of(page: Page, box: Element, site: str, repeats: Counter[str]) -> str:
-    """Empty if the box is no teaser. Its title is the link, or else a link such as "Read more" ends it."""
-    blocks = page.blocks[box.start : box.end]
-    reads_on = repeats[blocks[-1].text] >= MIN_TEASERS and _leads_on(blocks[-1], site)
-    for block in blocks[:TITLE_PLACES]:
-        if not (block.link or reads_on):
-            continue
-        is_heading = any(each.tag in HEADINGS for each in islice(page.lineage(block.element), 3))
-        words = len(_WORD.findall(block.text))
-        has_link = _leads_on(block, site) or (is_heading and reads_on)
-        if has_link and words >= (2 if is_heading else 3) and 2 * words > len(block.text.split()):
-            return block.text
-    return ""
-
-
-def _leads_on(block: Block, site: str) -> bool:
-    if not block.link or block.link_chars < TITLE_LINK_SHARE * len(block.text) or _NO_ARTICLE.search(block.link):
-        return False
-    return not (host := _HOST.match(block.link)) or host[1] == site
+def _differ(titles: Collection[str]) -> bool:
+    return len(set(titles)) >= max(MIN_TEASERS, MIN_SHARE * len(titles))
