@@ -39,13 +39,15 @@ def test_oscar(tmp_path, row):
     ]
 
 
-@pytest.mark.parametrize("crawl", ["hplt", "oscar"])
+@pytest.mark.parametrize("crawl", ["hplt", "hplt 1", "oscar"])
 def test_lines_with_a_sure_foreign_label_go(tmp_path, crawl):
     own = [("Нова читалня", "ru"), ("Какво се случи в града", "mk"), *((line, "bg") for line in LINES)]
     lines, labels = zip(*own, ("Read more", "en"), ("Alle Cookies jetzt akzeptieren", "de"), strict=True)
     if crawl == "hplt":
         codes = {"ru": "rus_Cyrl", "mk": "mkd_Cyrl", "bg": "bul_Cyrl", "en": "eng_Latn", "de": "deu_Latn"}
         row = {"u": URL, "text": "\n".join(lines), "seg_langs": [codes[label] for label in labels]}
+    elif crawl == "hplt 1":
+        row = {"url": URL, "text": "\n".join(lines), "document_lang": "bg", "langs": labels}
     else:
         identified = {"sentence_identifications": [{"label": label, "prob": 0.9} for label in labels]}
         row = {"content": "\n".join(lines), "warc_headers": HEADERS, "metadata": identified}
@@ -57,7 +59,7 @@ def test_labels_that_do_not_match_the_lines_are_ignored(tmp_path):
 
 
 def test_a_crawls_genre_and_topic_stay_unless_a_model_replaces_them(tmp_path):
-    row = {"text": TEXT, "genre": "Legal", "topic": "A topic of its own"}
+    row = {"text": TEXT, "Genre": "Legal", "topic": "A topic of its own"}
     kept = built(tmp_path, row)
     assert (kept["genre"], kept["topic"]) == ("Legal", "A topic of its own")
     replaced = built(tmp_path, row, "--annotator", "none", "--genre-model", "none", "--overwrite")

@@ -39,6 +39,12 @@ def in_row_and_file(tmp_path, text):
         quopri.encodestring(f"{A}\n{B}".encode()).decode(),
         f"{A}<br /><BR>{B}",
         f"{A} <br> {B}",
+        f"{A}</br>{B}",
+        f"{A}<p>{B}",
+        f"{A} \\n{B}",
+        f"== {A} ==\n{B}",
+        f'[QUOTE=ana;12]{A}\n[vc_row]{B}[gallery ids="1,2"]',
+        f"## {A}\n**Ondje** [će](https://a.example/1){B[8:]}![slika](/a.jpg)",
         f"{A}\n{B}".replace("kiša", "[[kiša]]"),
         f"{A}&lt;br /&gt;{B}",
         f'{A}<p class="x"><b>Ondje</b>{B[5:]}</p><img src="a.jpg"><!-- kraj --><script>x = 1</script> ',
@@ -63,6 +69,7 @@ def test_markup_and_escapes_are_undone(tmp_path, text):
         "Vidi http://a.example/?id=42&copy=C4 i x=10, y=20.",
         "Rekao je [sic] da [...] nije [1] bilo [b] ni [/] čega.",
         "Matrica [[1, 2]] i [[3, 4]], a ''ovo'' su navodnici == tako.",
+        "Oznaka <p> otvara odlomak, a 2**3 + 2**4 i k**** nisu [1](a) oznake [gdje je x=1].",
         "<Uvod> Ako je a < b i c > d, Tom & Jerry; kraj.",
         '["Naslov"] je u zagradama.',
     ],
@@ -94,9 +101,9 @@ def test_a_quotation_does_not_merge_rows(tmp_path, separator, order):
     assert [each.text for each in documents(tmp_path, "a.tsv", content)] == texts
 
 
-@pytest.mark.parametrize("separator", [", ", "; ", " | "])
-def test_spaces_may_follow_a_separator(tmp_path, separator):
-    content = "\n".join(map(separator.join, [("id", "url", "text"), ("1", "http://a.example", f'"{A}; a | b"')]))
+@pytest.mark.parametrize("separator", [", ", "; ", " | ", " , "])
+def test_spaces_may_surround_a_separator(tmp_path, separator):
+    content = "\n".join(map(separator.join, [("id", "text", "link"), ("1", f'"{A}; a | b"', "http://a.example")]))
     (document,) = documents(tmp_path, "a.csv", content)
     assert (document.text, document.attributes["url"].strip()) == (f"{A}; a | b", "http://a.example")
 
@@ -143,6 +150,8 @@ def test_elements_give_fields(tmp_path, body, layout):
 def test_elements_beside_paragraphs_and_in_sentences(tmp_path):
     content = f"<doc><title>Kiša</title><url>http://a.example/</url><p>{A}</p></doc>"
     assert lines(tmp_path, "a.xml", content) == ["Kiša", A]
+    content = f"<doc><author>Ana</author><section>Grad</section><p>{A}</p></doc>"
+    assert lines(tmp_path, "a.xml", content) == ["Ana", "Grad", A]
     assert lines(tmp_path, "a.xml", "<doc><date>Jučer</date> je padala kiša.</doc>") == ["Jučer je padala kiša."]
 
 
@@ -156,7 +165,9 @@ def test_elements_beside_paragraphs_and_in_sentences(tmp_path):
         ('PO-<lb type="inWord"/>TOK', "POTOK"),
         ('črno<pc force="strong">-</pc><lb break="no"/>bel', "črno-bel"),
         ('Zupan-<lb break="no"/>Kralj', "Zupan-Kralj"),
-        ("ena<lb/>dve", "ena dve"),
+        ("po¬\n<lb/>tok", "potok"),
+        ("črno-<lb/>\nbel", "črno-bel"),
+        ("ena -<lb/>dve<lb/>tri", "ena - dve tri"),
     ],
 )
 def test_tei_words_are_joined_across_lines(tmp_path, word, expected):

@@ -59,6 +59,7 @@ _GROUPS = ("header", "meta", "metadata")  # of fields
 _MOST_CHILDREN, _PROSE_WORDS = 200, 10
 _INSIDE_WORD = re.compile(r"""break=["']no["']|type=["']inWord["']|rend=["']hyphen["']""")
 _OWN_HYPHEN = re.compile(r"""(force=["']strong["'][^<>]*>)-""")
+_LINE_END_HYPHENS = ("¬", "⸗", "\xad")
 _JOIN = "\ufdd0"  # a noncharacter, so no text has a use for it
 # A hyphen before a capital is the word's own, as in Zupan-Kralj.
 _AT_JOIN = re.compile(rf"(?:(?<=[^\W\d])([-‐¬⸗\xad]))?(?:(?<!\s)\s++)?{_JOIN}[\s{_JOIN}]*+(?=(.?))")
@@ -72,7 +73,8 @@ def field_elements(body: str, asked: Asked) -> tuple[dict[str, str], str]:
     chosen = chosen_fields(names, asked)
     texts = {source for name in CONTENT_FIELDS for source in chosen[name]}
     fields = {source for sources in chosen.values() for source in sources} - texts - _BLOCKS
-    if not (texts or fields):
+    is_mixed = not _BLOCKS.isdisjoint(names) and not (_BLOCKS | _CONTAINERS).issuperset(names)
+    if not (texts or fields or is_mixed):
         return {}, body
     texts |= {"body"}.intersection(names)
     found: dict[str, str] = {}
@@ -177,7 +179,13 @@ def paragraphs_in(body: str, asked: Asked) -> Iterator[Paragraph]:
         elif name == "choice":
             in_choice = opens
         elif tag and name in _SPACES:
-            text.append(_JOIN if _INSIDE_WORD.search(tag["rest"]) else " " if block is not None else "\n")
+            above = text[-1].rstrip() if name == "lb" and 'break="yes"' not in tag["rest"] else ""
+            if _INSIDE_WORD.search(tag["rest"]) or above.endswith(_LINE_END_HYPHENS):
+                text.append(_JOIN)
+            elif above.endswith("-") and above[-2:-1].isalpha():  # it stays, as it may be the word's own
+                text[-1] = f"{above[:-1]}&#45;{_JOIN}"
+            else:
+                text.append(" " if block is not None else "\n")
 
 
 def _tags(body: str) -> Iterator[re.Match[str]]:

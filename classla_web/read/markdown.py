@@ -84,7 +84,8 @@ def _list_markers(tokens: list[Any]) -> set[int]:
             counts = len(items) > 1 and numbers in (list(range(1, len(items) + 1)), [1] * len(items))
             # A sentence that opens in lower case has begun with its number.
             texts = (tokens[item + 2].content for item in items)
-            if counts and not all(text[:1].islower() and text.endswith((".", "!", "?")) for text in texts):
+            ordinals = sum(text[:1].islower() and text.endswith((".", "!", "?")) for text in texts)
+            if counts and 2 * ordinals <= len(items):
                 markers.update(items)
     return markers
 

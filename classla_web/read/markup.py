@@ -14,10 +14,10 @@ _QUOTED = re.compile(r"(?:=[89A-F][0-9A-F]|=(?:0[9AD]|2[0-9A-F]|3[A-F]))+")
 _SOFT_BREAK = re.compile(r"=\r?\n")
 
 # Not `da\ne`, nor a quoted or free-standing `\n`.
-_ESCAPED_LINE_END = re.compile(r"""(?<=[.!?…])\\[rn]|(?<![\s\\"'„“(])\\n(?=[^\sa-zčćđšž"'”“),.])""")
-_PATH_OR_ESCAPE = re.compile(r"(\b[A-Z]:(?:\\(?!n[^a-z])[\w.-]+)+)|\\([rnt])")
+_ESCAPED_LINE_END = re.compile(r"""(?<=[.!?…])\\[rn]|(?<![\\"'„“(])\\n(?=[^\sa-zčćđšž"'”“),.])""")
+_PATH_OR_ESCAPE = re.compile(r"(\b[A-Z]:(?:\\(?!n[^a-z])[\w.-]+)+)|\\([rnt\"])")
 _CODE_POINTS = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
-_ESCAPED = {"r": "", "n": "\n", "t": " "}
+_ESCAPED = {"r": "", "n": "\n", "t": " ", '"': '"'}
 
 _HTML_BLOCKS = "blockquote|center|div|figcaption|figure|h[1-6]|li|ol|p|pre|table|tbody|td|th|thead|tr|ul"
 _HTML_INLINE = "a|abbr|b|big|cite|code|del|em|font|i|iframe|ins|mark|o:p|s|small|span|strike|strong|sub|sup|u"
@@ -27,14 +27,21 @@ _HTML_TAG = re.compile(
 )
 _HTML_UNSHOWN = re.compile(r"(?is)<!--(?:(?!<!--).)*?-->|<(script|style)\b(?:(?!<\1).)*?</\1>")
 _ENCLOSING = re.compile(r"""(?m)(?:[^\s"'„“(]|[.!?] |^\s?)</\w|<\w[^<>]*=""")
-_LINE_BREAK_IN_USE = re.compile(r"(?im)(?:[^\s\"'„“(]|[.!?] |^)<[bh]r\s*/?>|<[bh]r\s*/?>(?:[\w<]|\s*$)")
+_BREAK = r"</?(?:[bh]r\s*/?|p)>"
+_BREAK_IN_USE = re.compile(rf"(?im)(?:[^\s\"'„“(]|[.!?] ){_BREAK}|^<[bh]r\s*/?>|{_BREAK}(?:[\w<]|\s*$)")
+_LINE_BREAK, _MANY_BREAKS = re.compile(r"(?i)<br\s*/?>"), 3
 
 # phpBB adds a post's code to each tag, as in [b:1x2y3z].
 _BBCODE = re.compile(r"(?i)\[(?P<end>/?)(?P<name>[a-z][a-z\d_-]*+|\*)(?:[=: ][^\[\]\n]{0,500}+)?\]")
 _BBCODE_MEDIA = re.compile(r"(?i)\[(attach\w*|embed|img|media|video|youtube)\b[^\[\]]*+\][^\[\]]*+\[/\1[^\[\]]*+\]")
+# Not every shortcode is closed, and a post may be cut off.
+_SURELY_BBCODE = re.compile(
+    r"""(?i)\[(?:(?:color|font|quote|size|url)=|(?:vc|et_pb|fusion)_\w|[a-z][\w-]*+ [a-z_-]++=["'“”„″])"""
+)
 _BBCODE_BLOCKS = {"*", "caption", "center", "code", "li", "list", "quote", "spoiler", "td", "th", "tr"}
 
 _WIKI_SIGN = re.compile(r"(?m)\[\[[^\W\d][^\[\]\n]*+\]\]|'''[^'\n]++'''|^==++[^=\n]++==+ *$|</ref>|\{\{[\w ]++\s*+\|")
+_WIKI_HEADING = re.compile(r"(?m)^(==++) *+([^=\n]++)\1 *$")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|([^\[\]]*+))?\]\]")
 _WIKI_UNSHOWN = re.compile(
     r"\{\{[^{}]*+\}\}|\{\|[^{}]*\|\}|<ref\b[^<>]*/>|<ref\b[^<>]*+>(?:[^<]|<(?!/?ref))*+</ref>|<references */>"
@@ -43,6 +50,10 @@ _WIKI_EXTERNAL_LINK = re.compile(r"\[https?://[^\s\[\]]*+ ?([^\[\]\n]*+)\]")
 _WIKI_FORMAT = re.compile(r"(?m)'{2,5}|^==+ *|(?<!=)==++ *$|^[*#:;]+ *|__[A-Z]+__")
 _WIKI_NAMESPACE = re.compile(r"[^\W\d]+:\S")  # a picture, a category or another language
 _WIKI_DEPTH = 5
+
+_MARKDOWN_LINK = re.compile(r"(!)?\[([^\[\]\n]*+)\]\((?:https?:/)?/[^\s()]*+\)")
+_MARKDOWN_BOLD = re.compile(r"(?<![\w*])\*\*(?=\w)([^*\n]++)(?<!\s)\*\*(?![\w*])")
+_MARKDOWN_HEADING = re.compile(r"(?m)^#{2,6} ")
 _LEAST_SIGNS = 2
 
 
@@ -55,8 +66,11 @@ def without_markup(text: str) -> str:
     text = unescape(unescape(text))  # many exports escape twice
     if ("[[" in text or "''" in text or "==" in text or "{{" in text) and len(_WIKI_SIGN.findall(text)) >= _LEAST_SIGNS:
         text = _without_wiki(text)
-    elif "[[" in text and _WIKI_SIGN.search(text):
-        text = _WIKI_LINK.sub(_link_text, text)
+    elif ("[[" in text or "==" in text) and _WIKI_SIGN.search(text):
+        text = _WIKI_HEADING.sub(r"\2", _WIKI_LINK.sub(_link_text, text))
+    if "](" in text or "**" in text or "## " in text:
+        text = _MARKDOWN_LINK.sub(lambda link: "" if link[1] else link[2], text)
+        text = _MARKDOWN_HEADING.sub("", _MARKDOWN_BOLD.sub(r"\1", text))
     return without_bbcode(_without_html(text) if "<" in text else text)
 
 
@@ -103,8 +117,8 @@ def _closed(tags: re.Pattern[str], text: str) -> set[str]:
 def _without_html(text: str) -> str:
     # In use, a tag touches the text that it encloses: `<p> opens and </p> closes` only mentions two.
     names = _closed(_HTML_TAG, text) if _ENCLOSING.search(text) else set()
-    if names or _LINE_BREAK_IN_USE.search(text):
-        names |= {"br", "hr"}
+    if names or _BREAK_IN_USE.search(text) or len(_LINE_BREAK.findall(text)) >= _MANY_BREAKS:
+        names |= {"br", "hr", "p"}
 
     def replacement(tag: re.Match[str]) -> str:
         name = tag["name"].lower()
@@ -117,12 +131,15 @@ def _without_html(text: str) -> str:
 
 def without_bbcode(text: str) -> str:
     """Also without the shortcodes of WordPress, which are written alike."""
-    if "[/" not in text or not (names := _closed(_BBCODE, text)):
+    if "[" not in text or not ("[/" in text or _SURELY_BBCODE.search(text)):
         return text
+    names = _closed(_BBCODE, text)
 
     def replacement(tag: re.Match[str]) -> str:
         name = tag["name"].lower()
-        return tag[0] if name not in names and name != "*" else "\n" if name in _BBCODE_BLOCKS else ""
+        if name in names or (names and name == "*") or _SURELY_BBCODE.match(tag[0]):
+            return "\n" if name in _BBCODE_BLOCKS else ""
+        return tag[0]
 
     return _BBCODE.sub(replacement, _BBCODE_MEDIA.sub("", text))
 

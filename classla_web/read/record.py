@@ -27,10 +27,10 @@ def _in_oscar(header: str) -> tuple[str, ...]:
 USUAL_NAMES = {
     "source_id": ("id", *_in_oscar("record-id")),
     "title": ("title", "naslov", "наслов", "заглавие"),
-    "url": ("url", "u", "metadata.url", "meta.url", *_in_oscar("target-uri")),
+    "url": ("url", "u", "link", "metadata.url", "meta.url", *_in_oscar("target-uri")),
     "domain": ("domain",),
     "date": (
-        *("date", "published", "date_published", "publication_date", "pub_date", "created_at"),
+        *("date", "published", "date_published", "publication_date", "pub_date", "pubdate", "created_at"),
         *("datum", "датум", "дата"),
     ),
     "crawl_date": (
@@ -111,7 +111,7 @@ def plain_name(name: str) -> str:
 @lru_cache(maxsize=256)
 def chosen_fields(keys: tuple[str, ...], fields: Asked) -> dict[str, tuple[str, ...]]:
     """For each of our names: those of `keys` that may hold it, best first. One may be a path such as `metadata.url`."""
-    usual = USUAL_NAMES | {name: (name,) for name in _LABELS if name in keys}
+    usual = USUAL_NAMES | {name: (name,) for name in _LABELS if name in map(plain_name, keys)}
     if "dump" in keys:  # FineWeb, whose date is the crawl's
         usual["date"], usual["crawl_date"] = (), ("date", *usual["crawl_date"])
     # Inputs mix, so a field that this one lacks under its mapped name may be here under ours.

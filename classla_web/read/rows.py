@@ -26,6 +26,7 @@ _FIELDS_NAMED = 12
 # HPLT's and OSCAR's, by the field that tells of them.
 _LINE_LABELS = {
     "seg_langs": "seg_langs",
+    "document_lang": "langs",
     "warc_headers": "metadata.sentence_identifications",
     "meta": "meta.sentence_identifications",
 }

@@ -130,19 +130,25 @@ def _rows(lines: Iterable[tuple[int, str]], separator: str, width: int | None = 
 
     while True:
         taken.clear()
-        try:
-            cells = next(csv.reader(taking(), delimiter=separator, skipinitialspace=True, strict=True), None)
-        except csv.Error:
-            cells = None
+        cells = _first_row(taking(), separator)
         if not taken:
             return
         number, line = taken[0]
+        if cells is None and len(taken) == 1:  # spaces may follow a closing quote
+            cells = _first_row([re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', line)], separator)
         unquoted = line.rstrip("\n").split(separator)
         if cells is None or (len(unquoted) == width and (width != len(cells) or _are_rows(taken, separator))):
             cells = unquoted
             again.extendleft(reversed(taken[1:]))
         if any(map(str.strip, cells)):
             yield number, cells
+
+
+def _first_row(lines: Iterable[str], separator: str) -> list[str] | None:
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), None)
+    except csv.Error:
+        return None
 
 
 def _are_rows(lines: list[tuple[int, str]], separator: str) -> bool:
