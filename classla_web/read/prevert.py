@@ -50,6 +50,7 @@ _USUAL_PARAGRAPH = re.compile(
     r'\n<p(?: lang="([^"]*+)"| quality="([^"]*+)"| sensitive="([^"]*+)"| (?!cfclass)[a-z_]++="[^"]*+"'
     r"| [a-z_]++)*>"
     r"\n([^<]*+)(?<=\n)</p>"
+    r"|(?s:(.+))"  # all that follows the last one
 )
 _USUAL_TAG = re.compile(r'\n<p((?: [a-z_]++(?:="[^"]*+")?)*+)>\n[^<]*+</p>')
 _HEADER_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)")
@@ -88,7 +89,8 @@ def _stretches(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
         for tag in _DOCUMENT_TAG.finditer(block):
             opened, closed = tag.groups()
             name, (before, after) = (opened or closed).lower(), tag.span()
-            if element in (None, name) and is_markup(tag):
+            stands_alone = block[before - 1 : before] == "\n" if opened else block[after : after + 1] == "\n"
+            if element in (None, name) and (stands_alone or is_markup(tag)):
                 element, end = (name, before) if opened else (None, after)
                 piece = block[start:end]
                 next_line += piece.count("\n")
@@ -125,8 +127,8 @@ def parse(record: Record, fields: Fields) -> Parsed:
     asked = tuple(fields.items()) if fields else ()
     body_end = content.rfind("</", opening.end())
     body = content[opening.end() : body_end]
-    found = _USUAL_PARAGRAPH.split(body)
-    is_usual = "".join(found[::5]) == "\n"
+    found = _USUAL_PARAGRAPH.findall(body)
+    is_usual = bool(found) and found.pop()[-1] == "\n"
     if not is_usual:
         elements, body = field_elements(body, asked)
         names, values = (*elements, *names), [*elements.values(), *values]
@@ -141,10 +143,10 @@ def parse(record: Record, fields: Fields) -> Parsed:
     if fault := record.not_utf8():
         return document, fault
     if is_usual:
-        for place in range(1, len(found), 5):
-            lang, quality, sensitive, text = found[place : place + 4]
-            paragraph = Paragraph(text.strip(), lang or "", quality or "", 0, yes_or_no(sensitive) if sensitive else "")
-            document.paragraphs.append(paragraph)
+        document.paragraphs = [
+            Paragraph(text.strip(), lang, quality, 0, sensitive and yes_or_no(sensitive))
+            for lang, quality, sensitive, text, _ in found
+        ]
         if asked:
             for paragraph, tag in zip(document.paragraphs, _USUAL_TAG.findall(body), strict=True):
                 paragraph.given = asked_for(attributes_in(tag), asked)
