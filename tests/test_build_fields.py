@@ -19,11 +19,11 @@ def jsonl(path, *lines):
 
 @pytest.mark.parametrize("entry", ["a.example", "https://a.example/1"])
 def test_a_block_list_needs_urls(tmp_path, caplog, entry):
-    crawl = jsonl(tmp_path / "a.jsonl", {"text": TEXTS[0], "link": "https://a.example/1"}, {"text": TEXTS[1]})
+    crawl = jsonl(tmp_path / "a.jsonl", {"text": TEXTS[0], "adresa": "https://a.example/1"}, {"text": TEXTS[1]})
     options = {"blocklist": saved(tmp_path / "list.txt", entry), **NO_MODELS}
     with pytest.raises(classla_web.ClasslaWebError, match=r"No document has a URL.*--field url="):
         classla_web.build(crawl, tmp_path / "c", **options)
-    classla_web.build(crawl, tmp_path / "c", fields={"url": "link"}, **options)
+    classla_web.build(crawl, tmp_path / "c", fields={"url": "adresa"}, **options)
     assert [row["text"] for row in rows(tmp_path / "c")] == [TEXTS[1]]
     assert "1 of the documents have no URL" in caplog.text
 
