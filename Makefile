@@ -29,7 +29,7 @@ test: .venv/has-dev,ja
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest --ignore tests/official --ignore tests/clusters
+	$(BIN)/pytest --ignore tests/official --ignore tests/train --ignore tests/clusters
 
 # The tests that lean most on libraries, with the oldest release of each that pyproject.toml allows.
 test-lowest: .venv-lowest/has-lowest
@@ -38,7 +38,7 @@ test-lowest: .venv-lowest/has-lowest
 
 # In an environment of its own, so that the other tests show that nothing else needs torch.
 test-official: .venv-official/has-official
-	$(OFFICIAL_BIN)/pytest tests/official
+	$(OFFICIAL_BIN)/pytest tests/official tests/train
 
 # Needs Slurm and root: see docs/scale.md.
 test-clusters: .venv/has-dev,ray,slurm
@@ -62,6 +62,6 @@ test-clusters: .venv/has-dev,ray,slurm
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official
-	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,stanza,dev]" torch==2.13.0
+	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,stanza,train,dev]" torch==2.13.0 ufal.udpipe
 	$(OFFICIAL_BIN)/pip install --quiet --no-deps classla==2.2.3
 	@touch $@

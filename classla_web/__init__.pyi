@@ -35,4 +35,5 @@ from .search.keywords import keywords as keywords
 from .store.installed import list_models as list_models
 from .takedown.request import takedown as takedown
 from .takedown.search import Takedown as Takedown
+from .train.training import train as train
 from .validate.checking import validate as validate

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from scipy.sparse import csr_matrix
 from sklearn.preprocessing import normalize
-from tagger_training.recipes import RECIPES, TEXT_WEIGHTS
-from tagger_training.text import load
 from tokenizers import Tokenizer
+
+from classla_web.train.text import Text
 
 REPOSITORY = "FacebookAI/xlm-roberta-base"
 REVISION = "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
 INPUT_TABLE = "roberta.embeddings.word_embeddings.weight"
 _TOKENS_PER_RUN = 200_000
+_CRAWL_WEIGHT = 2  # in the bundled recipe, only the crawls have it
 
 
 class WordVectors(NamedTuple):
@@ -44,9 +45,8 @@ def table_vectors(words: list[str], frequencies: NDArray[np.float32], texts: int
 def context_vectors(work: Path) -> WordVectors:
     """Per word: its mean state in the frozen encoder, over the text that was encoded for the taggers."""
     words, means, uses = [], [], []
-    for name in RECIPES:
-        text = load(work / f"{name}.raw")
-        text = text.only(text.sentences["weight"] != TEXT_WEIGHTS["crawl"])  # the dev texts are from these crawls
+    for text in map(Text.load, sorted(work.glob("*/*.raw.npz"))):
+        text = text.only(text.sentences["weight"] != _CRAWL_WEIGHT)  # the dev texts are from these crawls
         sums = np.zeros((len(text.forms), text.tokens["vector"].shape[1]), np.float32)
         for run in np.array_split(np.arange(len(text.words)), -(-len(text.words) // _TOKENS_PER_RUN)):
             present, rows = np.unique(text.words[run], return_inverse=True)

@@ -13,11 +13,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from tagger_training.recipes import TAGS
-from tagger_training.treebanks import read_treebank
 from xopen import xopen
 
 from classla_web.read.lines import lines_of
+from classla_web.train.treebanks import read_treebank
 
 ZIPF_OFFSET = 3
 SENTENCES_PER_STEP = 30_000
@@ -39,7 +38,7 @@ def forms_by_tag(folder: Path) -> dict[str, list[str]]:
 
 def generate(data: Path, tokens: int, target: Path, seed: int) -> None:
     chance = np.random.default_rng(seed)
-    sentences = read_treebank(data / "treebanks/bg/btb-train.conllu.xz", (TAGS,), str)
+    sentences = read_treebank(data / "treebanks/bg/btb-train.conllu.xz", checked=False).sentences_of_words()
     words = [word for sentence in sentences for word in sentence]
     lengths = np.array([len(sentence) for sentence in sentences])
     starts = np.cumsum(lengths) - lengths

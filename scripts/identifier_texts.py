@@ -8,12 +8,12 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import justext
-from tagger_training.treebanks import read_treebank
 
 from classla_web.clean.garbled import distinct_words
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
 from classla_web.read.lines import lines_of
 from classla_web.text.alphabets import to_cyrillic, to_latin, without_diacritics
+from classla_web.train.treebanks import read_treebank
 
 Texts = dict[str, list[str]]
 
@@ -79,7 +79,7 @@ def _running_texts(data: Path) -> dict[str, str]:
     texts["en"] += [row["text"][:2000] for row in _rows([data / "genre" / "ftd-en.train.jsonl.xz"])]
     for code, names in _TREEBANKS.items():
         for name in names:
-            sentences = read_treebank(data / "treebanks" / f"{name}.conllu.xz", (), str)
+            sentences = read_treebank(data / "treebanks" / f"{name}.conllu.xz", checked=False).sentences_of_words()
             texts[code] += [" ".join(word.form for word in words) for words in sentences]
     for code, names in _FURTHER.items():
         rows = _rows(data / "text" / f"{name}.jsonl.xz" for name in names)

@@ -167,7 +167,7 @@ def train(space: FeatureSpace, training: list[Example], calibration: list[Exampl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of genre-labelled .jsonl.xz files")
-    parser.add_argument("work", type=Path, help="the work folder of train_taggers.py, with its encoded text")
+    parser.add_argument("work", type=Path, help="the --work folder of `train --recipe bundled`")
     arguments = parser.parse_args()
     training = read_examples(arguments.data, *TRAINING_FILES)
     space = FeatureSpace([excerpt(example.text) for example in training], context_vectors(arguments.work))

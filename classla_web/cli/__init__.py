@@ -18,6 +18,7 @@ _MODULES = {
     "add": "build",
     "annotate": "models",
     "classify": "models",
+    "train": "train",
     "search": "search",
     "keywords": "search",
     "export": "corpus",

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,10 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from classla_web.annotate.compact.network import ZERO
-from classla_web.annotate.compact.spelling import SIGN_TAGS, Tag
-
-from .network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, Stacked, is_punctuation
-from .shortcut import Shortcut
-from .text import ENTITY_TAGS
+from classla_web.packs import Tag
+from classla_web.train.network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, Stacked
+from classla_web.train.shortcut import Shortcut
+from classla_web.train.student import Student
 
 NORMAL_STEP = 1 / 25  # normalised values seldom pass ±5
 WIDE_STEP = 1 / 14  # but those straight after a gate do
@@ -34,16 +33,16 @@ class GraphBuilder:
 
     def __init__(self, **inputs: int) -> None:
         self._inputs = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
-        self._nodes: list = []
+        self._nodes: list[Any] = []
         self._constants: list[TensorProto] = []
 
     def constant(self, value: ArrayLike, dtype: type = np.float32) -> str:
         self._constants.append(numpy_helper.from_array(np.array(value, dtype), f"c{len(self._constants)}"))
-        return self._constants[-1].name
+        return str(self._constants[-1].name)
 
     def op(self, kind: str, *inputs: str, **attributes: object) -> str:
         self._nodes.append(helper.make_node(kind, inputs, [f"v{len(self._nodes)}"], **attributes))
-        return self._nodes[-1].output[0]
+        return str(self._nodes[-1].output[0])
 
     def quantised(self, rows: str, step: float) -> str:
         return self.op("QuantizeLinear", rows, self.constant(step), self.constant(ZERO, np.uint8))
@@ -77,58 +76,61 @@ class GraphBuilder:
         ]
         graph = helper.make_graph(self._nodes, "classla-web", self._inputs, described, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
 
 
-def token_steps_of(student: dict[str, Any]) -> NDArray[np.float64]:
-    """What one level is worth in each place of a token's vector."""
-    return np.repeat([NORMAL_STEP, STATE_STEP], [WIDTH, 2 * student["sizes"][2]])
+def token_steps(student: Student) -> NDArray[np.float64]:
+    """What one level is worth in each element of a token's vector."""
+    return np.concatenate([np.full(WIDTH, NORMAL_STEP), _state_steps(student.network.context)])
 
 
-@torch.no_grad()
-def export(
-    student: dict[str, Any],
-    shortcut: Shortcut,
-    relations: Sequence[str],
-    settled: dict[str, Tag],
-    tagset: str,
-    tagger: Path,
-    layers: Path,
+def _tag_order(student: Student, rule_tags: Mapping[str, Tag]) -> tuple[list[Tag], list[int]]:
+    """The pack's tags, and their numbers in the network. One that only a rule gives gets an added last row."""
+    learnt = {tag: number for number, tag in enumerate(student.labels.tags)}
+    tags = sorted({*learnt, *rule_tags.values()}, key=lambda tag: (not student.labels.is_punctuation(tag), tag))
+    return tags, [learnt.get(tag, -1) for tag in tags]
+
+
+def export_tagger(
+    student: Student, shortcut: Shortcut, settled: Mapping[str, Tag], rule_tags: Mapping[str, Tag], path: Path
 ) -> None:
-    network = Network(*student["sizes"], student["tags"], len(relations)).requires_grad_(False)
-    network.load_state_dict({name: torch.from_numpy(weights) for name, weights in student["weights"].items()})
-    learnt = {tag: number for number, tag in enumerate(student["tags"])}
-    tags = sorted({*learnt, *SIGN_TAGS[tagset].values()}, key=lambda tag: (not is_punctuation(tag), tag))
-    order = [learnt.get(tag, -1) for tag in tags]  # a tag that only a rule gives gets the added last row
-    token_steps = token_steps_of(student)
+    network, (tags, order) = student.network, _tag_order(student, rule_tags)
     stored = {
         # A treebank may repeat a feature, which UD forbids.
-        "tags": [(xpos, upos, "|".join(sorted({*feats.split("|")}, key=str.lower))) for xpos, upos, feats in tags],
-        "punctuation": sum(map(is_punctuation, tags)),
-        "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in learnt},
+        "tags": [
+            tag if tag in rule_tags.values() else (*tag[:2], "|".join(sorted({*tag[2].split("|")}, key=str.lower)))
+            for tag in tags
+        ],
+        "punctuation": sum(map(student.labels.is_punctuation, tags)),
+        "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in student.labels.tags},
         "shortcut": shortcut.tags,
     }
-    _write(
-        tagger,
-        {
-            "words.onnx": _words(network),
-            **_steps(network.context, np.full(WIDTH, NORMAL_STEP)),
-            "shortcut.onnx": _shortcut(shortcut),
-            "tags.onnx": _tags(network, np.tile(token_steps, 3), order),
-            "bucket-steps.u32": np.diff(student["known_buckets"], prepend=0).astype("<u4").tobytes(),
-            "tags.json": json.dumps(stored, ensure_ascii=False).encode(),
-        },
-    )
-    first_steps = np.concatenate([token_steps, np.full(WIDTH + TAG_EMBEDDING, NORMAL_STEP)])
-    labels = {"relations": relations, "entities": ENTITY_TAGS}
-    _write(
-        layers,
-        {
-            **_steps(network.deep, first_steps),
-            **_layer_graphs(network, order),
-            "labels.json": json.dumps(labels).encode(),
-        },
-    )
+    members = {
+        "words.onnx": _words(network),
+        **_steps(network.context, np.full(WIDTH, NORMAL_STEP)),
+        "shortcut.onnx": _shortcut(shortcut),
+        "tags.onnx": _tags(network, np.tile(token_steps(student), 3), order),
+        "bucket-steps.u32": np.diff(student.known_buckets, prepend=0).astype("<u4").tobytes(),
+        "tags.json": json.dumps(stored, ensure_ascii=False).encode(),
+    }
+    _write(path, members)
+
+
+def export_layers(student: Student, rule_tags: Mapping[str, Tag], path: Path) -> None:
+    network, labels = student.network, student.labels
+    first_steps = np.concatenate([token_steps(student), np.full(WIDTH + TAG_EMBEDDING, NORMAL_STEP)])
+    members = {
+        **_steps(network.deep, first_steps),
+        **_layer_inputs(network, _tag_order(student, rule_tags)[1]),
+        "labels.json": json.dumps({"relations": labels.relations, "entities": labels.entities}).encode(),
+    }
+    if labels.relations:
+        relations = _labeller(network.tree.relation_in, network.tree.relation_scores, STATE_STEP)
+        members |= {"ends.onnx": _ends(network), "arcs.onnx": _arcs(), "relations.onnx": relations}
+    if labels.entities:
+        steps = np.concatenate([_state_steps(network.deep), np.full(WIDTH, NORMAL_STEP)])
+        members["entities.onnx"] = _labeller(network.entity_in, network.entity_scores, steps)
+    _write(path, members)
 
 
 def _write(path: Path, members: dict[str, bytes]) -> None:
@@ -138,13 +140,16 @@ def _write(path: Path, members: dict[str, bytes]) -> None:
 
 
 def _words(network: Network) -> bytes:
-    graph, table = GraphBuilder(rows=TensorProto.INT32, hints=BYTE), network.embedding.weight.numpy()
+    graph = GraphBuilder(rows=TensorProto.INT32, **{"hints": BYTE} if network.hints else {})
+    table = network.embedding.weight.numpy()
     # The sum is normalised next, so the table's scale need not be stored.
     levels = np.clip(np.round(table * EMBEDDING_LEVELS / np.quantile(np.abs(table), 0.999)), -127, 127)
     embedded = graph.op("Cast", graph.op("Gather", graph.constant(levels, np.int8), "rows"), to=FLOAT)
     summed = graph.op("ReduceSum", embedded, graph.constant([1], np.int64), keepdims=0)
-    hints = graph.dense("hints", network.hints.weight, network.hints.bias, steps=1, zero=0)
-    known = graph.op("Concat", graph.normalised(summed), graph.normalised(hints), axis=1)
+    known = graph.normalised(summed)
+    if network.hints:
+        hints = graph.dense("hints", network.hints.weight, network.hints.bias, steps=1, zero=0)
+        known = graph.op("Concat", known, graph.normalised(hints), axis=1)
     wide = graph.normalised(graph.gated(known, network.word_in), WIDE_STEP)
     vectors = graph.normalised(graph.linear(wide, network.word_out, WIDE_STEP))
     return graph.serialised((vectors, BYTE, WIDTH), (wide, BYTE, network.word_out.in_features))
@@ -164,11 +169,11 @@ def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
     states, cells = [], []
     for side in ("", "_reverse"):
         weight = torch.cat([getattr(lstm, f"weight_{part}_l0{side}") for part in ("ih", "hh")], 1)
-        bias = sum(getattr(lstm, f"bias_{part}_l0{side}") for part in ("ih", "hh"))
+        bias = getattr(lstm, f"bias_ih_l0{side}") + getattr(lstm, f"bias_hh_l0{side}")
         rows = graph.op("Concat", f"row{side}", f"state{side}", axis=1)
         admitted, kept, new, shown = (
-            graph.op(kind, graph.dense(rows, *part, steps))
-            for kind, *part in zip(
+            graph.op(kind, graph.dense(rows, gate_weight, gate_bias, steps))
+            for kind, gate_weight, gate_bias in zip(
                 ("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"), weight.chunk(4), bias.chunk(4), strict=True
             )
         )
@@ -190,7 +195,7 @@ def _shortcut(shortcut: Shortcut) -> bytes:
 
 def _tags(network: Network, steps: ArrayLike, order: list[int]) -> bytes:
     graph, middle = GraphBuilder(window=BYTE), network.window.in_features // 3
-    word = graph.op("Slice", "window", *(graph.constant([place], np.int64) for place in (middle, middle + WIDTH, 1)))
+    word = graph.op("Slice", "window", *(graph.constant([index], np.int64) for index in (middle, middle + WIDTH, 1)))
     state = graph.op("Add", graph.linear(word, network.own), graph.gated("window", network.window, steps))
     state = graph.op("Add", state, graph.gated(graph.normalised(state, WIDE_STEP), network.refine, WIDE_STEP))
     weight, bias = network.tag_scores.folded()
@@ -199,13 +204,19 @@ def _tags(network: Network, steps: ArrayLike, order: list[int]) -> bytes:
     return graph.serialised((scores, FLOAT, len(order)))
 
 
-def _layer_graphs(network: Network, order: list[int]) -> dict[str, bytes]:
+def _layer_inputs(network: Network, order: list[int]) -> dict[str, bytes]:
     words = GraphBuilder(wide=BYTE)
     vectors = words.normalised(words.linear("wide", network.deep_word, WIDE_STEP))
 
     tags, table = GraphBuilder(tags=TensorProto.INT64), nn.functional.pad(network.tag_vectors(), (0, 0, 0, 1))[order]
     levels = tags.constant(np.round(table.numpy() / NORMAL_STEP + ZERO).clip(0, 255), np.uint8)
+    return {
+        "words.onnx": words.serialised((vectors, BYTE, WIDTH)),
+        "tags.onnx": tags.serialised((tags.op("Gather", levels, "tags"), BYTE, TAG_EMBEDDING)),
+    }
 
+
+def _ends(network: Network) -> bytes:
     ends = GraphBuilder(states=BYTE)
     children, parents = (
         ends.op(
@@ -215,23 +226,14 @@ def _layer_graphs(network: Network, order: list[int]) -> dict[str, bytes]:
     )
     distances = ends.linear("states", network.tree.distances, STATE_STEP)
 
-    def labelled(hidden: Gated, scores: nn.Linear, steps: ArrayLike) -> bytes:
-        graph = GraphBuilder(rows=BYTE)
-        rows = graph.normalised(graph.gated("rows", hidden, steps), WIDE_STEP)
-        return graph.serialised((graph.linear(rows, scores, WIDE_STEP), FLOAT, scores.out_features))
-
-    entity_steps = np.concatenate([_state_steps(network.deep), np.full(WIDTH, NORMAL_STEP)])
     width = network.tree.ends.out_features // 2
-    return {
-        "words.onnx": words.serialised((vectors, BYTE, WIDTH)),
-        "tags.onnx": tags.serialised((tags.op("Gather", levels, "tags"), BYTE, TAG_EMBEDDING)),
-        "ends.onnx": ends.serialised(
-            (children, FLOAT, width), (parents, FLOAT, width), (distances, FLOAT, 2 * REACH + 1)
-        ),
-        "arcs.onnx": _arcs(),
-        "relations.onnx": labelled(network.tree.relation_in, network.tree.relation_scores, STATE_STEP),
-        "entities.onnx": labelled(network.entity_in, network.entity_scores, entity_steps),
-    }
+    return ends.serialised((children, FLOAT, width), (parents, FLOAT, width), (distances, FLOAT, 2 * REACH + 1))
+
+
+def _labeller(hidden: Gated, scores: nn.Linear, steps: ArrayLike) -> bytes:
+    graph = GraphBuilder(rows=BYTE)
+    rows = graph.normalised(graph.gated("rows", hidden, steps), WIDE_STEP)
+    return graph.serialised((graph.linear(rows, scores, WIDE_STEP), FLOAT, scores.out_features))
 
 
 def _arcs() -> bytes:
@@ -243,8 +245,8 @@ def _arcs() -> bytes:
 
     products = graph.op("MatMul", "children", graph.op("Transpose", "parents", perm=[0, 2, 1]))
     shape = graph.op("Shape", products)
-    places = graph.op("Range", number(0), graph.op("Gather", shape, number(1)), number(1))
-    offsets = graph.op("Sub", places, graph.op("Unsqueeze", places, number([1])))
+    indices = graph.op("Range", number(0), graph.op("Gather", shape, number(1)), number(1))
+    offsets = graph.op("Sub", indices, graph.op("Unsqueeze", indices, number([1])))
     columns = graph.op("Add", graph.op("Clip", offsets, number(-REACH), number(REACH)), number(REACH))
     by_distance = graph.op("GatherElements", "distances", graph.op("Expand", columns, shape), axis=2)
     is_root = graph.op("Equal", offsets, number(0))

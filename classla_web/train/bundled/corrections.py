@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from classla_web.annotate.compact.lemmatiser import AS_IN_FORM, with_capitals
-from classla_web.annotate.compact.spelling import Tag
-
-from .treebanks import Word
+from classla_web.document import NO_VALUE, Word
+from classla_web.packs import Tag
+from classla_web.train.treebanks import is_tagged, untagged
 
 _REFLEXIVE_MARK = re.compile(r"(-\(?(се|си|ми|ме)\)?)+$")
 # BulTreeBank cites every personal pronoun as аз, and a possessive by its number alone.
@@ -32,8 +32,8 @@ _RARE_SHARE = 0.02
 
 
 def corrected(word: Word, source: str) -> Word:
-    if not word.xpos:
-        return word
+    if word.xpos == NO_VALUE:
+        return untagged(word)
     if word.upos == "_":
         word = word._replace(upos="X")
     if "/bg/" in source:
@@ -42,7 +42,7 @@ def corrected(word: Word, source: str) -> Word:
         return _macedonian(word)
     # SETimes.SR has an acronym without an ending in the nominative, whatever governs it.
     if "/sr/set" in source and word.xpos == "Npmsn" and len(word.form) > 1 and _ACRONYM(word.form):
-        return word._replace(xpos="", upos="", feats="")
+        return untagged(word)
     return word
 
 
@@ -84,7 +84,7 @@ def _as_name(form: str, lemma: str, is_surname: bool = False) -> str:
 
 def consistent_tags(words: Iterable[Word]) -> dict[Tag, Tag]:
     """For each tag, one whose UPOS and features are those that its XPOS usually has."""
-    counts = Counter((word.xpos, word.upos, word.feats) for word in words if word.xpos)
+    counts = Counter((word.xpos, word.upos, word.feats) for word in words if is_tagged(word))
     classes: dict[str, Counter[str]] = defaultdict(Counter)
     values: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for (xpos, upos, feats), count in counts.items():
@@ -103,7 +103,7 @@ def consistent_tags(words: Iterable[Word]) -> dict[Tag, Tag]:
     by_xpos: dict[str, list[Tag]] = defaultdict(list)
     for tag, _ in counts.most_common():
         by_xpos[tag[0]].append(tag)
-    mended = {}
+    mended: dict[Tag, Tag] = {}
     for xpos, tags in by_xpos.items():
         good = [tag for tag in tags if fits(tag)] or [(xpos, classes[xpos[:2]].most_common(1)[0][0], tags[0][2])]
         # A variant that a word or two show is more likely a slip than a distinction.

@@ -19,12 +19,18 @@ from classla_web.annotate.compact.lemmatiser import (
     LemmaTables,
     Lemmatiser,
     Readings,
-    with_capitals,
     word_class,
 )
-from classla_web.annotate.compact.letters import Hashes
 from classla_web.annotate.compact.lexicon import Lexicon
-from classla_web.document import numbered
+from classla_web.train.lemmas import (
+    Reading,
+    Votes,
+    add_rules,
+    capital_rules,
+    commonest,
+    tables_of_edits,
+    vote_on_capitals,
+)
 
 DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
 # What speaks for a lemma: that a treebank or the lexicon gives it to the form, under this tag or another of its
@@ -34,24 +40,19 @@ A_TREEBANK_LEMMA, IN_TEXT, BY_ENDING = 0.35, 0.06, 0.3
 SISTER_WEIGHT, OTHER_STYLE_WEIGHT = 0.02, 0.2
 OFTEN = 8  # a word with so many uses in one case should have some in the nominative
 
-Reading = tuple[str, str]  # a form and its XPOS
-Weights = dict[Reading, Counter[Any]]
 
-
-def learn_lemmas(
-    language: str, treebanks: Counter[tuple[str, ...]], text: Counter[Reading], lexicon: Lexicon
+def learn_lemmas_by_endings(
+    language: str, treebanks: Counter[tuple[str, str, str, str, str]], text: Counter[Reading], lexicon: Lexicon
 ) -> LemmaTables:
     """`treebanks` counts a language, a style, a form, an XPOS and a lemma."""
-    gold: Weights = defaultdict(Counter)
-    capitals: Weights = defaultdict(Counter)
+    gold: Votes = defaultdict(Counter)
+    capitals: Votes = defaultdict(Counter)
     for (source, style, form, xpos, lemma), count in treebanks.items():
-        weight = count * (1 if source == language else SISTER_WEIGHT) * (OTHER_STYLE_WEIGHT if style else 1)
+        weight: Any = count * (1 if source == language else SISTER_WEIGHT) * (OTHER_STYLE_WEIGHT if style else 1)
         if style and (xpos[:2] in ("Np", "Y") or not form.isalpha() or (style, xpos[:2]) == ("legal", "Ag")):
             continue  # the guidelines differ most on these
         gold[form.lower(), xpos][lemma.lower()] += weight
-        for kind in [kind for kind in range(4) if with_capitals(lemma.lower(), form, kind) == lemma][:1]:
-            is_mixed = not (form.islower() or form.isupper() or form.istitle())  # as an acronym with an ending is
-            capitals[form, xpos][AS_IN_FORM if is_mixed and kind == TITLE else kind] += weight
+        vote_on_capitals(capitals, form, xpos, lemma, weight)
     uses = Counter({reading: lemmas.total() for reading, lemmas in gold.items()})
     for (form, xpos), count in text.items():
         uses[form.lower(), xpos] += count
@@ -65,7 +66,7 @@ def learn_lemmas(
         return _tables(lemmas, np.array([uses[reading] for reading in lemmas]), lexicon)
 
     cited = _citation_forms(gold, uses)
-    by_treebank = tables_of({reading: max(lemmas, key=lemmas.get) for reading, lemmas in gold.items()})
+    by_treebank = tables_of({reading: max(lemmas, key=lemmas.__getitem__) for reading, lemmas in gold.items()})
     lemmas = dict(_attested(list(uses), gold, cited, Lemmatiser(by_treebank, lexicon), lexicon))
     doubtful = {}
     # The lexicon and the treebanks have slips. A noun in the singular whose lemma no text has is looked at again.
@@ -77,7 +78,7 @@ def learn_lemmas(
     lemmas |= dict(_found_in_text(unknown, lemmas, cited, Lemmatiser(tables_of(lemmas), lexicon)))
     lemmas = doubtful | lemmas
     tables = tables_of(lemmas | dict(_standard_verbs(language, lemmas, cited)))
-    _add(tables, *_capital_rules(capitals))
+    add_rules(tables, *capital_rules(capitals))
     return tables
 
 
@@ -92,7 +93,7 @@ def _kin(xpos: str) -> str:
     )
 
 
-def _citation_forms(gold: Weights, uses: Counter[Reading]) -> Counter[Reading]:
+def _citation_forms(gold: Votes, uses: Counter[Reading]) -> Counter[Reading]:
     """How often the text has each form under a tag whose forms are mostly their own lemma, by class."""
     balance: Counter[str] = Counter()
     for (form, xpos), lemmas in gold.items():
@@ -105,36 +106,37 @@ def _citation_forms(gold: Weights, uses: Counter[Reading]) -> Counter[Reading]:
 
 
 def _attested(
-    readings: list[Reading], gold: Weights, cited: Counter[Reading], guesser: Lemmatiser, lexicon: Lexicon
+    readings: list[Reading], gold: Votes, cited: Counter[Reading], guesser: Lemmatiser, lexicon: Lexicon
 ) -> Iterator[tuple[Reading, str]]:
     """The readings that a treebank or the lexicon has a lemma for."""
-    by_class: Weights = defaultdict(Counter)
+    by_class: Votes = defaultdict(Counter)
     known: Counter[Reading] = Counter()
     for (form, xpos), lemmas in gold.items():
         by_class[form, word_class(xpos)].update(lemmas)
         known.update({(lemma, _kin(xpos)): weight for lemma, weight in lemmas.items()})
-    all_readings, listed = Readings(*zip(*readings, strict=True)), defaultdict(dict)
+    all_readings = Readings(*zip(*readings, strict=True))
+    listed: dict[int, dict[str, float]] = defaultdict(dict)
     places, stems, cells = lexicon.entries(all_readings.letters)
     classes = [set(map(word_class, cell)) for cell in lexicon.cells]
     for place, lemma, cell in zip(places.tolist(), lexicon.lemmas(stems), cells.tolist(), strict=True):
         if word_class(xpos := readings[place][1]) in classes[cell]:
-            worth = IN_LEXICON if xpos in lexicon.cells[cell] else IN_LEXICON_UNDER_OTHER_TAG
-            listed[place][lemma] = max(worth, listed[place].get(lemma, 0))
+            value = IN_LEXICON if xpos in lexicon.cells[cell] else IN_LEXICON_UNDER_OTHER_TAG
+            listed[place][lemma] = max(value, listed[place].get(lemma, 0))
 
     for place, ((form, xpos), guess) in enumerate(zip(readings, guesser.by_ending(all_readings), strict=True)):
         worth = dict(listed.get(place, ()))
-        for lemmas, weight in (
+        for votes, weight in (
             (gold.get((form, xpos)), IN_TREEBANK),
             (by_class.get((form, word_class(xpos))), IN_TREEBANK_UNDER_OTHER_TAG),
         ):
-            for lemma, count in lemmas.items() if lemmas else ():
-                worth[lemma] = worth.get(lemma, 0) + weight * count / (lemmas.total() + 0.3)
+            for lemma, count in (votes := votes or Counter()).items():
+                worth[lemma] = worth.get(lemma, 0) + weight * count / (votes.total() + 0.3)
         if worth:
             kin = _kin(xpos)
             worth[guess] = worth.get(guess, 0) + BY_ENDING
             for lemma in worth:
                 worth[lemma] += A_TREEBANK_LEMMA * min(known[lemma, kin], 1) + IN_TEXT * log1p(cited[lemma, kin])
-            yield (form, xpos), max(worth, key=worth.get)
+            yield (form, xpos), max(worth, key=worth.__getitem__)
 
 
 def _found_in_text(
@@ -145,12 +147,12 @@ def _found_in_text(
     def cell(xpos: str) -> str:
         return xpos[2:5] if xpos[0] == "N" else xpos  # names inflect like other nouns
 
-    edits: Weights = defaultdict(Counter)
+    edits: Votes = defaultdict(Counter)
     for (form, xpos), lemma in lemmas.items():
         if (kept := len(commonprefix([form, lemma]))) > 1:
             edits[cell(xpos), form[kept:]][lemma[kept:]] += 1
     known = Counter((lemma, _kin(xpos)) for (_, xpos), lemma in lemmas.items())
-    guesses = guesser.in_lower_case(Readings(*zip(*readings, strict=True)))
+    guesses = guesser.in_lower_case(Readings(*zip(*readings, strict=True))) if readings else []
     for (form, xpos), guess in zip(readings, guesses, strict=True):
         if xpos[0] not in "NAV" or not form.isalpha():
             continue
@@ -165,7 +167,7 @@ def _found_in_text(
                 ):
                     worth[lemma] = log1p(seen) + 0.3 * log1p(count) + 2 * (lemma == guess)
         if worth:
-            yield (form, xpos), max(worth, key=worth.get)
+            yield (form, xpos), max(worth, key=worth.__getitem__)
 
 
 def _standard_verbs(
@@ -186,39 +188,30 @@ def _standard_verbs(
             yield (form, xpos), standard
 
 
-def _tables(lemmas: dict[Reading, str], uses: NDArray[np.float64], lexicon: Lexicon) -> LemmaTables:
+def _tables(lemmas: dict[Reading, str], uses: NDArray[Any], lexicon: Lexicon) -> LemmaTables:
     readings, wanted = Readings(*zip(*lemmas, strict=True)), list(lemmas.values())
-    prefixes = _prefixes(lemmas)
-    found = [(0, "")]
-    for word, start, lemma in zip(readings.words, readings.prefix_lengths(prefixes).tolist(), wanted, strict=True):
-        kept = len(commonprefix([word[start:], lemma]))
-        found.append((len(word) - start - kept, lemma[kept:]))
-    distinct, numbers = numbered(found)
-    cuts, additions = zip(*distinct, strict=True)
-    edits = numbers[1:]
-    tables = LemmaTables(
-        np.zeros(1, np.uint64), np.zeros(1, np.int32), np.array(cuts, np.int32), np.array(additions), prefixes
-    )
+    tables, edits = tables_of_edits(readings, wanted, _prefixes(lemmas))
 
     # A longer ending gets a rule of its own where that is right for more words than the shorter one's.
     guessed, ending_keys = np.zeros_like(edits), readings.ending_keys()
     for size in range(LONGEST_ENDING + 1):
         keys, groups = np.unique(ending_keys[:, size], return_inverse=True)
         fits = (tables.cuts[edits] <= size) & (readings.letters.lengths > size)
-        best, support = _commonest(groups, edits, fits)
+        best, support = commonest(groups, edits, fits)
         is_new = support > np.bincount(groups, guessed == edits) + 1
-        _add(tables, keys[is_new], best[is_new])
+        add_rules(tables, keys[is_new], best[is_new])
         guessed = np.where(is_new[groups], best[groups], guessed)
 
     for kind in (BY_CLASS, BY_TAG):
         is_wrong = np.array(Lemmatiser(tables, lexicon).in_lower_case(readings), object) != np.array(wanted, object)
         keys, groups = np.unique(readings.word_keys(kind), return_inverse=True)
-        best, _ = _commonest(groups, edits, uses)
+        best, _ = commonest(groups, edits, uses)
         is_new = np.bincount(groups, is_wrong & (best[groups] == edits)) > 0
         if kind == BY_CLASS:  # a frequent word keeps its lemma under a tag that the teacher never gave it
             is_new |= np.bincount(groups, uses) >= 50
-        _add(tables, keys[is_new], best[is_new])
-    used, tables.values = np.unique(tables.values, return_inverse=True)
+        add_rules(tables, keys[is_new], best[is_new])
+    used, numbers = np.unique(tables.values, return_inverse=True)
+    tables.values = numbers.astype(np.int32)
     tables.cuts, tables.additions = tables.cuts[used], tables.additions[used]
     return tables
 
@@ -232,31 +225,3 @@ def _prefixes(lemmas: dict[Reading, str]) -> NDArray[np.str_]:
     return np.array(sorted(key for key, votes in balance.items() if votes > 0 and key[0][0] in "ARDMVP"), str).reshape(
         -1, 2
     )
-
-
-def _capital_rules(votes: Weights) -> tuple[Hashes, NDArray[np.intp]]:
-    rows = [(*reading, *counts.most_common(1)[0]) for reading, counts in votes.items() if counts]
-    forms, xpos, kinds, uses = zip(*rows, strict=True)
-    word_keys, class_keys = Readings(forms, xpos).capital_keys()
-    classes, class_numbers = np.unique(class_keys, return_inverse=True)
-    usual, _ = _commonest(class_numbers, np.array(kinds), np.ones(len(kinds)))
-    words, word_numbers = np.unique(word_keys, return_inverse=True)
-    own, _ = _commonest(word_numbers, np.array(kinds), np.array(uses))
-    is_new = np.bincount(word_numbers, own[word_numbers] != usual[class_numbers]) > 0
-    return np.concatenate([classes, words[is_new]]), np.concatenate([usual, own[is_new]])
-
-
-def _commonest(
-    groups: NDArray[np.intp], values: NDArray[np.intp], weights: NDArray[Any]
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """For each group: the value with the most weight, and that weight."""
-    pairs, inverse = np.unique(groups << 32 | values, return_inverse=True)
-    totals = np.bincount(inverse, weights)
-    order = np.lexsort((-totals, pairs >> 32))
-    firsts = order[np.unique(pairs[order] >> 32, return_index=True)[1]]
-    return pairs[firsts] & 0xFFFFFFFF, totals[firsts]
-
-
-def _add(tables: LemmaTables, keys: Hashes, values: NDArray[np.intp]) -> None:
-    tables.keys, firsts = np.unique(np.concatenate([keys, tables.keys]), return_index=True)
-    tables.values = np.concatenate([values, tables.values])[firsts].astype(np.int32)

@@ -1,57 +1,11 @@
-"""Reads labelled sentences, and adds the kinds of sentence that treebanks lack."""
+"""The kinds of sentence that the treebanks of the bundled packs lack, made from those that they have."""
 
-import lzma
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
-from classla_web.text.alphabets import without_diacritics
-
-from .recipes import NAMES, TAGS, TREES
-
-
-class Word(NamedTuple):
-    """A layer that the source lacks is empty."""
-
-    form: str
-    lemma: str = ""
-    xpos: str = ""
-    upos: str = ""
-    feats: str = ""
-    head: int = -1
-    relation: str = ""
-    entity: str = ""
-
-
-Sentence = list[Word]
-
-# Headings, shouting and hurried posts, each with the share of sentences that get such a copy.
-WEB_SPELLINGS = ((str.upper, 0.01), (str.title, 0.006), (str.lower, 0.02), (without_diacritics, 0.04))
-_ENTITY = re.compile(r"NER=([^|]+)")
-
-
-def read_treebank(path: Path, layers: tuple[str, ...], spelling: Callable[[str], str]) -> list[Sentence]:
-    def word(row: list[str]) -> Word:
-        _, form, lemma, upos, xpos, feats, head, relation, _, misc = row
-        tags = (spelling(lemma), xpos, upos, feats) if TAGS in layers and xpos != "_" else ("", "", "", "")
-        # The treebanks disagree on subtypes of relations, so none is learnt.
-        tree = (int(head), re.split("[:_]", relation)[0]) if TREES in layers else (-1, "")
-        entity = _ENTITY.search(misc) if NAMES in layers else None
-        return Word(spelling(form), *tags, *tree, re.sub("EVT|PRO", "MISC", entity[1].upper()) if entity else "")
-
-    blocks = lzma.decompress(path.read_bytes()).decode().split("\n\n")
-    rows = ([line.split("\t") for line in block.split("\n") if line[:1].isdigit()] for block in blocks)
-    return [[word(row) for row in block if row[0].isdigit()] for block in rows if block]
-
-
-def web_copies(sentences: list[Sentence]) -> Iterator[Sentence]:
-    chance = random.Random(0)
-    for spelling, share in WEB_SPELLINGS:
-        for sentence in chance.sample(sentences, round(share * len(sentences))):
-            if (copy := [word._replace(form=spelling(word.form)) for word in sentence]) != sentence:
-                yield copy
+from classla_web.document import Word
+from classla_web.train.treebanks import Sentence
 
 
 def dotted_ordinals(sentences: list[Sentence]) -> Iterator[Sentence]:
@@ -94,7 +48,7 @@ def old_past_tenses(
         if verb.lemma == "biti":  # the lexicon has one of the spellings of its yat
             form = form.replace("ija", chance.choice(["ija", "eja", "e", "je"]))
         number, name = {"s": "Sing", "p": "Plur"}[person[1]], {"a": "Past", "e": "Imp"}[tense]
-        copy = [word._replace(head=-1, relation="") for word in sentence]
+        copy = [word._replace(head=None, deprel=None) for word in sentence]
         copy[participles[0]] = Word(
             form.title() if verb.form.istitle() else form,
             verb.lemma,

@@ -8,16 +8,15 @@ from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from pathlib import Path
 
-from classla_web.annotate.compact.lexicon import Lexicon
+from classla_web.errors import ClasslaWebError
+from classla_web.train.recipes import PackRecipe
 
-from .recipes import Recipe
 
-
-def compile_lexicon(folder: Path, recipe: Recipe, target: Path) -> None:
+def compile_lexicon(folder: Path, recipe: PackRecipe, target: Path) -> None:
     paradigms: dict[tuple[str, str], int] = {}
     tags: dict[tuple[str, str, int], set[str]] = defaultdict(set)
-    files = {}
-    for file, (names, _) in recipe.lexicons.items():
+    files: dict[str, dict[str, object]] = {}
+    for file, names in recipe.lexicons.items():
         classes: dict[tuple[int, int, str], set[str]] = defaultdict(set)
         for name in names:
             for paradigm, prefix, suffix, xpos in _rows(folder / f"{name}.paradigms.tsv.xz"):
@@ -48,14 +47,10 @@ def compile_lexicon(folder: Path, recipe: Recipe, target: Path) -> None:
         (target / file).write_bytes(gzip.compress(content, mtime=0))
 
 
-def compiled_lexicon(recipe: Recipe, folder: Path) -> Lexicon:
-    return Lexicon([folder / file for file in recipe.lexicons])
-
-
-def inflections(folder: Path, recipe: Recipe, lemmas: Collection[str]) -> dict[str, dict[str, list[str]]]:
+def inflections(folder: Path, recipe: PackRecipe, lemmas: Collection[str]) -> dict[str, dict[str, list[str]]]:
     """lemma -> XPOS -> forms"""
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for name in (name for names, _ in recipe.lexicons.values() for name in names):
+    for name in (name for names in recipe.lexicons.values() for name in names):
         affixes = defaultdict(list)
         for paradigm, *cell in _rows(folder / f"{name}.paradigms.tsv.xz"):
             affixes[paradigm].append(cell)
@@ -66,6 +61,8 @@ def inflections(folder: Path, recipe: Recipe, lemmas: Collection[str]) -> dict[s
 
 
 def _rows(path: Path) -> Iterator[list[str]]:
+    if not path.is_file():
+        raise ClasslaWebError(f"{path}: the recipe needs this table. Give its data folder with --data.")
     with lzma.open(path, "rt", encoding="utf-8") as lines:
         for line in lines:
             yield line.rstrip("\n").split("\t")

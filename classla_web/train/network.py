@@ -1,0 +1,175 @@
+"""The student in torch. Every dense layer reads bounded or normalised input, so fixed 8-bit scales fit them all."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from classla_web.train.labels import Inventory
+from classla_web.train.lstm import BiLSTM
+from classla_web.train.optimising import SummedRows
+from classla_web.train.recipes import Sizes
+from classla_web.train.text import CERTAINTY_LEVELS
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+EMBEDDING, HINTS, WIDTH = 96, 64, 128
+TAG_EMBEDDING, ARC_WIDTH, REACH = 64, 96, 16
+ARC_SCALE = 0.5
+
+
+def parts_matrix(parts: Sequence[set[str]]) -> Tensor:
+    """[tag, part]: rare tags borrow from the frequent tags that they share parts with."""
+    names = sorted(set().union(*parts))
+    return torch.tensor([[name in held for name in names] for held in parts], dtype=torch.float32) / 3
+
+
+def normalised(rows: Tensor) -> Tensor:
+    return rows * ((rows * rows).mean(-1, keepdim=True) + 1e-5).rsqrt()
+
+
+def with_neighbours(rows: Tensor, real: Tensor) -> Tensor:
+    """Each token's row between those of the tokens before and after it."""
+    padded = functional.pad(rows * real[..., None], (0, 0, 1, 1))
+    return torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], 2)
+
+
+def picked(states: Tensor, indices: Tensor) -> Tensor:
+    """[sentence, token]: the state at that index of the same sentence."""
+    firsts = torch.arange(len(states), device=states.device)[:, None] * states.shape[1]
+    return states.flatten(0, 1).index_select(0, (firsts + indices).flatten()).unflatten(0, indices.shape)
+
+
+def two_best(values: Tensor) -> Tensor:
+    """Each token's likeliest label, its second, and the second's chance against the first."""
+    best, first = values.max(2, keepdim=True)
+    next_best, second = values.scatter(2, first, -1e9).max(2, keepdim=True)
+    return torch.cat([first, second, (2 * CERTAINTY_LEVELS * (next_best - best).sigmoid()).round().long()], 2).short()
+
+
+class Gated(nn.Linear):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, 2 * outputs)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        values, gates = super().forward(rows).chunk(2, dim=-1)
+        return values * functional.relu(gates)
+
+
+class TagScores(nn.Module):
+    def __init__(self, inputs: int, parts: Sequence[set[str]]) -> None:
+        super().__init__()
+        self.register_buffer("parts", parts_matrix(parts))
+        self.of_parts, self.own = nn.Linear(inputs, self.parts.shape[1]), nn.Linear(inputs, len(parts))
+        for layer in (self.of_parts, self.own):
+            nn.init.normal_(layer.weight, std=0.01)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        return self.own.weight + self.parts @ self.of_parts.weight, self.own.bias + self.parts @ self.of_parts.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return functional.linear(rows, *self.folded())
+
+
+class TreeScores(nn.Module):
+    def __init__(self, inputs: int, relations: int) -> None:
+        super().__init__()
+        self.ends = nn.Linear(inputs, 2 * ARC_WIDTH)
+        self.distances = nn.Linear(inputs, 2 * REACH + 1)  # no distance at all stands for the root
+        self.relation_in, self.relation_scores = Gated(2 * inputs, 96), nn.Linear(96, relations)
+
+    def forward(self, state: Tensor, real: Tensor, heads: Tensor | None) -> dict[str, Tensor]:
+        children, parents = self.ends(state).tanh().chunk(2, 2)
+        indices = torch.arange(state.shape[1], device=state.device)
+        offsets, distances = indices - indices[:, None], self.distances(state)
+        by_distance = distances.gather(2, (offsets.clamp(-REACH, REACH) + REACH).expand(len(state), -1, -1))
+        arcs = (ARC_SCALE * children @ parents.mT + by_distance).masked_fill((offsets == 0) | ~real[:, None], -1e4)
+        arcs = torch.cat([distances[..., REACH, None], arcs], 2)
+        heads = arcs.argmax(2) if heads is None else heads.clamp(min=0)
+        governors = picked(functional.pad(state, (0, 0, 1, 0)), heads)
+        relations = self.relation_scores(normalised(self.relation_in(torch.cat([state, governors], 2))))
+        return {"head": arcs, "relation": relations}
+
+
+class Dropout(nn.Module):
+    """Cuts its masks from one long random row: drawing new ones would take a third of a step on a CPU."""
+
+    def __init__(self, rate: float, device: str = DEVICE) -> None:
+        super().__init__()
+        self.register_buffer("masks", (torch.rand(1 << 25 if device == "cuda" else 1 << 23) > rate) / (1 - rate), False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not self.training:
+            return rows
+        start = int(torch.randint(len(self.masks) - rows.numel(), ()))
+        return rows * self.masks[start : start + rows.numel()].view(rows.shape)
+
+
+class Stacked(nn.ModuleList):
+    """LSTMs, of which each adds to the states of the one before."""
+
+    def __init__(self, inputs: int, memory: int, depth: int) -> None:
+        super().__init__(BiLSTM(2 * memory if number else inputs, memory) for number in range(depth))
+
+    def forward(self, rows: Tensor, real: Tensor, drop: Dropout) -> Tensor:
+        first, *others = self
+        states = first(drop(rows), real)
+        for layer in others:
+            states = states + layer(drop(states), real)
+        return states
+
+
+class Network(nn.Module):
+    """The parser and the entity recogniser sit on top of the tagger."""
+
+    def __init__(self, features: int, hints: int, sizes: Sizes, labels: Inventory, dropout: float = 0) -> None:
+        super().__init__()
+        self.dropout = Dropout(dropout)
+        self.embedding = SummedRows(features + 1, EMBEDDING)
+        self.hints = nn.Linear(hints, HINTS) if hints else None
+        self.word_in = Gated(EMBEDDING + HINTS * bool(hints), sizes.word)
+        self.word_out = nn.Linear(sizes.word, WIDTH)
+
+        self.context = Stacked(WIDTH, sizes.memory, sizes.depth)
+        self.window = Gated(3 * (WIDTH + 2 * sizes.memory), WIDTH)
+        self.own = nn.Linear(WIDTH, WIDTH)
+        self.refine = Gated(WIDTH, WIDTH)
+        self.tag_scores = TagScores(WIDTH, labels.tag_parts())
+
+        self.has_trees, self.has_entities = bool(labels.relations), bool(labels.entities)
+        states = 2 * sizes.parser_memory
+        if self.has_trees or self.has_entities:
+            self.deep_word = nn.Linear(sizes.word, WIDTH)
+            self.part_vectors = nn.Linear(self.tag_scores.parts.shape[1], TAG_EMBEDDING, bias=False)
+            self.deep = Stacked(2 * WIDTH + 2 * sizes.memory + TAG_EMBEDDING, sizes.parser_memory, sizes.parser_depth)
+        if self.has_entities:
+            self.entity_in, self.entity_scores = Gated(states + WIDTH, 64), nn.Linear(64, len(labels.entities))
+        if self.has_trees:
+            self.tree = TreeScores(states, len(labels.relations))
+
+    def tag_vectors(self) -> Tensor:
+        return normalised(self.part_vectors(self.tag_scores.parts))
+
+    def forward(
+        self, rows: Tensor, hints: Tensor, real: Tensor, heads: Tensor | None = None, only_tags: bool = False
+    ) -> dict[str, Tensor]:
+        drop = self.dropout
+        known = normalised(self.embedding(rows))
+        if self.hints:
+            known = torch.cat([known, normalised(self.hints(hints))], 2)
+        hidden = drop(normalised(self.word_in(drop(known))))
+        words = normalised(self.word_out(hidden))
+        tokens = torch.cat([words, self.context(words, real, drop)], 2)
+        state = self.own(words) + self.window(with_neighbours(drop(tokens), real))
+        found = {"tag": self.tag_scores(normalised(state + self.refine(normalised(state))))}
+        if only_tags or not (self.has_trees or self.has_entities):
+            return found
+
+        deep_words = normalised(self.deep_word(hidden))
+        tag_vectors = functional.embedding(found["tag"].max(2).indices, self.tag_vectors())
+        state = drop(self.deep(torch.cat([tokens, deep_words, tag_vectors], 2), real, drop))
+        if self.has_entities:
+            found["entity"] = self.entity_scores(normalised(self.entity_in(torch.cat([state, deep_words], 2))))
+        if self.has_trees:
+            found |= self.tree(state, real, heads)
+        return found
