@@ -34,6 +34,29 @@ where = click.option(
     "--where", multiple=True, metavar="NAME=VALUE", help="By any attribute, such as variety=sr; != excludes."
 )
 
+
+def names(option: str, help: str) -> Decorator:
+    return click.option(option, multiple=True, metavar="LIST", help=help)
+
+
+text_filters = together(
+    names("--genre", "Such as News,Forum, in any letter case."),
+    names("--topic", "Such as sport,economy."),
+    names("--domain", "Each with its subdomains."),
+    names("--tld", "Such as bg,com."),
+    names("--script", "Latin or Cyrillic, in bs, cnr, hr and sr."),
+    where,
+    click.option("--since", metavar="DATE", help="From this day, month or year, such as 2020-03."),
+    click.option("--until", metavar="DATE", help="Up to and including this one."),
+    click.option("--dated-by", type=choice("date", "crawl_date"), help="[default: date, or else crawl_date]"),
+    click.option("--min-words", type=int, metavar="N", help="Leave out shorter texts."),
+    click.option("--max-words", type=int, metavar="N", help="Leave out longer texts."),
+    click.option("--min-confidence", type=float, metavar="P", help="In the genre, from 0 to 1."),
+    click.option("--min-topic-confidence", type=float, metavar="P", help="In the topic."),
+    click.option("--max-generated", type=float, metavar="P", help="Leave out texts likelier to be machine-made."),
+    names("--quality", "Keep only such paragraphs: good, neargood, short, bad."),
+    click.option("--drop-sensitive", is_flag=True, help="Leave out paragraphs that the crawl marks as sensitive."),
+)
 model_set = together(
     click.option("--models", metavar="compact|official|PACK|DIR", help="The model set.  [default: compact]"),
     click.option("--device", type=choice(*DEVICES), default="auto", help="Where other than compact models run."),

@@ -15,6 +15,7 @@ from classla_web.corpus.manifest import (
     BOILERPLATE,
     CATALOGUE,
     CATALOGUE_SUFFIX,
+    INDEX,
     MANIFEST,
     REJECTED,
     REJECTED_SUFFIX,
@@ -99,7 +100,7 @@ class Corpus:
 
     def sentences(self) -> Iterator[Sentence]:
         """Each sentence, in order."""
-        name = self._token_format()
+        name = self.token_format()
         return (each for number in self.shards for run in self.runs(name, number) for each in _sentences(run))
 
     def columns(self, number: int) -> VerticalTable:
@@ -119,7 +120,7 @@ class Corpus:
         if name in self.formats:
             return self.stored_runs(name, number, run_bytes)
         render = OUTPUT_FORMATS[name].render
-        runs = self.stored_runs(self._token_format(), number, run_bytes)
+        runs = self.stored_runs(self.token_format(), number, run_bytes)
         return (StoredTexts(reader, run.file, render(*run.annotated(), self.schema)) for run in runs)
 
     def runs(self, format_name: str, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
@@ -149,7 +150,7 @@ class Corpus:
         """One with tokens, if there is any."""
         return next((name for name in self.formats if name != "jsonl"), "jsonl")
 
-    def _token_format(self) -> str:
+    def token_format(self) -> str:
         if self.fullest_format == "jsonl":
             raise ClasslaWebError(f"{self.path}: it has no tokens. Build it again with sketch, cwb or conllu in --to.")
         return self.fullest_format
@@ -179,7 +180,7 @@ class Corpus:
             files += [self.path / name / file for file in support_files]
         parts = (*self.formats, REJECTED, BOILERPLATE, CATALOGUE)
         files += [self.shard_file(part, number) for number in self.shards for part in parts]
-        return files + sorted(self.path.glob(f"{FINGERPRINTS}/[0-9]*.npz"))
+        return files + sorted([*self.path.glob(f"{FINGERPRINTS}/[0-9]*.npz"), *self.path.glob(f"{INDEX}/[0-9]*.arrow")])
 
     def shard_file(self, part: str, number: int) -> Path:
         """`part` is a key of `PART_SUFFIXES`."""

@@ -22,9 +22,10 @@ from classla_web.run.job import Tally
 from classla_web.settings import FORMAT_NAMES
 
 CATALOGUE, CATALOGUE_SUFFIX = "catalogue", ".jsonl.gz"
+INDEX = "index"
 REPORT, REPORT_DATA, TAKEDOWNS = "report.html", "report.json", "takedowns.txt"
 # What a new build replaces. The list of take-downs outlives it.
-CORPUS_PARTS = (REJECTED, CATALOGUE, *FORMAT_NAMES, REPORT, REPORT_DATA)
+CORPUS_PARTS = (REJECTED, CATALOGUE, INDEX, *FORMAT_NAMES, REPORT, REPORT_DATA)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

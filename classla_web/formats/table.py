@@ -184,7 +184,7 @@ class VerticalTable:
         return Labels(values, ids)
 
     def _opened(self, sets: list[str]) -> list[str]:
-        return list(map(_opened_set, sets)) if self.reader.dialect.encloses_sets else sets
+        return list(map(opened_set, sets)) if self.reader.dialect.encloses_sets else sets
 
     def _attributes(self, structure: str, lines: bytes) -> dict[str, list[str]]:
         """Tags that all have the same attributes, and no escapes, are read in one go."""
@@ -296,6 +296,6 @@ def _suffixes(xpos: str, upos: str) -> tuple[str, ...]:
 
 
 @cache
-def _opened_set(enclosed: str) -> str:
+def opened_set(enclosed: str) -> str:
     """In the order of Universal Dependencies, which unlike CWB's ignores letter case."""
     return "|".join(sorted(enclosed.strip("|").split("|"), key=str.lower)) or NO_VALUE
