@@ -12,6 +12,14 @@ class SettingsError(ClasslaWebError):
     """A setting or option is unknown or has an impossible value."""
 
 
+class QueryError(SettingsError):
+    """A query cannot be run. The fault is at or just before the character `position`, counted from 0."""
+
+    def __init__(self, message: str, position: int = 0) -> None:
+        super().__init__(message)
+        self.position = position
+
+
 @contextmanager
 def writing(path: object) -> Iterator[None]:
     """Turns a failure to write into a message for the user."""

@@ -20,7 +20,11 @@ _MODULES = {
     "classify": "models",
     "train": "train",
     "search": "search",
+    "collocations": "search",
+    "word-sketch": "search",
+    "thesaurus": "search",
     "keywords": "search",
+    "index": "search",
     "export": "corpus",
     "validate": "corpus",
     "takedown": "corpus",
@@ -38,7 +42,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name.replace("-", "_"))
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

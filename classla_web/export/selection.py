@@ -2,16 +2,15 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from classla_web.errors import SettingsError
-from classla_web.export.editing import Edited, Edits
-from classla_web.export.sources import Source
-from classla_web.formats.schema import CRAWL_DATE, DATE, DATES, SENSITIVE, TEXT, YEAR
+from classla_web.export.editing import Edits
+from classla_web.formats.schema import CRAWL_DATE, DATE, DATES, SENSITIVE, TEXT, YEAR, Schema
 from classla_web.formats.stored import Attributes, as_string
 from classla_web.labels import GENRES, MIX, TOPICS
 from classla_web.text.address import domain_of, tld_of, with_parents
@@ -53,6 +52,28 @@ class Filters(TypedDict, total=False):
     drop_sensitive: bool
 
 
+class Source(Protocol):
+    """What the filters are checked against."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def fields(self) -> tuple[str, ...]: ...
+    @property
+    def labels(self) -> dict[str, list[str]]: ...
+    @property
+    def knows_paragraphs(self) -> bool: ...
+    @property
+    def schema_with_layers(self) -> Callable[[], Schema]: ...
+
+
+class Texts(Protocol):
+    @property
+    def rows(self) -> list[Attributes]: ...
+    def words(self, place: int) -> int: ...
+    def is_emptied(self, place: int) -> bool: ...
+
+
 class _Condition(NamedTuple):
     name: str
     values: frozenset[str]  # in lower case
@@ -70,7 +91,14 @@ class Selection:
     period: tuple[str, str, list[str]] | None  # its first and last day, and the attributes to date a text by
     edits: Edits
 
-    def places(self, part: Edited) -> list[int]:
+    def attributes(self, fields: Sequence[str]) -> list[str]:
+        """Of a source's fields, those that decide."""
+        names = {*self.labels, *(name for name, *_ in (*self.bounds, *self.conditions)), *DATES * bool(self.period)}
+        if self.domains or self.tlds:
+            names.add("domain" if "domain" in fields else "url")
+        return [name for name in fields if name in names]
+
+    def places(self, part: Texts) -> list[int]:
         rows = part.rows
         places: Iterable[int] = range(len(rows))
         for name, labels in self.labels.items():

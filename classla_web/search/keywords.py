@@ -5,37 +5,33 @@ import heapq
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, Unpack
 
+import numpy as np
 from isal import igzip
 
-from classla_web.corpus.corpus import Corpus
+from classla_web.document import Labels
 from classla_web.errors import ClasslaWebError, SettingsError, writing
-from classla_web.export.editing import Edited
-from classla_web.export.selection import Filters, Names, Selection, require, selection_of, split_names
-from classla_web.export.sources import Shard, open_source
-from classla_web.formats.schema import BATCH, FIRST_BATCH, TEXT
-from classla_web.formats.stored import as_string
-from classla_web.formats.table import VerticalTable, column_names, keep_freed_memory
-from classla_web.io.drafts import unchanged
+from classla_web.formats.schema import SENTENCE, TEXT
+from classla_web.index.arrays import portions
+from classla_web.index.encoding import text_fields
+from classla_web.index.segment import Segment
+from classla_web.index.whole import Index, Source, open_index
 from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
 from classla_web.ngrams.blocks import Stretches, pack, unigram_lines
 from classla_web.ngrams.database import Database, open_database
 from classla_web.ngrams.engine import count
 from classla_web.ngrams.keyness import log_likelihood, simple_maths
-from classla_web.run.executor import in_order, worker_count
-from classla_web.run.progress import steps
-from classla_web.search import workers_for
+from classla_web.run.executor import worker_count
+from classla_web.search.subcorpus import Subcorpus, TextFilters, subcorpus_of
 
 _REST, _OTHER, _FOCUS = "rest", "other", "focus "  # the slices; a group's name follows the last
-_RUN_BYTES = 1 << 23
+_TOKENS_AT_ONCE = 1 << 22
 
 
 @dataclass(slots=True)
@@ -59,45 +55,44 @@ class _Sizes:
 
 
 def keywords(
-    corpus: str | PathLike[str] | Corpus,
+    corpus: Source,
     *,
-    genre: Names = None,
-    batch: Names | int = None,
-    where: Mapping[str, str | int | Sequence[str | int]] | str | Sequence[str] | None = None,
     by: str | None = None,
-    against: str | PathLike[str] | Corpus | None = None,
-    attr: str = "lemma",
+    against: Source | None = None,
+    attr: str | None = None,
     n: int = 1,
     min_count: int = 1,
-    min_texts: int = 1,
+    min_texts: int | None = None,
     smoothing: float = 1,
     sort: Literal["simple-maths", "log-likelihood"] = "simple-maths",
     limit: int | None = 50,
     memory: str | int = DEFAULT_MEMORY,
     jobs: int | None = None,
     progress: bool = False,
+    **filters: Unpack[TextFilters],
 ) -> list[Keyword]:
     """The best `limit` items of the texts that pass the filters, against the other texts or the corpus `against`.
 
     With `by`, each value of that attribute has a list of its own. If nothing at all is chosen, each genre has.
+    By default an item must be in two texts, unless the list is that of a single text.
     """
-    for name, number in (("min_count", min_count), ("min_texts", min_texts), ("limit", 1 if limit is None else limit)):
-        checked_count(name, number)
+    for name, number in (("min_count", min_count), ("min_texts", min_texts), ("limit", limit)):
+        checked_count(name, 1 if number is None else number)
     if not 0 < smoothing < float("inf"):
         raise SettingsError(f"smoothing cannot be {smoothing}. Give a number above 0, such as 1 or 100.")
     if sort not in ("simple-maths", "log-likelihood"):
         raise SettingsError(f"sort cannot be {sort!r}. Give simple-maths or log-likelihood.")
-    if all(choice is None for choice in (genre, batch, where, by, against)):
-        by = "genre"
-    focus, *other = (
-        each if isinstance(each, Corpus) else Corpus(each) for each in (corpus, against) if each is not None
-    )
-    for each in (focus, *other):
-        if attr not in (names := column_names(each.schema.columns)):
-            raise SettingsError(f"{each.path}: it has no column {attr!r}. Give --attr one of {', '.join(names)}.")
+    focus, *other = (open_index(each, jobs) for each in (corpus, against) if each is not None)
+    chosen = subcorpus_of(focus, filters)
+    if chosen.cuts_texts:
+        raise SettingsError("Keywords compare whole texts. Export the paragraphs that you want, and name that file.")
+    by = "genre" if chosen.is_whole and by is None and not other else by
+    if by is not None and by not in (names := text_fields(focus.schema)):
+        raise SettingsError(f"{focus.name}: its texts have no {by!r}. They have {', '.join(names)}.")
+    attr = attr or (focus.lemma if all(each.lemma == focus.lemma for each in other) else "lc")
     sides = [
-        _Side(focus, attr, n, _selections(focus, genre, batch, where, by), by),
-        *(_Side(each, attr, n) for each in other),
+        _Side(each, each.require_column(attr, "--attr"), n, own, by)
+        for each, own in zip([focus, *other], [chosen, None], strict=False)
     ]
     plan = Plan(
         checked_count("n", n, MAX_ORDER),
@@ -111,13 +106,15 @@ def keywords(
         scratch, sizes = Path(name), _Sizes()
         counts, blocks = scratch / f"{n}gm", scratch / "blocks"
         counts.touch()
-        for number, side in enumerate(sides):
-            side.append_to(counts if n == 1 else blocks, number, sizes, workers_for(side.corpus, jobs), progress)
+        for side in sides:
+            with side.index.showing_progress(progress), (counts if n == 1 else blocks).open("ab") as file:
+                file.writelines(block for segment in side.index.segments() for block in side.packed(segment, sizes))
         _check_sides(focus, sizes, bool(other))
         if n > 1:
             count([blocks], plan, scratch, scratch, budget, cores)
         with open_database(scratch, budget, cores) as database:
-            found = _scored(_rows(database, counts, bool(other), min_count, min_texts), sizes, bool(other), smoothing)
+            rows = _rows(database, counts, bool(other), min_count, min_texts, sizes)
+            found = _scored(rows, sizes, bool(other), smoothing)
             rank = attrgetter("score" if sort == "simple-maths" else "log_likelihood")
             lists = (each for _, each in groupby(found, attrgetter("group")))
             return [
@@ -127,89 +124,58 @@ def keywords(
             ]
 
 
-def _selections(corpus: Corpus, genre: Names, batch: Names | int, where: Any, by: str | None) -> list[Selection]:
-    """A text must pass them all."""
-    source = open_source(corpus.path)
-    if by is not None:
-        require(source, by)
-    filters: list[Filters] = [{"genre": genre, "where": where}]
-    if batch is not None:
-        filters.append({"where": {BATCH: split_names(str(batch) if isinstance(batch, int) else batch)}})
-    return [selection_of(each, False, source) for each in filters]
-
-
 @dataclass(frozen=True)
 class _Side:
-    corpus: Corpus
+    index: Index
     attr: str
     order: int
-    selections: list[Selection] | None = None  # None for the other corpus
-    by: str | None = None
+    chosen: Subcorpus | None  # None for the other corpus
+    by: str | None
 
-    def append_to(self, path: Path, side: int, sizes: _Sizes, workers: int, progress: bool) -> None:
-        """Writes counts of single tokens, or else blocks for the engine."""
-        shards = self.corpus.shards
-        with unchanged(self.corpus.path), path.open("ab") as file:
-            for blocks, found in steps(
-                in_order(partial(self._packed, side), shards, workers), len(shards), "Reading", progress
-            ):
-                file.write(blocks)
-                sizes.tokens.update(found.tokens)
-                sizes.texts.update(found.texts)
-
-    def _packed(self, side: int, shard: int) -> tuple[bytes, _Sizes]:
-        keep_freed_memory()
-        slices, blocks, sizes, done = self._slices(shard), [], _Sizes(), 0
-        first_number = (2 * shard + side) << 32
-        for run in self.corpus.verticals(shard, _RUN_BYTES):
-            table = VerticalTable(run.data, self.corpus.vertical_reader)
-            column = run.located(lambda _: table.column(self.attr), run.data)  # noqa: B023
-            starts, ends = table.bounds(TEXT)
-            own = slices[done : done + len(ends)]
-            numbers = range(first_number + done, first_number + (done := done + len(ends)))
-            if done > len(slices):
-                break
-            stretches = Stretches.cut(column, table.sentence_ends, ends, own, numbers)
-            blocks.append(unigram_lines(stretches) if self.order == 1 else igzip.compress(pack(stretches, False), 0))
-            for name, size in zip(own, (ends - starts).tolist(), strict=True):
+    def packed(self, segment: Segment, sizes: _Sizes) -> Iterator[bytes]:
+        """Counts of single tokens, or else blocks for the engine."""
+        texts, sentence_ends, slices = segment.regions(TEXT), segment.regions(SENTENCE).ends, self._slices(segment)
+        lengths = (texts.ends - texts.starts).astype(np.intp)
+        for part in portions(lengths, _TOKENS_AT_ONCE):
+            start, ends, own = int(texts.starts[part.start]), lengths[part].cumsum(), slices[part]
+            values, ids = segment.column(self.attr).coded(np.arange(start, start + ends[-1]))
+            cuts = sentence_ends[(sentence_ends > start) & (sentence_ends <= start + ends[-1])].astype(np.intp) - start
+            numbers = range(done := sizes.texts.total(), done + len(own))
+            stretches = Stretches.cut(Labels(values.to_pylist(), ids), cuts, ends, own, numbers)
+            for name, size in zip(own, lengths[part].tolist(), strict=True):
                 sizes.tokens[name] += size
             sizes.texts.update(own)
-        if done != len(slices):
-            raise ClasslaWebError(
-                f"{self.corpus.path}: shard {shard} differs from its catalogue. Run `classla-web validate`."
-            )
-        return b"".join(blocks), sizes
+            yield unigram_lines(stretches) if self.order == 1 else igzip.compress(pack(stretches, False), 0)
 
-    def _slices(self, shard: int) -> list[str]:
+    def _slices(self, segment: Segment) -> list[str]:
         """Per text."""
-        part = Shard(self.corpus, shard)
-        if self.selections is None:
-            return [_OTHER] * len(part.rows)
-        for row in part.rows:
-            row.setdefault(BATCH, FIRST_BATCH)  # texts of corpus format 1 have none
-        chosen = set.intersection(*(set(each.places(Edited(part, each.edits))) for each in self.selections))
-        return [
-            _FOCUS + " ".join(as_string(row.get(self.by or "")).split()) if place in chosen else _REST
-            for place, row in enumerate(part.rows)
-        ]
+        texts = segment.regions(TEXT)
+        numbers = np.arange(len(texts.starts))
+        if self.chosen is None:
+            return [_OTHER] * len(numbers)
+        groups = texts.attribute(self.by).coded(numbers).spelt().to_pylist() if self.by else [""] * len(numbers)
+        pairs = zip(groups, self.chosen.texts(segment).tolist(), strict=True)
+        return [_FOCUS + " ".join(group.split()) if is_chosen else _REST for group, is_chosen in pairs]
 
 
-def _check_sides(corpus: Corpus, sizes: _Sizes, has_other: bool) -> None:
+def _check_sides(index: Index, sizes: _Sizes, has_other: bool) -> None:
     filled = +sizes.tokens
     if not any(name.startswith(_FOCUS) for name in filled):
         raise ClasslaWebError(
-            f"{corpus.path}: no text is chosen. To list an attribute's values: classla-web search CORPUS [] --by NAME"
+            f"{index.name}: no text is chosen. To list an attribute's values: classla-web search CORPUS [] --by NAME"
         )
     if _OTHER not in filled if has_other else len(filled) < 2:
         raise ClasslaWebError(
-            f"{corpus.path}: no texts are left to compare with. Choose fewer, or give --against a corpus."
+            f"{index.name}: no texts are left to compare with. Choose fewer, or give --against a corpus."
         )
 
 
 _Row = tuple[str, str, int, int, int, int]  # the slice, the item, its count and texts, and those in the reference
 
 
-def _rows(database: Database, counts: Path, has_other: bool, min_count: int, min_texts: int) -> Iterator[_Row]:
+def _rows(
+    database: Database, counts: Path, has_other: bool, min_count: int, min_texts: int | None, sizes: _Sizes
+) -> Iterator[_Row]:
     """By slice. An item needs a letter in each of its tokens."""
     database.run(
         """CREATE TABLE counts AS
@@ -220,7 +186,8 @@ def _rows(database: Database, counts: Path, has_other: bool, min_count: int, min
             GROUP BY slice, item""",
         glob.escape(str(counts)),
     )
-    own = int(not has_other)
+    own, single = int(not has_other), [name for name, texts in sizes.texts.items() if texts == 1 and not min_texts]
+    database.run("CREATE TABLE single AS SELECT unnest(?::VARCHAR[]) AS slice", single)
     database.derive(
         "compared",
         f"""SELECT slice, item, occurrences, texts, coalesce(all_occurrences, 0) - {own} * occurrences AS others,
@@ -229,7 +196,8 @@ def _rows(database: Database, counts: Path, has_other: bool, min_count: int, min
                 SELECT item, sum(occurrences)::BIGINT AS all_occurrences, sum(texts)::BIGINT AS all_texts
                 FROM counts WHERE {f"slice = '{_OTHER}'" if has_other else "true"} GROUP BY item
             ) USING (item)
-            WHERE starts_with(slice, '{_FOCUS}') AND occurrences >= {min_count} AND texts >= {min_texts}
+            WHERE starts_with(slice, '{_FOCUS}') AND occurrences >= {min_count}
+                AND (texts >= {min_texts or 2} OR slice IN (FROM single))
                 AND NOT regexp_matches(item, '(^| )[^\\pL ]+( |$)')
             ORDER BY slice""",
         dropping="counts",

@@ -1,311 +1,360 @@
-"""What a query is made of, and how each part finds its hits among the tokens of a table.
+"""What a query is made of. Each part says where its hits may start, and which steps follow a hit from there."""
 
-A pattern is matched backwards over all tokens at once. It is told where the rest of the query ends at the earliest
-when started at each token, and answers the same for itself and that rest. So no query can backtrack.
-"""
-
-import math
-import re
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any, Literal, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from classla_web.document import Places
-from classla_web.errors import SettingsError
-from classla_web.formats.table import VerticalTable as Table
+from classla_web.document import Places, places_of_runs
+from classla_web.index.arrays import Mask, Numbers, distinct, joined, places_in
+from classla_web.index.segment import Segment
+from classla_web.index.whole import Index
+from classla_web.search.conditions import Condition, per_segment
 
-Mask = NDArray[np.bool_]
-Ends = NDArray[np.int32]  # per token, and for the place after the last
-Value = tuple[str, str]  # with its column's name before it
-_NEVER = np.iinfo(np.int32).max
-
-_TAGS = ("tag", "upos", "deprel", "head_upos")
-_PLAIN = re.compile(r"(?P<start>[^\W_]+)\.\*|\.\*(?P<end>[^\W_]+)|(?P<whole>(?:[^\\.^$*+?()\[\]{}|]|\\[^0-9A-Za-z])*+)")
-_MOST_PLAIN = 5  # alternatives; more are quicker as one expression
-_HARMLESS = re.compile(r"(?:\(\?i\))?[^(*+?{]*+(?:[*+?{][^(*+?{]*+){0,2}")  # no group, and two repeats at most
-_CLASS_OR_ESCAPE = re.compile(r"(?s)\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*+\]?|\\.")
-_WORD_CHARACTERS = r"\p{L}\p{N}_"
-_LEAST_REPEATS = re.compile(r"\{(\d{1,12})[\d,]*\}|\)\+")
-_MAX_UNROLLED = 100_000  # the regex library writes out each repeat's least count when it compiles
-# What an expression may take on one table. Ordinary ones need a fiftieth.
-_SECONDS, _SECONDS_PER_VALUE = 1.0, 5e-5
+UNBOUNDED = 1 << 50  # the length of a region
+# The hits that are under way: for each, the place of its start among all starts, the position that it has reached,
+# and the positions that its labels and marks have noted.
+Threads = dict[str, Places]
+ORIGIN, AT = "origin", "at"
 
 
-class Condition(Protocol):
-    def holds(self, table: Table, structure: str | None) -> Mask:
-        """For each token, or for each region of `structure`."""
+class Plan(NamedTuple):
+    """How to find the positions at which a hit may start."""
 
-    @property
-    def literals(self) -> set[Value]:
-        """One of these must be in any hit. Empty where nothing is sure."""
-
-
-@dataclass
-class Test:
-    name: str
-    expression: str
-    ignores_case: bool = False
-    whole: bool = True  # whether the whole value may match
-    members: bool = False  # whether a member of a set may
-
-    def __post_init__(self) -> None:
-        self._compiled = None
-        self._plain = [] if self.ignores_case or self.members else _plain_parts(self.expression)
-        if len(self._plain) != 1 or self._plain[0][1] != "whole":
-            self._compiled = _compile(self.expression, self.ignores_case)
-
-    @property
-    def literals(self) -> set[Value]:
-        is_sure = all(part == "whole" for _, part in self._plain)
-        return {(self.name, value) for value, _ in self._plain if is_sure}
-
-    def holds(self, table: Table, structure: str | None) -> Mask:
-        if structure is None and self._plain:
-            return _marked(np.concatenate([table.tokens_with(self.name, *each) for each in self._plain]), table.size)
-        values, ids = table.column(self.name) if structure is None else table.attribute(structure, self.name)
-        if not self.members:
-            return np.array(self._matching(values), np.bool_).take(ids)
-        sets = [[value] * self.whole + value.split("|") for value in values]
-        members = list(set().union(*sets))
-        found = {member for member, matches in zip(members, self._matching(members), strict=True) if matches}
-        return np.array([not found.isdisjoint(each) for each in sets], np.bool_).take(ids)
-
-    def _matching(self, values: Sequence[str]) -> list[bool]:
-        if self._compiled is None:
-            return [value == self._plain[0][0] for value in values]
-        match, now = self._compiled.fullmatch, time.monotonic
-        if _HARMLESS.fullmatch(self.expression):  # a time limit costs more than the match
-            return list(map(bool, map(match, values)))
-        allowed = _SECONDS + _SECONDS_PER_VALUE * len(values)
-        deadline = now() + 5 * allowed  # by the clock, which is quicker to read, but runs on while others have the core
-        try:
-            return [match(value, timeout=allowed if now() < deadline else 0) is not None for value in values]
-        except (TimeoutError, MemoryError):
-            raise SettingsError(
-                f'The regular expression "{self.expression[:80]}" is too slow on this corpus. '
-                "Rewrite it without a repeat inside a repeat, or alternatives that overlap."
-            ) from None
+    cost: float  # about how many there are in the segment that it was made for
+    find: Callable[[int, int], Places]  # all in a range of the whole index, in order; others do no harm
+    known: tuple[int, Condition] | None = None  # a condition that holds so many tokens after each of them
 
 
-def _plain_parts(expression: str) -> list[tuple[str, Literal["whole", "start", "end"]]]:
-    """For an expression such as `čaj|kav.*|.*ost`, which needs no regex engine. Empty for any other."""
-    found = [_PLAIN.fullmatch(each) for each in expression.split("|")]
-    if len(found) > _MOST_PLAIN or not all(found):
-        return []
-    parts: list[Any] = [(each[each.lastgroup], each.lastgroup) for each in found if each and each.lastgroup]
-    return [(re.sub(r"(?s)\\(.)", r"\1", value), part) for value, part in parts]
+class Node(NamedTuple):
+    step: "Step"
+    following: tuple["Node | None", ...]  # None ends the hit
+    limits: tuple[str, ...]  # the marks that no token may pass
 
 
-def _marked(places: Places, size: int) -> Mask:
-    marks = np.zeros(size, np.bool_)
-    marks[places] = True
-    return marks
+Nodes = tuple[Node | None, ...]
 
 
-def _compile(expression: str, ignores_case: bool) -> Any:
-    import regex  # for its time limit
-
-    try:
-        if math.prod(max(int(count or 2), 1) for count in _LEAST_REPEATS.findall(expression)) > _MAX_UNROLLED:
-            raise ValueError("it repeats too much")
-        return regex.compile(_CLASS_OR_ESCAPE.sub(_as_in_pcre, expression), regex.IGNORECASE if ignores_case else 0)
-    except (regex.error, ValueError, KeyError, RecursionError) as error:
-        raise SettingsError(
-            f'"{expression[:80]}" cannot be used as a regular expression: {error}. '
-            "Put a backslash before a sign such as ? or ( to search for it."
-        ) from None
+def kept(threads: Threads, mask: Mask) -> Threads:
+    if mask.all():
+        return threads
+    places = np.flatnonzero(mask)
+    return {name: each.take(places) for name, each in threads.items()}
 
 
-def _as_in_pcre(found: re.Match[str]) -> str:
-    """In both engines, a word character is a letter, a number such as ² or the underscore."""
-    if found[0].startswith("["):
-        return re.sub(r"(?s)\\.", lambda escape: _WORD_CHARACTERS if escape[0] == r"\w" else escape[0], found[0])
-    return {r"\w": f"[{_WORD_CHARACTERS}]", r"\W": f"[^{_WORD_CHARACTERS}]"}.get(found[0], found[0])
+def by_segment(index: Index, find: Callable[[Segment, int, int], Places]) -> Callable[[int, int], Places]:
+    def find_in_all(start: int, end: int) -> Places:
+        parts = [
+            find(each, max(start - each.start, 0), min(end - each.start, each.size)) + each.start
+            for each in index.segments(start, end)
+        ]
+        return joined(parts)
+
+    return find_in_all
 
 
-@dataclass
-class Not:
-    condition: Condition
-    literals: set[Value] = field(default_factory=set)
-
-    def holds(self, table: Table, structure: str | None) -> Mask:
-        return ~self.condition.holds(table, structure)
-
-
-@dataclass
-class AllOf:
-    parts: tuple[Condition, ...]
-
-    @property
-    def literals(self) -> set[Value]:
-        return _rarest(self.parts)
-
-    def holds(self, table: Table, structure: str | None) -> Mask:
-        return reduce(np.logical_and, (part.holds(table, structure) for part in self.parts))
-
-
-@dataclass
-class AnyOf:
-    parts: tuple[Condition, ...]
-
-    @property
-    def literals(self) -> set[Value]:
-        return _any(self.parts)
-
-    def holds(self, table: Table, structure: str | None) -> Mask:
-        return reduce(np.logical_or, (part.holds(table, structure) for part in self.parts))
-
-
-def _rarest(parts: Iterable["Condition | Pattern"]) -> set[Value]:
-    """By a guess: a long word is rarer than a short one, and that than a tag."""
-    sure = [literals for part in parts if (literals := part.literals)]
-    return max(
-        sure, key=lambda literals: min(len(value) * (name not in _TAGS) for name, value in literals), default=set()
-    )
-
-
-def _any(parts: Iterable["Condition | Pattern"]) -> set[Value]:
-    each = [part.literals for part in parts]
-    return set().union(*each) if all(each) else set()
-
-
-@dataclass
 class Structure:
-    name: str
-    condition: Condition | None
+    """The regions of one name that meet a condition."""
 
-    def bounds(self, table: Table) -> tuple[Places, Places]:
-        starts, ends = table.bounds(self.name)
-        chosen = starts < ends
-        if self.condition:
-            chosen &= self.condition.holds(table, self.name)
-        return starts[chosen], ends[chosen]
+    def __init__(self, name: str, condition: Condition | None) -> None:
+        self.name, self._condition = name, condition
+        self.bounds = per_segment(self._bounds)
 
+    def _bounds(self, segment: Segment) -> tuple[Numbers, Numbers]:
+        regions = segment.regions(self.name)
+        if self._condition is None:
+            return regions.starts, regions.ends
+        chosen = self._condition.holds(segment, np.arange(len(regions.starts)))
+        return regions.starts[chosen], regions.ends[chosen]
 
-@dataclass
-class Matching:
-    """One table, with the places at which each token or tag of the query cannot stand: 0 or `_NEVER`."""
+    def ends_around(self, segment: Segment, positions: Places, at_start: bool = False) -> Places:
+        """In the whole index; 0 for a position that no region holds, or begins with."""
+        starts, ends = self.bounds(segment)
+        if not len(starts):
+            return np.zeros(len(positions), np.intp)
+        numbers = places_in(starts, positions, "right") - 1
+        found = ends.take(numbers).astype(np.intp)
+        is_held = starts.take(numbers) == positions if at_start else (numbers >= 0) & (found > positions)
+        return (found + segment.start) * is_held
 
-    table: Table
-    barriers: dict[int, Ends] = field(default_factory=dict)
+    def edges(self, index: Index, segment: Segment, last: bool = False) -> Plan:
+        """The first tokens of its regions, or their last."""
 
-    def barrier(self, part: "Token | Boundary") -> Ends:
-        if id(part) not in self.barriers:
-            self.barriers[id(part)] = np.multiply(~part.fits(self.table), _NEVER, dtype=np.int32)
-        return self.barriers[id(part)]
+        def find(each: Segment, start: int, end: int) -> Places:
+            edges = self.bounds(each)[last]
+            return edges[slice(*places_in(edges, np.array([start, end]) + last))].astype(np.intp) - last
+
+        return Plan(len(self.bounds(segment)[0]), by_segment(index, find))
+
+    def tokens(self, index: Index, segment: Segment) -> Plan:
+        def find(each: Segment, start: int, end: int) -> Places:
+            starts, ends = self.bounds(each)
+            own = slice(places_in(ends, np.array([start]), "right")[0], places_in(starts, np.array([end]))[0])
+            firsts, limits = (edges[own].astype(np.intp).clip(start, end) for edges in (starts, ends))
+            return places_of_runs(firsts, limits - firsts)
+
+        starts, ends = self.bounds(segment)
+        is_narrow = self._condition or len(starts) * 20 < segment.size  # the sum is not worth taking for all sentences
+        return Plan(int(ends.sum() - starts.sum()) if is_narrow else segment.size, by_segment(index, find))
 
 
 class Pattern:
     shortest = longest = 0  # in tokens
-    steps = 1
-    literals: set[Value]
+    steps = 1  # with all repeats written out
+    spread = 1.0  # about how many starts it has for one end
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        return Plan(segment.size + 1, lambda start, end: np.arange(max(start, 0), index.clipped(end)))
+
+    def before(self, index: Index, ends: Places) -> Places:
+        """Where it may start if it ends there. Not for one of unbounded length."""
+        return ends
+
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        """Those that it begins with."""
+        raise NotImplementedError
+
+    def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> "Pattern":
+        """Moves the conditions that stand at a fixed distance from the start into `tests`, and gives the rest."""
+        return self
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether any run of so many tokens is a hit."""
+        return False
+
+
+class Step(Pattern):
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        return (Node(self, following, limits),)
+
+    def take(self, index: Index, threads: Threads) -> Threads:
         raise NotImplementedError
 
 
-class Token(Pattern):
+class Token(Step):
     shortest = longest = 1
 
-    def __init__(self, condition: Condition | None) -> None:
-        self._condition = condition
-        self.literals = condition.literals if condition else set()
+    def __init__(self, condition: Condition | None, label: str | None = None, has_labels: bool = False) -> None:
+        self.condition, self.label, self.has_labels = condition, label, has_labels  # the last, in its condition
 
-    def fits(self, table: Table) -> Mask:
-        return self._condition.holds(table, None) if self._condition else np.ones(table.size, np.bool_)
+    @property
+    def is_blank(self) -> bool:
+        return not (self.condition or self.label)
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
-        ends = np.empty_like(rest)
-        ends[-1] = _NEVER
-        np.maximum(rest[1:], matching.barrier(self), out=ends[:-1])
-        return ends
+    @property
+    def is_plain(self) -> bool:
+        return not (self.label or self.has_labels)
+
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        if self.condition is None:
+            return super().plan(index, segment, thorough)
+        return Plan(
+            self.condition.estimate(segment, thorough), by_segment(index, self.condition.find), (0, self.condition)
+        )
+
+    def before(self, index: Index, ends: Places) -> Places:
+        return ends[index.ask(ends - 1, self.condition.holds, False)] - 1 if self.condition else ends - 1
+
+    def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
+        if self.condition:
+            tests.append((offset, self.condition))
+        return self if self.has_labels else Token(None, self.label)
+
+    def take(self, index: Index, threads: Threads) -> Threads:
+        if self.condition:
+            threads = kept(threads, index.ask(threads[AT], self.condition.holds, False))
+        threads = threads | {AT: threads[AT] + 1} | ({self.label: threads[AT]} if self.label else {})
+        if self.condition and self.has_labels:
+            for segment, own, places in index.split(threads[AT] - 1):
+                for label, found in self.condition.labelled(segment, own).items():
+                    threads.setdefault(label, np.full(len(threads[AT]), -1))[places] = found + segment.start
+        return threads
 
 
-class Boundary(Pattern):
+class Boundary(Step):
+    """An opening or closing tag."""
+
     def __init__(self, structure: Structure, closes: bool) -> None:
-        self._structure, self._closes = structure, closes
-        self.literals = set()
+        self.structure, self.closes = structure, closes
 
-    def fits(self, table: Table) -> Mask:
-        return _marked(self._structure.bounds(table)[self._closes], table.size + 1)
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        cost, find, _ = self.structure.edges(index, segment, self.closes)
+        return Plan(cost, lambda start, end: find(start - self.closes, end - self.closes) + self.closes)
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
-        return np.maximum(rest, matching.barrier(self))
+    def take(self, index: Index, threads: Threads) -> Threads:
+        at = threads[AT]
+        if self.closes:
+            return kept(threads, (index.ask(at - 1, self.structure.ends_around, 0) == at) & (at > 0))
+        return kept(threads, index.ask(at, lambda segment, own: self.structure.ends_around(segment, own, True), 0) > 0)
+
+
+class Region(Step):
+    """A whole region, such as `<name/>`."""
+
+    shortest, longest = 1, UNBOUNDED
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        return self.structure.edges(index, segment)
+
+    def take(self, index: Index, threads: Threads) -> Threads:
+        ends = index.ask(threads[AT], lambda segment, own: self.structure.ends_around(segment, own, True), 0)
+        return kept(threads | {AT: ends}, ends > 0)
+
+
+class Action(Step):
+    """Notes or checks something, and takes no token."""
+
+    def __init__(self, act: Callable[[Index, Threads], Threads]) -> None:
+        self._act = act
+
+    def take(self, index: Index, threads: Threads) -> Threads:
+        return self._act(index, threads)
 
 
 class Series(Pattern):
-    def __init__(self, parts: tuple[Pattern, ...]) -> None:
-        self._parts, self.literals = parts, _rarest(parts)
+    def __init__(self, parts: Sequence[Pattern]) -> None:
+        self.parts = parts
         self.shortest, self.longest = sum(part.shortest for part in parts), sum(part.longest for part in parts)
-        self.steps = sum(part.steps for part in parts)
+        self.steps, self.spread = sum(part.steps for part in parts), max(part.spread for part in parts)
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
-        for part in reversed(self._parts):
-            rest = part.ends(matching, rest)
-        return rest
+    @property
+    def is_blank(self) -> bool:
+        return all(part.is_blank for part in self.parts)
+
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        """From its rarest part, and backwards from there."""
+        options, longest, spread = [], 0, 1.0
+        for place, part in enumerate(self.parts):
+            plan = part.plan(index, segment, thorough)
+            options.append((plan.cost * spread, place, plan))
+            longest, spread = longest + part.longest, max(spread, part.spread)
+            if longest >= UNBOUNDED:
+                break
+        cost, place, (_, find, known) = min(options, key=lambda option: option[:2])
+        if not place:
+            return Plan(cost, find, known)
+        front = Series(self.parts[:place])
+        if (shift := front.shortest) != front.longest:
+            return Plan(cost, lambda start, end: front.before(index, find(start + shift, end + front.longest)))
+        return Plan(
+            cost, lambda start, end: find(start + shift, end + shift) - shift, known and (known[0] + shift, known[1])
+        )
+
+    def before(self, index: Index, ends: Places) -> Places:
+        for part in reversed(self.parts):
+            ends = part.before(index, ends)
+        return ends
+
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        for part in reversed(self.parts):
+            following = part.nodes(following, limits)
+        return following
+
+    def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
+        parts = list(self.parts)
+        for place, part in enumerate(self.parts):
+            parts[place] = part.peeled(offset, tests)
+            if part.shortest != part.longest:
+                break
+            offset += part.shortest
+        return Series(parts)
 
 
 class Choice(Pattern):
-    def __init__(self, parts: tuple[Pattern, ...]) -> None:
-        self._parts, self.literals = parts, _any(parts)
+    def __init__(self, parts: Sequence[Pattern]) -> None:
+        self._parts = parts
         self.shortest, self.longest = min(part.shortest for part in parts), max(part.longest for part in parts)
-        self.steps = sum(part.steps for part in parts)
+        self.steps, self.spread = sum(part.steps for part in parts), max(part.spread for part in parts)
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
-        return reduce(np.minimum, (part.ends(matching, rest) for part in self._parts))
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        plans = [part.plan(index, segment, thorough) for part in self._parts]
+        return Plan(sum(plan.cost for plan in plans), lambda *extent: _union(plan.find(*extent) for plan in plans))
+
+    def before(self, index: Index, ends: Places) -> Places:
+        return _union(part.before(index, ends) for part in self._parts)
+
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        return _once(node for part in self._parts for node in part.nodes(following, limits))
 
 
 class Repeat(Pattern):
     def __init__(self, part: Pattern, least: int, most: int) -> None:
         self._part, self._least, self._most = part, least, most
-        self.literals = part.literals if least else set()
         self.shortest, self.longest, self.steps = least * part.shortest, most * part.longest, most * part.steps
+        self.spread = part.spread * (most - least + 1 if part.is_blank else 1.5 if least < most else 1)
 
-    def ends(self, matching: Matching, rest: Ends) -> Ends:
-        ends = rest
-        for _ in range(self._most - self._least):
-            ends, before = np.minimum(rest, self._part.ends(matching, ends)), ends
-            if np.array_equal(ends, before):
-                break
+    @property
+    def is_blank(self) -> bool:
+        return self._least == self._most and self._part.is_blank
+
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        return (self._part.plan if self._least else super().plan)(index, segment, thorough)
+
+    def before(self, index: Index, ends: Places) -> Places:
         for _ in range(self._least):
-            ends = self._part.ends(matching, ends)
-        return ends
+            ends = self._part.before(index, ends)
+        found, pending = ends, list[Places]()
+        for _ in range(self._most - self._least):
+            if not len(ends := self._part.before(index, ends)):
+                break
+            pending.append(ends)
+            if sum(map(len, pending)) > 2 * len(found):
+                found, pending = _union([found, *pending]), []
+        return _union([found, *pending])
+
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        nodes = following
+        for _ in range(self._most - self._least):
+            nodes = _once([*following, *self._part.nodes(nodes, limits)])
+        for _ in range(self._least):
+            nodes = self._part.nodes(nodes, limits)
+        return nodes
+
+    def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
+        if not self._least:
+            return self
+        rest = [Repeat(self._part, 0, self._most - self._least)] * (self._most > self._least)
+        return Series([*[self._part] * self._least, *rest]).peeled(offset, tests)
 
 
-@dataclass
-class Query:
-    pattern: Pattern | Structure
-    within: tuple[Structure, ...]
-    has_tags: bool
+class Inside(Pattern):
+    """Stays inside one region, as `within <s/>` does, and what stands between two tags."""
 
-    @property
-    def literals(self) -> set[Value]:
-        return set() if isinstance(self.pattern, Structure) else self.pattern.literals
+    def __init__(self, part: Pattern, structure: Structure) -> None:
+        self._part, self._structure = part, structure
+        self.shortest, self.longest, self.steps, self.spread = part.shortest, part.longest, part.steps, part.spread
 
-    @property
-    def reach(self) -> int:
-        """How many tokens past the end of its text a hit may depend on."""
-        if isinstance(self.pattern, Structure) or (self.within and not self.has_tags):
-            return 0
-        return self.pattern.longest - 1 + self.has_tags
+    def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
+        return cheapest(self._part.plan(index, segment, thorough), self._structure.tokens(index, segment))
 
-    def hits(self, table: Table) -> tuple[Places, Places]:
-        """Their starts and ends: the shortest from each token, unless it lies inside an earlier one."""
-        if isinstance(self.pattern, Structure):
-            starts, ends = self.pattern.bounds(table)
-        else:
-            earliest = self.pattern.ends(Matching(table), np.arange(table.size + 1, dtype=np.int32))
-            starts = np.flatnonzero(earliest < _NEVER)
-            ends = earliest[starts].astype(np.intp)
-        for structure in self.within:
-            if len(starts):
-                firsts, limits = structure.bounds(table)
-                inside = ends <= np.r_[0, limits][firsts.searchsorted(starts, "right")]
-                starts, ends = starts[inside], ends[inside]
-        is_outermost = ends > np.maximum.accumulate(np.r_[0, ends])[:-1]
-        return starts[is_outermost], ends[is_outermost]
+    def before(self, index: Index, ends: Places) -> Places:
+        return self._part.before(index, ends)
+
+    def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
+        mark = f"limit {id(self)}"
+
+        def enter(index: Index, threads: Threads) -> Threads:
+            ends = index.ask(threads[AT], self._structure.ends_around, 0)
+            return kept(threads | {mark: ends}, ends > 0)
+
+        leave = Action(lambda _, threads: {name: each for name, each in threads.items() if name != mark})
+        return Action(enter).nodes(self._part.nodes(leave.nodes(following, limits), (*limits, mark)), limits)
+
+    def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
+        return Inside(self._part.peeled(offset, tests), self._structure)
+
+
+def cheapest(*plans: Plan) -> Plan:
+    return min(plans, key=lambda plan: plan.cost)
+
+
+def _union(parts: Iterable[Places]) -> Places:
+    return distinct(np.concatenate(list(parts)))
+
+
+def _once(nodes: Iterable[Node | None]) -> Nodes:
+    return tuple({id(node): node for node in nodes}.values())

@@ -1,0 +1,178 @@
+"""Concordance lines, in corpus order or sorted, and the passage around one."""
+
+from collections.abc import Iterator
+from itertools import pairwise, repeat
+from typing import Literal, NamedTuple, Unpack
+
+import numpy as np
+import pyarrow.compute as pc
+
+from classla_web.document import DEPREL, NAME, NO_VALUE, TYPE, Places, Word, places_of_runs
+from classla_web.errors import SettingsError
+from classla_web.formats.schema import ID, PARAGRAPH, SENTENCE, TEXT
+from classla_web.index.arrays import Strings, distinct, joined_runs, portions
+from classla_web.index.segment import HEAD, LEMMA, UPOS, WORD, Segment
+from classla_web.index.whole import Index, Source, open_index
+from classla_web.search import ordering
+from classla_web.search.hits import TOKENS_AT_ONCE, HitFilters, Query
+from classla_web.search.matcher import Hits
+
+DEFAULT_CONTEXT = 8
+_MOST = 2**50
+_FIRST_LINES, _LINES_AT_ONCE = 1 << 7, 1 << 14
+
+
+class Hit(NamedTuple):
+    """A line of a concordance."""
+
+    id: str  # of the text in which it starts
+    left: str
+    match: str
+    right: str
+    attributes: dict[str, str]  # of that text
+    sentence: str  # the id of the sentence in which it starts
+    start: int  # the place of its first token in the corpus, from 0. A take-down moves later ones.
+    end: int
+
+
+class PassageSentence(NamedTuple):
+    id: str
+    paragraph: str  # the id of that
+    start: int  # the place of its first token in the corpus
+    words: list[Word]
+    spaces: list[bool]  # whether one follows each word
+
+
+class Passage(NamedTuple):
+    attributes: dict[str, str]  # of its text
+    sentences: list[PassageSentence]
+
+
+def search(
+    corpus: Source,
+    query: str,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+    context: int | Literal["s", "p"] = DEFAULT_CONTEXT,
+    sort: Literal["left", "hit", "right"] | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    good: bool = False,
+    tags: str | None = None,
+    jobs: int | None = None,
+    **filters: Unpack[HitFilters],
+) -> Iterator[Hit]:
+    """The hits of a CQL query, with `context` tokens on either side, or the rest of their sentence or paragraph.
+
+    A `sample` is drawn first, then it is sorted or its `good` examples are put first, and then `offset` lines are
+    passed over. `tags` names columns, such as `lemma,upos`, to show beside each word.
+    """
+    if context not in (SENTENCE, PARAGRAPH) and isinstance(context, str):
+        raise SettingsError(f"context cannot be {context!r}. Give a number of tokens, s or p.")
+    if min(limit or 0, offset, sample or 0, seed, 0 if isinstance(context, str) else context) < 0:
+        raise SettingsError("limit, offset, sample, seed and context cannot be negative. Give 0 or more.")
+    if sort not in (None, *ordering.SORTS):
+        raise SettingsError(f"sort cannot be {sort!r}. Give {', '.join(ordering.SORTS)}.")
+    if sort and good:
+        raise SettingsError("Lines can be sorted, or have the good examples first, but not both. Drop one.")
+    found = Query(corpus, query, filters, jobs)
+    shown = (tags or "").replace(",", " ").split()
+    for name in shown:
+        found.index.require_column(name, "--tags")
+    context = context if isinstance(context, str) else min(context, _MOST)
+
+    def lines() -> Iterator[Hit]:
+        blocks = found.hits() if sample is None else ordering.sampled(found, sample, seed)
+        if sort or good:
+            hits = ordering.all_of(blocks)
+            blocks = iter([ordering.sorted_by(found, hits, sort) if sort else ordering.good_first(found, hits)])
+        for hits in _page(blocks, min(offset, _MOST), _MOST if limit is None else min(limit, _MOST)):
+            yield from _lines(found, hits, context, shown)
+
+    return lines()
+
+
+def _page(blocks: Iterator[Hits], offset: int, limit: int) -> Iterator[Hits]:
+    """In parts that are small at first, so that the first lines come at once."""
+    size = _FIRST_LINES
+    while limit and (hits := next(blocks, None)) is not None:
+        hits, offset = hits.only(slice(offset, offset + limit)), max(offset - hits.size, 0)
+        limit -= hits.size
+        while hits.size:
+            yield hits.only(slice(size))
+            hits, size = hits.only(slice(size, None)), min(4 * size, _LINES_AT_ONCE)
+
+
+def _lines(query: Query, hits: Hits, context: int | str, tags: list[str]) -> Iterator[Hit]:
+    index, starts, ends = query.index, hits.starts, hits.ends
+    if isinstance(context, str):
+        firsts, limits = index.bounds(context, starts)[0], index.bounds(context, ends - 1)[1]
+    else:
+        firsts = np.maximum(starts - context, query.subcorpus.extent(starts)[0])
+        limits = np.minimum(ends + context, query.subcorpus.extent(ends - 1)[1])
+    for part in portions(limits - firsts, TOKENS_AT_ONCE):
+        edges = np.stack([firsts[part], starts[part], ends[part], limits[part]], axis=1)
+        pieces = spelt(index, edges[:, :3].ravel(), edges[:, 1:].ravel(), tags).to_pylist()
+        texts, places = np.unique(index.bounds(TEXT, starts[part])[0], return_inverse=True)
+        attributes = list(map(text_attributes(index, texts).__getitem__, places.tolist()))
+        sentences = index.attribute(SENTENCE, ID, starts[part]).spelt().to_pylist()
+        columns = (pieces[0::3], pieces[1::3], pieces[2::3], attributes, sentences, *edges[:, 1:3].T.tolist())
+        yield from map(Hit, (each[ID] for each in attributes), *columns)
+
+
+def text_attributes(index: Index, positions: Places) -> list[dict[str, str]]:
+    names = index.schema.structures[TEXT]
+    rows: list[dict[str, str]] = [{}] * len(positions)
+    for segment, own, places in index.split(positions):
+        texts = segment.regions(TEXT)
+        numbers = texts.around(own)
+        columns = [column.spelt(column.ids_at(numbers)).to_pylist() for column in map(texts.attribute, names)]
+        for place, row in zip(np.arange(len(rows))[places].tolist(), zip(*columns, strict=True), strict=True):
+            rows[place] = dict(zip(names, row, strict=True))
+    return rows
+
+
+def spelt(index: Index, starts: Places, ends: Places, tags: list[str] | None = None) -> Strings:
+    """The running text of each range of tokens."""
+    positions = places_of_runs(starts, ends - starts)
+    words = index.spelt(WORD, positions)
+    if tags:
+        tagged = pc.binary_join_element_wise(words, *(index.spelt(name, positions) for name in tags), "/")
+        return joined_runs(tagged, ends - starts, " ")
+    spaces = pc.if_else(index.ask(positions, Segment.glued, False), "", " ")
+    return pc.utf8_rtrim(joined_runs(pc.binary_join_element_wise(words, spaces, ""), ends - starts, ""), " ")
+
+
+def passage(corpus: Source, position: int, *, sentences: int = 3) -> Passage:
+    """The sentence that holds a token, such as a hit's `start`, with so many more on either side within its text."""
+    index, here = open_index(corpus), np.array([min(max(position, -1), _MOST)])
+    (first,), (limit,) = index.bounds(TEXT, here)
+    if not limit or sentences < 0:
+        raise SettingsError(f"The corpus has no token {position}, or sentences is negative. Search again.")
+    edges = np.r_[distinct(index.bounds(SENTENCE, np.arange(first, limit))[0]), limit]
+    own = int(edges.searchsorted(position, "right")) - 1
+    edges = edges[max(own - sentences, 0) : own + sentences + 2]
+    positions = np.arange(edges[0], edges[-1])
+    words, spaces = _words(index, positions), (~index.ask(positions, Segment.glued, False)).tolist()
+    ids = (index.attribute(structure, ID, edges[:-1]).spelt().to_pylist() for structure in (SENTENCE, PARAGRAPH))
+    parts = [slice(start, end) for start, end in pairwise(edges - edges[0])]
+    found = map(PassageSentence, *ids, edges.tolist(), map(words.__getitem__, parts), map(spaces.__getitem__, parts))
+    return Passage(text_attributes(index, here)[0], list(found))
+
+
+def _words(index: Index, positions: Places) -> list[Word]:
+    def column(name: str, missing: str | None) -> Iterator[str]:
+        return iter(index.spelt(name, positions).to_pylist()) if name in index.columns else repeat(missing)  # type: ignore[arg-type]
+
+    heads = (int(head) if head and head.isdecimal() else None for head in column(HEAD, None))
+    entities: Iterator[str | None] = repeat(None)
+    if TYPE in index.schema.structures.get(NAME, ()):
+        types, (starts, ends) = (
+            index.attribute(NAME, TYPE, positions).spelt().to_pylist(),
+            index.bounds(NAME, positions),
+        )
+        places = np.where(starts == positions, "B-", "I-").tolist()
+        entities = (place + label if end else "O" for place, label, end in zip(places, types, ends, strict=True))
+    analyses = (column(name, NO_VALUE) for name in (WORD, LEMMA, "tag", UPOS, "feats"))
+    return list(map(Word, *analyses, heads, column(DEPREL, None), entities))
