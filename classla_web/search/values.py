@@ -33,12 +33,28 @@ _IN_SET = re.compile(r"(?s)\[:\^?\w+:\]|\\[pPx]\{[^}]*\}|\\[pP].|\\.|.")
 _OVER_ESCAPED = re.compile(r"(?<!\\)\\\\([.^$*+?()\[\]{}|dDwWsSpb])")
 _WORD, _SPACE = r"\p{L}\p{N}_", r"\p{Z}\t\n\v\f\r"
 _SETS = {
-    r"\w": _WORD, r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\s": _SPACE, r"\h": r"\p{Zs}\t",
-    "[:alpha:]": r"\p{L}", "[:alnum:]": r"\p{L}\p{N}", "[:digit:]": r"\p{Nd}", "[:word:]": _WORD,
-    "[:upper:]": r"\p{Lu}", "[:lower:]": r"\p{Ll}", "[:space:]": _SPACE, "[:blank:]": r"\p{Zs}\t",
-    "[:punct:]": r"\p{P}$+<=>\^`|~", "[:xdigit:]": "0-9A-Fa-f", "[:ascii:]": r"\x00-\x7f",
-    "[:^alpha:]": r"\P{L}", "[:^digit:]": r"\P{Nd}", "[:^upper:]": r"\P{Lu}", "[:^lower:]": r"\P{Ll}",
-    "[:graph:]": r"\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}", "[:print:]": r"\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}\p{Zs}",
+    r"\w": _WORD,
+    r"\d": r"\p{Nd}",
+    r"\D": r"\P{Nd}",
+    r"\s": _SPACE,
+    r"\h": r"\p{Zs}\t",
+    "[:alpha:]": r"\p{L}",
+    "[:alnum:]": r"\p{L}\p{N}",
+    "[:digit:]": r"\p{Nd}",
+    "[:word:]": _WORD,
+    "[:upper:]": r"\p{Lu}",
+    "[:lower:]": r"\p{Ll}",
+    "[:space:]": _SPACE,
+    "[:blank:]": r"\p{Zs}\t",
+    "[:punct:]": r"\p{P}$+<=>\^`|~",
+    "[:xdigit:]": "0-9A-Fa-f",
+    "[:ascii:]": r"\x00-\x7f",
+    "[:^alpha:]": r"\P{L}",
+    "[:^digit:]": r"\P{Nd}",
+    "[:^upper:]": r"\P{Lu}",
+    "[:^lower:]": r"\P{Ll}",
+    "[:graph:]": r"\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}",
+    "[:print:]": r"\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}\p{Zs}",
 }
 _ESCAPES = {r"\W": f"[^{_WORD}]", r"\S": f"[^{_SPACE}]", r"\N": ".", r"\A": "^", r"\z": "$", r"\Z": "$"}
 _ESCAPES[r"\b"] = f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))"
