@@ -1,6 +1,7 @@
 """`classla-web search`, `collocations`, `word-sketch`, `thesaurus`, `keywords` and `index`."""
 
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
@@ -27,12 +28,17 @@ def _table_name(context: click.Context, option: click.Parameter, name: str | Non
 def _context(context: click.Context, option: click.Parameter, given: str) -> int | str:
     if given.lower() in ("s", "p"):
         return given.lower()
-    return int(click.IntRange(0).convert(given, option, context))
+    return _number(given, option, context)
 
 
 def _window(context: click.Context, option: click.Parameter, given: str) -> int | tuple[int, ...]:
-    sides = tuple(abs(click.INT.convert(side, option, context)) for side in given.split(",", 1))
-    return sides if sides[1:] else int(given)
+    sides = tuple(_number(side.strip().removeprefix("-"), option, context) for side in given.split(",", 1))
+    return sides if sides[1:] else sides[0]
+
+
+def _number(given: str, option: click.Parameter, context: click.Context) -> int:
+    kind: click.ParamType[Any] = click.IntRange(0)
+    return int(kind.convert(given, option, context))
 
 
 def _limit(default: int, of: str) -> options.Decorator:
@@ -86,7 +92,7 @@ class _Output:
 
     def write_fields(self, fields: str, found: Iterable[Any], if_none: str) -> None:
         """A terminal has no room for the queries."""
-        is_narrow = not self.path and click.get_text_stream("stdout").isatty()
+        is_narrow = not self.path and sys.stdout.isatty()
         header = [name for name in fields.split() if not (is_narrow and name.endswith("query"))]
         self.write(header, map(attrgetter(*header), found), if_none)
 
@@ -255,7 +261,7 @@ def keywords(**given: Any) -> None:
     found = classla_web.keywords(**given, progress=True)
     has_groups = given["by"] is not None or any(each.group for each in found)
     header = (*[given["by"] or "genre"] * has_groups, *_HEADER, *_REFERENCE_HEADER)
-    rows = [
+    rows: list[Any] = [
         (
             *[each.group] * has_groups,
             *(each.item, each.score, each.log_likelihood, each.count, each.per_million, 100 * each.text_share),

@@ -85,7 +85,8 @@ class Index:
     @contextmanager
     def showing_progress(self, shown: bool) -> Iterator[None]:
         """Of reading what has no stored segment."""
-        with closing(Progress(self.corpus and self.corpus.counts.tokens, "tokens", shown)) as self._progress:
+        total = self.corpus.counts.tokens if self.corpus else None
+        with closing(Progress(total, "tokens", shown)) as self._progress:
             yield
         self._progress = None
 

@@ -97,7 +97,7 @@ def collocations(
     rows = best_first(scores[sort], values, limit)
     words = values.take(rows).to_pylist()
     columns = (each[rows].tolist() for each in (counts, frequencies, *map(scores.__getitem__, MEASURES[:4])))
-    return list(map(Collocate, words, *columns, (f"[{name}=={quoted(word)}]" for word in words)))  # type: ignore[call-overload]
+    return list(map(Collocate, words, *columns, (f"[{name}=={quoted(word)}]" for word in words)))
 
 
 def _rows_with_each(ids: Places, size: int) -> Places:

@@ -120,7 +120,8 @@ class Test(Condition):
         if not isinstance(column := self.column(segment), TypeColumn):
             return None
         if 0 < len(ids := self.ids(segment)) <= _FEW_IDS:
-            return reduce(np.logical_or, (column.of_types == each for each in ids.astype(column.of_types.dtype)))
+            masks: list[Mask] = [column.of_types == each for each in ids.astype(column.of_types.dtype)]
+            return reduce(np.logical_or, masks)
         return gathered(self._mask(segment), column.of_types)
 
     def estimate(self, segment: Segment, thorough: bool) -> int:

@@ -58,7 +58,8 @@ def sorted_by(query: Query, hits: Hits, side: str) -> Hits:
         is_shown = positions < (hits.ends if side == "hit" else query.subcorpus.extent(hits.ends - 1)[1])
     name = "latin_lc" if "latin_lc" in index.columns else "lc"
     words = index.column(name, np.where(is_shown, positions, -1).ravel())
-    ranks = _ranks(words.values, "hr" if index.has_latin_lemmas else index.corpus and index.corpus.language.code)
+    language = "hr" if index.has_latin_lemmas else index.corpus.language.code if index.corpus else None
+    ranks = _ranks(words.values, language)
     return hits.only(np.lexsort(ranks.take(words.ids).reshape(positions.shape)[::-1]))
 
 

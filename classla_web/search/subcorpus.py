@@ -189,7 +189,8 @@ def subcorpus_of(index: Index, filters: Any) -> Subcorpus:
         parts: list[Any] = [
             {"where": {name: split_names(_named(given.pop(name)))}} for name in (BATCH, YEAR) if name in given
         ]
-        known = Subcorpus(index, [selection_of(each, False, _Described(index)) for each in (*parts, given) if each])
+        parts.append(given)
+        known = Subcorpus(index, [selection_of(each, False, _Described(index)) for each in parts if each])
     index.subcorpora[key] = known
     for oldest in list(index.subcorpora)[:-_KEPT]:
         index.subcorpora.pop(oldest, None)

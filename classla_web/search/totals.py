@@ -47,5 +47,5 @@ def best_first(scores: NDArray[Any], values: Strings, limit: int | None) -> Plac
     places = np.arange(len(scores))
     if limit is not None and 0 < limit < len(scores):
         places = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
-    by_value = places[pc.sort_indices(values.take(places)).to_numpy()]
+    by_value: Places = places[pc.sort_indices(values.take(places)).to_numpy()]
     return by_value[np.argsort(-scores[by_value], kind="stable")][:limit]

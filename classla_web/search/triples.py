@@ -135,12 +135,13 @@ class Trees:
         keys = (slots * len(collocates.values) + collocates.ids)[order]
         _, commonest, triples = np.unique(keys, return_index=True, return_inverse=True)
         rows, slots = order[commonest], np.unique(slots, return_inverse=True)[1]
-        sums = (
+        found = Triples(
+            headwords.only(rows),
+            relations.only(rows),
+            collocates.only(rows),
+            tags.spelt().take(rows),
             np.bincount(triples, counts[order]).astype(np.intp),
             np.bincount(slots, counts).astype(np.intp)[slots[rows]],
-        )
-        found = Triples(
-            *(each.only(rows) for each in (headwords, relations, collocates)), tags.spelt().take(rows), *sums
         )
         return found, first or Instances(NO_PLACES, NO_PLACES, NO_PLACES, Coded(strings([]), NO_PLACES))
 
