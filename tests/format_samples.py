@@ -115,7 +115,7 @@ def write_corpus(folder, shards, formats=tuple(OUTPUT_FORMATS), schema=DEFAULT_S
         "tokens": len(annotation.tokens.forms),
         "rejected": {"short": len(shards)},
     }
-    settings = {"lang": "bg", "to": list(formats)}
+    settings = {"lang": "bg", "to": list(formats), "layers": list(schema.layers)}
     manifest = {
         "format_version": 2,
         "schema": schema.to_json(),

@@ -33,7 +33,8 @@ def test_every_argument_of_a_wrong_type_is_named(name):
     function = getattr(classla_web, name)
     assert pickle.loads(pickle.dumps(function)) is function
     parameters = [each for each in inspect.signature(function).parameters.values() if each.kind != each.VAR_KEYWORD]
-    needed = {each.name: False if each.name == "confirm" else "x" for each in parameters if each.default is each.empty}
+    valid = {"confirm": False, "position": 0}
+    needed = {each.name: valid.get(each.name, "x") for each in parameters if each.default is each.empty}
     for parameter in parameters:
         with pytest.raises(SettingsError, match=f"^{parameter.name} cannot be <object"):
             function(**needed | {parameter.name: object()})

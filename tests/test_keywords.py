@@ -44,7 +44,7 @@ def naive(group, focus, reference, n=1, smoothing=1):
     for item, a in own.items():
         b = other[item]
         rate, other_rate = 1e6 * a / size, 1e6 * b / other_size
-        if rate > other_rate and not {".", "12"} & set(item.split()):
+        if rate > other_rate and own_texts[item] >= min(2, len(focus)) and not {".", "12"} & set(item.split()):
             expected = [(a + b) * part / (size + other_size) for part in (size, other_size)]
             g2 = 2 * (a * math.log(a / expected[0]) + (b and b * math.log(b / expected[1])))
             score = (rate + smoothing) / (other_rate + smoothing)
@@ -79,12 +79,13 @@ def test_scores_are_those_of_a_naive_counter(tmp_path, seed, format_name):
 
 def test_the_table(tmp_path):
     written(tmp_path, [("News", "1", [["=a", "=a", "b", "."]]), ("News", "1", [["b"]]), ("Forum", "1", [["b"] * 5])])
-    result = run("keywords", tmp_path, "--genre", "News", "-j", 2)
+    assert classla_web.keywords(tmp_path, genre="News") == []  # a word of a single text says nothing of its genre
+    result = run("keywords", tmp_path, "--genre", "News", "--min-texts", 1, "-j", 2)
     assert result.stdout.splitlines() == [
         "item\tscore\tlog_likelihood\tcount\tper_million\ttexts_%\tref_count\tref_per_million\tref_texts_%",
         "=a\t400001.000\t2.773\t2\t400000.000\t50.000\t0\t0.000\t0.000",
     ]
-    assert "\nNews\t'=a\t" in run("keywords", tmp_path, "--spreadsheet").stdout
+    assert "\nNews\t'=a\t" in run("keywords", tmp_path, "--min-texts", 1, "--spreadsheet").stdout
 
 
 def test_a_later_batch_against_the_first(tmp_path):

@@ -24,6 +24,7 @@ from classla_web.corpus.manifest import (
     CATALOGUE,
     CORPUS_PARTS,
     FORMAT_VERSION,
+    INDEX,
     MANIFEST,
     REJECTED,
     REPORT,
@@ -37,7 +38,8 @@ from classla_web.errors import ClasslaWebError
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.registry import write_files
 from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
-from classla_web.io.drafts import ChangedMeanwhile, drafting, unchanged
+from classla_web.index.files import update_index, write_index
+from classla_web.io.drafts import ChangedMeanwhile, drafting, unchanged, write_json
 from classla_web.languages import described
 from classla_web.nlp.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, Rows, as_paths
@@ -89,11 +91,13 @@ def build(
     config: str | PathLike[str] | None = None,
     blocklist: Inputs = (),
     limit: int | None = None,
+    index: bool = True,
     **options: Any,
 ) -> BuildResult:
     """Build a corpus from crawl files or folders, or from rows in memory: dicts, strings or a data frame.
 
-    `options` are the fields of `Settings`, which win over those in `config`, and of `Run`.
+    `options` are the fields of `Settings`, which win over those in `config`, and of `Run`. Without an `index`, a search
+    reads the whole corpus.
     """
     start = time.monotonic()
     run, chosen = take_run(options)
@@ -115,7 +119,7 @@ def build(
         if is_done(draft, identity):
             return replace(BuildResult.of(folder, Outcome(), start), counts=Corpus(folder).counts)
         earlier = _earlier_files(folder)
-        parts = (REJECTED, CATALOGUE, FINGERPRINTS, *settings.to, REPORT, REPORT_DATA)
+        parts = (REJECTED, CATALOGUE, FINGERPRINTS, INDEX, *settings.to, REPORT, REPORT_DATA)
         manifests = [corpus.path / MANIFEST for corpus in crawl.corpora]
         check_replaceable(folder, earlier, parts, [*crawl.paths, *manifests], run.overwrite)
         with open_workspace(draft, identity, [*earlier, folder / TAKEDOWNS], run.overwrite) as workspace:
@@ -125,7 +129,7 @@ def build(
                 counts = Counts.from_tally(outcome.tally)
                 if limit is None:
                     carry_history(crawl.corpora, settings.to, making.blocklist, workspace.staging, outcome)
-            making.publish(workspace, making.manifest(outcome), outcome.tally, remove=earlier)
+            making.publish(workspace, making.manifest(outcome), outcome.tally, earlier, index)
     result = replace(BuildResult.of(folder, outcome, start), counts=counts)
     return replace(result, whole=_estimate(result, making))
 
@@ -218,13 +222,22 @@ class Making:
         described["settings"] |= self._for_adding
         return {"name": self.settings.name, **described, "schema": self._schema.to_json()}
 
-    def publish(self, workspace: Workspace, manifest: dict[str, Any], total: Tally, remove: list[Path]) -> None:
+    def publish(
+        self, workspace: Workspace, manifest: dict[str, Any], total: Tally, remove: list[Path], index: bool = True
+    ) -> None:
+        """An addition is indexed if its corpus is, whatever `index` says."""
         for name in self.settings.to:
             files = OUTPUT_FORMATS[name].support_files(self.settings.name, self.settings.language, self._schema)
             write_files(workspace.staging / name, files)
         learnt = self._takedowns.write(workspace.staging, total)
         quoted = Blocklist.of(self._given_entries + self._takedowns.entries + learnt) if learnt else self.blocklist
         add_report(workspace.staging, manifest, total, quoted)
+        write_json(workspace.staging / MANIFEST, manifest)
+        jobs = self.run.jobs if self.run.executor == "local" else None
+        if self.batch == FIRST_BATCH:
+            write_index(workspace.staging, jobs, self.run.progress, is_wanted=index)
+        else:
+            remove = remove + update_index(self._folder, workspace.staging, jobs, self.run.progress)
         workspace.publish(manifest, remove)
 
 

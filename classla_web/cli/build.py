@@ -36,6 +36,7 @@ _reading = options.together(
 @click.option("--drop-duplicates/--keep-duplicates", default=None, help="Of texts.  [default: drop]")
 @click.option("--drop-repeated-paragraphs", is_flag=True, default=None, help="Drop paragraphs seen before.")
 @click.option("--attribute", "attributes", multiple=True, metavar="NAME", help="Carry this field into the corpus.")
+@click.option("--index/--no-index", default=True, help="For search, word sketches and serve.  [default: index]")
 @_reading
 @options.model_set
 @options.annotator

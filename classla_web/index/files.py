@@ -74,10 +74,10 @@ class _Drafted(Corpus):
         return new if (new := self._draft / old.relative_to(self.path)).exists() else old
 
 
-def write_index(draft: Path, jobs: int | None, progress: bool) -> None:
+def write_index(draft: Path, jobs: int | None, progress: bool, is_wanted: bool = True) -> None:
     """For a new corpus, whose draft is whole but for this."""
-    delete(draft / INDEX)
-    if (corpus := Corpus(draft)).fullest_format != "jsonl":
+    delete(draft / INDEX)  # what an interrupted run left
+    if is_wanted and (corpus := Corpus(draft)).fullest_format != "jsonl":
         _write_missing(corpus, [], draft, jobs, progress)
 
 

@@ -141,7 +141,7 @@ class Subcorpus:
         return positions - starts.take(runs) + own_starts.take(runs)
 
     def _type_counts(self, segment: Segment) -> Places:
-        offsets = segment.arrays["postings.offsets"]
+        offsets: Places = segment.arrays["postings.offsets"]
         if self.is_whole:
             return np.diff(offsets)
         starts, ends = self.ranges(segment)

@@ -8,6 +8,7 @@ from classla_web.clean.blocklist import Entry, Kind, entry_of
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import read_manifest
 from classla_web.errors import SettingsError
+from classla_web.index.files import update_index
 from classla_web.io.drafts import drafting
 from classla_web.read import as_paths
 from classla_web.read.blocklists import read_entries
@@ -48,7 +49,7 @@ def takedown(
             raise SettingsError(f"confirm gave {answer!r}, so nothing was removed. Let it give True or False.")
         if answer:
             write_changes(opened, found, draft.path, jobs, progress)
-            draft.commit(remove=found.result.indexes)
+            draft.commit(remove=[*found.result.indexes, *update_index(folder, draft.path, jobs, progress)])
             found.result.done = True
     return found.result
 
