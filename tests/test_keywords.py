@@ -20,7 +20,7 @@ def random_texts(seed):
     def sentences():
         return [chance.choices(lemmas, [chance.random() for _ in lemmas], k=chance.randint(1, 7)) for _ in range(3)]
 
-    return [(chance.choice(GENRES), chance.choice("12"), sentences()) for _ in range(20)]
+    return [(chance.choice(GENRES), chance.choice("12"), sentences()) for _ in range(40)]
 
 
 def written(folder, texts, format_name="sketch"):
@@ -72,7 +72,7 @@ def test_scores_are_those_of_a_naive_counter(tmp_path, seed, format_name):
     chosen = {"genre": "news,information", "where": "tld=2", "n": n, "limit": None}
     assert_same(classla_web.keywords(corpus, **chosen, smoothing=100), naive("", focus, rest, n, 100))
     assert_same(classla_web.keywords(corpus, **chosen, against=other), naive("", focus, others, n))
-    whole = [row for row in naive("", texts, others, n) if row[4] >= 4 and row[6] >= 3 / 20]
+    whole = [row for row in naive("", texts, others, n) if row[4] >= 4 and row[6] >= 3 / 40]
     found = classla_web.keywords(corpus, against=other, n=n, min_count=4, min_texts=3, sort="log-likelihood", limit=2)
     assert_same(found, sorted(whole, key=lambda row: (-row[3], row[1]))[:2])
 

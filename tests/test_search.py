@@ -45,7 +45,7 @@ def printed(*arguments):
     return result.stdout
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate([*FORMATS, "file", *["sketch+", "cwb+"] * 3]))
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate([*FORMATS, "file", *["sketch+", "cwb+"] * 3])))
 def test_hits_are_those_of_a_naive_matcher(tmp_path, monkeypatch, seed, kind):
     chance, compared = random.Random(seed), 0
     source = stored(tokens := random_tokens(chance), tmp_path, kind)
@@ -142,7 +142,8 @@ def test_tokens_and_values_that_look_like_markup(tmp_path, format_name):
     write_corpus(tmp_path, [texts], [format_name])
     for value in HOSTILE:
         word, title = (
-            "".join(f"\\{c}" if not c.isalnum() else c for c in each) for each in (value.replace(" ", ""), value)
+            "".join(c if c.isalnum() else r"\x5c" if c == "\\" else f"\\{c}" for c in each)
+            for each in (value.replace(" ", ""), value)
         )
         for expression in (word, f"({word})"):
             (hit,) = classla_web.search(tmp_path, f'[lemma="{expression}"] within <text title="{title}"/>')
@@ -363,7 +364,8 @@ def test_whole_sentences_tags_and_good_examples(tmp_path):
 def test_in_a_saved_table_crawled_text_stays_text(tmp_path, suffix):
     words = ["=1+1", "@b", '"a', "+SUM(A1)", "a;=b", "<r>x</r>", "007"]
     write_corpus(tmp_path / "c", [[(attributes(1), [[list(map(token, words))]])]], ["sketch"])
-    assert printed(tmp_path / "c", "[]", "--context", 0, "-o", path := tmp_path / f"hits.{suffix}") == ""
+    path = tmp_path / f"hits.{suffix}"
+    assert printed(tmp_path / "c", "[]", "--context", 0, "-o", path) == ""
     if suffix == "xlsx":
         cells = [row[2] for row in openpyxl.load_workbook(path).active.iter_rows(min_row=2)]
         assert [(cell.data_type, cell.value.strip()) for cell in cells] == [("s", word) for word in words]

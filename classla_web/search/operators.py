@@ -186,7 +186,8 @@ def labels_agree(first: tuple[str, str], second: tuple[str, str], is_wanted: boo
 
     def agree(index: Index, threads: Threads) -> Mask:
         positions = [_positions(threads, label) for label, _ in (first, second)]
-        is_passed = (positions[0] >= 0) & (positions[1] >= 0)
+        later = np.maximum(*positions)  # a `[]` may have stepped past the corpus's end
+        is_passed = (np.minimum(*positions) >= 0) & (later < index.clipped(int(later.max(initial=0)) + 1))
         is_equal = is_passed.copy()
         # Most values that differ have different keys, and need not be spelt.
         if first[1] == second[1] and next(index.segments()).is_of_types(first[1]):
