@@ -45,11 +45,12 @@ def test_after_a_takedown_the_corpus_is_as_if_built_without_the_domain(tmp_path_
 
 
 def test_one_text_costs_one_shard_and_no_other_id(corpus):
-    before, old_ids, inodes = files_of(corpus), ids(corpus), {path: path.stat().st_ino for path in corpus.glob("*/*")}
+    before, old_ids = files_of(corpus), ids(corpus)
+    inodes = {path: path.stat().st_ino for path in corpus.glob("*/*") if path.parent.name != "index"}
     assert classla_web.takedown(corpus, ids="web_bg.3", confirm=True).done
     assert ids(corpus) == [each for each in old_ids if each != "web_bg.3"]
     assert {path.name[:5] for path, inode in inodes.items() if path.stat().st_ino != inode} == {"00000"}
-    assert files_of(corpus).keys() - before.keys() == {"takedowns.txt"}
+    assert {name.partition("/")[0] for name in files_of(corpus).keys() - before.keys()} == {"index", "takedowns.txt"}
     assert (corpus / "takedowns.txt").read_text().splitlines()[-2] == "https://nota.example/2"
 
 
