@@ -109,6 +109,6 @@ def described(label: str) -> str:
     code, _, script = label.partition("_")
     known = LANGUAGES.get(code) or OTHER_LANGUAGES.get(code)
     if known and known.macrolanguage == code:
-        *others, last = (LANGUAGES[variety].name for variety in bundled_packs()[code].varieties)
+        *others, last = sorted(LANGUAGES[variety].name for variety in bundled_packs()[code].varieties)
         return f"{', '.join(others)} or {last} ({label})"
     return f"{known.name}{' in Latin letters' * (script == 'lat')} ({label})" if known else label

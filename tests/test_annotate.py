@@ -81,7 +81,7 @@ def test_the_macedonian_clitic_is_singular_and_foreign_words_have_a_class():
 
 
 @pytest.mark.parametrize("lang", ["bg", "mk", "sl", "hr"])
-def test_only_signs_are_punctuation_and_every_token_has_a_class(lang):
+def test_no_word_is_punctuation_and_every_token_has_a_class(lang):
     for word in words("( 12. ) , итн. ; itd. - a . б ! 3 ? 👩🏽‍🔬 %", lang):
         assert word.upos != "_"
         assert word.upos != "PUNCT" or not any(map(str.isalnum, word.form))

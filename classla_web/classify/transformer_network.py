@@ -73,7 +73,7 @@ class TransformerNetwork:
 
 
 def _padded(texts: Subwords, padding: int, alignment: int) -> tuple[Ids, NDArray[np.bool_]]:
-    """The texts as rows, and which of their cells are no padding."""
+    """The texts as rows, and which of their cells are not padding."""
     lengths = np.array([len(text) for text in texts])
     present = np.arange(-(-max(lengths.max(), 1) // alignment) * alignment) < lengths[:, None]
     subwords = np.full(present.shape, padding, np.intp)
@@ -116,9 +116,9 @@ class _Roberta:
             scale, shift = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
             return layer_norm(inputs, scale.shape, scale, shift, self._shape["epsilon"])
 
-        groups, subwords, places, firsts = self._laid_out(texts, dtype, batching)
+        groups, subwords, positions, firsts = self._laid_out(texts, dtype, batching)
         hidden = weights["embeddings.word_embeddings.weight"][subwords]
-        hidden = normalised("embeddings", hidden.add_(weights["embeddings.position_embeddings.weight"][places]))
+        hidden = normalised("embeddings", hidden.add_(weights["embeddings.position_embeddings.weight"][positions]))
         hidden = hidden.to(weights["layer.0.output.LayerNorm.weight"].dtype)
         for number in range(self._shape["layers"]):
             # The head reads the first subword alone, so the last layer computes no other.
@@ -134,7 +134,7 @@ class _Roberta:
         self, texts: Subwords, dtype: torch.dtype, batching: Batching
     ) -> tuple[list[_Group], Tensor, Tensor, Tensor]:
         """The groups; the subwords of them all with their positions; and where each text begins."""
-        groups, rows, places = [], [], []
+        groups, rows, positions = [], [], []
         for _, members in groupby(texts, lambda text: (len(text) - self._longest) // batching.spread):
             subwords, present = _padded(list(members), self._padding, batching.alignment)
             mask = None
@@ -143,9 +143,9 @@ class _Roberta:
             groups.append(_Group(len(subwords), subwords.shape[1], None if mask is None else mask[:, None, None]))
             counted = subwords != self._padding
             rows.append(subwords.ravel())
-            places.append((counted.cumsum(1) * counted + self._padding).ravel())
+            positions.append((counted.cumsum(1) * counted + self._padding).ravel())
         lengths = np.repeat([group.length for group in groups], [group.texts for group in groups])
-        columns = np.concatenate(rows), np.concatenate(places), lengths.cumsum() - lengths
+        columns = np.concatenate(rows), np.concatenate(positions), lengths.cumsum() - lengths
         return groups, sent(columns[0], self._device), sent(columns[1], self._device), sent(columns[2], self._device)
 
     def _attended(self, projected: Tensor, groups: list[_Group], only_first: bool) -> Tensor:

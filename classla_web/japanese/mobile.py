@@ -158,7 +158,7 @@ def _converted(notation: _Notation, carrier: str | None, placeholders: Placehold
 _ELEMENT = r"\p{Emoji}[\ufe0f\p{Emoji_Modifier}]?"
 _UNICODE_EMOJI = regex.compile(
     r"(?V1)[#*0-9]\ufe0f?\u20e3|[©®™]\ufe0f|\p{Regional_Indicator}{2}"
-    # Digits and the signs of every page's footer are emoji only when marked so.
+    # Digits and the symbols of every page's footer are emoji only when marked so.
     rf"|[\p{{Emoji}}--[#*0-9©®™]](?!\ufe0e)[\ufe0f\p{{Emoji_Modifier}}]?"
     rf"(?:[\U000e0020-\U000e007f]{{1,9}}|(?:\u200d{_ELEMENT}){{1,9}})?"
 )

@@ -186,9 +186,9 @@ def forum_posts(page: str, is_markup: bool) -> Iterator[Post | LeftOut]:
 
 def _page_posts(page: str, is_markup: bool) -> Iterator[Post | LeftOut]:
     lines = lines_of(page, is_markup)
-    dates = {place: date for place, line in enumerate(lines) if "/" in line and (date := _FORUM_DATE.search(line))}
-    for place, following in pairwise([*dates, len(lines)]):
-        yield _forum_post(dates[place], lines[place + 1 : following])
+    dates = {index: date for index, line in enumerate(lines) if "/" in line and (date := _FORUM_DATE.search(line))}
+    for index, following in pairwise([*dates, len(lines)]):
+        yield _forum_post(dates[index], lines[index + 1 : following])
 
 
 def _dat_posts(page: str) -> Iterator[Post | LeftOut]:

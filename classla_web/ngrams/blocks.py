@@ -85,8 +85,8 @@ def unigram_lines(stretches: Stretches) -> bytes:
     items = keys // len(block.sizes)
     starts = np.flatnonzero(np.diff(items, prepend=-1))
     counts, texts = np.diff(starts, append=len(keys)), np.add.reduceat(np.diff(keys, prepend=-1) > 0, starts)
-    slice_places, type_places = (each.tolist() for each in np.divmod(items[starts], len(types)))
-    names, tokens = map(slices.__getitem__, slice_places), map(types.__getitem__, type_places)
+    slice_indices, type_indices = (each.tolist() for each in np.divmod(items[starts], len(types)))
+    names, tokens = map(slices.__getitem__, slice_indices), map(types.__getitem__, type_indices)
     return b"".join(map(b"%b\t%b\t%d\t%d\n".__mod__, zip(names, tokens, counts.tolist(), texts.tolist(), strict=True)))
 
 
@@ -98,7 +98,7 @@ def _as_block(stretches: Stretches, marks: bool) -> Block:
     types, ids = _spellings(values), ids.astype(np.uint32, copy=False)
     if marks:
         ends = lengths.cumsum()
-        # At one place, the end of a sentence goes in before the start of the next.
+        # At the same position, the end of a sentence goes in before the start of the next.
         ids = np.insert(ids, np.r_[ends, ends - lengths], np.repeat([len(values), len(values) + 1], len(ends)))
         types += f"{END}\n{START}\n"
         lengths = lengths + 2

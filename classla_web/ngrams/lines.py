@@ -103,13 +103,13 @@ class LineWriter:
         sizes[long] = self._sizes[pieces[long]]
         sizes[last_token::width] -= 1  # without its space
         sizes[width - 1 :: width] += 1  # with the line end
-        places = sizes.cumsum()
-        text = np.empty(places[-1] + _CELL.itemsize, np.uint8)
-        places -= sizes
-        _cells_at(text)[places] = cells
+        offsets = sizes.cumsum()
+        text = np.empty(offsets[-1] + _CELL.itemsize, np.uint8)
+        offsets -= sizes
+        _cells_at(text)[offsets] = cells
         rest = sizes[long] - _ROOM
         within = np.arange(rest.sum()) - np.repeat(rest.cumsum() - rest - _ROOM, rest)
-        text[np.repeat(places[long], rest) + within] = self._text[np.repeat(self._starts[pieces[long]], rest) + within]
+        text[np.repeat(offsets[long], rest) + within] = self._text[np.repeat(self._starts[pieces[long]], rest) + within]
         lines = text[: -_CELL.itemsize]
         # NumPy assigns in order without promising to. Any other order would leave padding behind.
         assert np.count_nonzero(lines == _PADDING) == len(rows)

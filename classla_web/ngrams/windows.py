@@ -26,7 +26,7 @@ class Counted(NamedTuple):
 
 
 def token_columns(order: int) -> list[str]:
-    return [f"token{place}" for place in range(order)]
+    return [f"token{position}" for position in range(order)]
 
 
 def windows_of(block: Block, ids: NDArray[np.uint32], slice_ids: Mapping[str, int], plan: Plan) -> Columns:
@@ -35,8 +35,8 @@ def windows_of(block: Block, ids: NDArray[np.uint32], slice_ids: Mapping[str, in
     columns: dict[str, NDArray[Any]] = {
         SLICE: np.repeat(np.array([slice_ids[name] for name in block.slices], np.uint32), block.sizes)
     }
-    for place, name in enumerate(token_columns(plan.order)):
-        columns[name] = np.where(left_in_sentence > place, np.roll(tokens, -place), np.uint32(NO_TOKEN))
+    for position, name in enumerate(token_columns(plan.order)):
+        columns[name] = np.where(left_in_sentence > position, np.roll(tokens, -position), np.uint32(NO_TOKEN))
     if plan.text_frequency:
         columns[_TEXT] = np.repeat(block.texts, block.sizes)
     return columns

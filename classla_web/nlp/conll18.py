@@ -57,7 +57,7 @@ class _Words:
             self.function_words[self.heads[word]].append(word)
 
     def lies_before(self, word: int, end: int) -> bool:
-        """Whether it belongs to a stretch of multiword tokens that reaches so far."""
+        """Whether it belongs to a span of multiword tokens that reaches so far."""
         if word == len(self.starts):
             return False
         return bool(self.starts[word] < end if self.is_multiword[word] else self.ends[word] <= end)

@@ -1,4 +1,4 @@
-"""Checks the chosen models and hands them to the workers. Each is loaded once per process.
+"""Checks the chosen models and passes them to the workers. Each is loaded once per process.
 
 Each loader imports its own library, so that a command pays only for the models that it runs.
 """
@@ -49,7 +49,7 @@ class Models:
     settings: Settings
     pins: dict[str, Pin]  # for the manifest
     choice: Choice
-    place: "Servers | str"  # of the networks: servers, cpu, or on a cluster the device that the user asked for
+    location: "Servers | str"  # of the networks: servers, cpu, or on a cluster the device that the user asked for
     is_local: bool = True
 
     @property
@@ -60,7 +60,7 @@ class Models:
         return load_tokeniser(self.choice.annotator)
 
     def annotator(self) -> Annotator:
-        return _annotator(self.choice.annotator, self.place if self.choice.annotator.models else "cpu")
+        return _annotator(self.choice.annotator, self.location if self.choice.annotator.models else "cpu")
 
     @property
     def has_tagger(self) -> bool:
@@ -123,7 +123,7 @@ class Models:
         if parts:  # the score comes at no cost with either compact label
             parts[GENERATED] = _compact_classifier()
         for attribute, model in self.choice.transformers:
-            parts[attribute] = _transformer(attribute, model, self.settings.mix_below.get(attribute), self.place)
+            parts[attribute] = _transformer(attribute, model, self.settings.mix_below.get(attribute), self.location)
         return CombinedClassifier(dict(sorted(parts.items())))
 
     def jobs(self, asked: int | None) -> int | None:
@@ -133,9 +133,9 @@ class Models:
         from classla_web.nlp.devices import free_memory
 
         each, shared = _WORKER_MB + _TOKENISER_MB * len(self.choice.transformers), 0
-        if self.place == "cpu" or self.choice.annotator.kind == "stanza":
+        if self.location == "cpu" or self.choice.annotator.kind == "stanza":
             each += _TORCH_MB
-        for model in self.choice.models if self.place == "cpu" else ():
+        for model in self.choice.models if self.location == "cpu" else ():
             folder = model.path if model.kind == "stanza" else model.prepared
             size = sum(path.stat().st_size for path in folder.rglob("*")) >> 20
             each += _RUNNING_MB.get(model.kind, 0) + (size if model.kind == "stanza" else 0)
@@ -157,14 +157,14 @@ def open_models(
     _tell_what_is_lacking(settings, choice)
     # A cluster's workers are on other machines, out of the reach of a server here.
     is_local = executor == "local"
-    place: Servers | str = "cpu" if is_local else device
+    location: Servers | str = "cpu" if is_local else device
     with ExitStack() as stack:
         if is_local and choice.models:
             from classla_web.nlp.devices import served_devices, start_servers
 
             if devices := served_devices(device):
-                place = stack.enter_context(start_servers(partial(_all_networks, choice), devices))
-        yield Models(settings, pins, choice, place, is_local)
+                location = stack.enter_context(start_servers(partial(_all_networks, choice), devices))
+        yield Models(settings, pins, choice, location, is_local)
 
 
 def _tell_what_is_lacking(settings: Settings, choice: Choice) -> None:
@@ -269,7 +269,7 @@ def _all_networks(choice: Choice, device: str) -> "Networks":
 
 
 @lru_cache(_KEPT_LOADED)
-def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
+def _annotator(choice: AnnotatorChoice, location: "Servers | str") -> Annotator:
     if choice.kind == "unicode":
         return _Delegating(Annotation.untagged)
     if choice.pack:
@@ -278,9 +278,9 @@ def _annotator(choice: AnnotatorChoice, place: "Servers | str") -> Annotator:
         return CompactAnnotator(choice.pack, choice.layers)
     from classla_web.nlp.devices import granted_device
 
-    if isinstance(place, str):
-        return official_annotator(choice, annotator_networks(choice, granted_device(place)))
-    return official_annotator(choice, {model.kind: partial(place.call, model.kind) for model in choice.models})
+    if isinstance(location, str):
+        return official_annotator(choice, annotator_networks(choice, granted_device(location)))
+    return official_annotator(choice, {model.kind: partial(location.call, model.kind) for model in choice.models})
 
 
 @lru_cache(1)
@@ -291,10 +291,12 @@ def _compact_classifier() -> Classifier:
 
 
 @lru_cache(2)  # genre and topic
-def _transformer(attribute: str, model: Model, mix_below: float | None, place: "Servers | str") -> Classifier:
+def _transformer(attribute: str, model: Model, mix_below: float | None, location: "Servers | str") -> Classifier:
     from classla_web.nlp.devices import granted_device
 
     network = (
-        classifier_network(model, granted_device(place)) if isinstance(place, str) else partial(place.call, attribute)
+        classifier_network(model, granted_device(location))
+        if isinstance(location, str)
+        else partial(location.call, attribute)
     )
     return official_classifier(attribute, model, network, mix_below)

@@ -99,8 +99,8 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
     # On a CPU classla is faster in small calls, and on a GPU in large ones.
     text_by_text = _timed(device, lambda each: list(map(stock, each)), texts, [])[1] if device == "cpu" else math.inf
 
-    # Where the sentences differ, the words still count as far as their forms and places are the same.
-    (our_sentences, our_words), (their_sentences, their_words) = _by_place(ours), _by_place(theirs)
+    # Where the sentences differ, the words still count as far as their forms and positions are the same.
+    (our_sentences, our_words), (their_sentences, their_words) = _by_position(ours), _by_position(theirs)
     pairs = [(word, their_words[key]) for key, word in our_words.items() if key in their_words]
     agreements = [
         Agreement("sentences", len(our_sentences & their_sentences), max(len(ours), len(theirs))),
@@ -114,7 +114,7 @@ def _compare_annotator(choice: AnnotatorChoice, texts: list[list[str]], device: 
     return Comparison(choice.kind, agreements, "tokens", len(our_words) / seconds, stock_rate)
 
 
-def _by_place(sentences: list[list[Word]]) -> tuple[set[tuple[int, int]], dict[tuple[int, str], Word]]:
+def _by_position(sentences: list[list[Word]]) -> tuple[set[tuple[int, int]], dict[tuple[int, str], Word]]:
     """The spans of the sentences, and each word by its end and form, counted in characters of forms."""
     words = [word for sentence in sentences for word in sentence]
     ends = accumulate(len(word.form) for word in words)

@@ -19,7 +19,7 @@ _PREPARED_LAYOUT = 1  # a new number has every model prepared again
 class Model(NamedTuple):
     """A file or folder of weights outside the package."""
 
-    name: str  # its place in the store
+    name: str  # its path in the store
     path: Path
     is_own: bool = False  # the user named its folder, so nothing pins it
     prepared: Path = Path()  # named by its checksum, so known once it has been checked

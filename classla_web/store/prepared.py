@@ -23,8 +23,8 @@ _DESCRIPTION = "description.json"
 
 def lacks_memory(error: BaseException) -> bool:
     """PyTorch has a class for this only on GPUs. Its CPU allocator and CUDA's libraries raise a RuntimeError."""
-    signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc", "alloc_failed")
-    is_torch = isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in signs)
+    phrases = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc", "alloc_failed")
+    is_torch = isinstance(error, RuntimeError) and any(phrase in str(error).lower() for phrase in phrases)
     return is_torch or isinstance(error, MemoryError)
 
 
@@ -65,8 +65,8 @@ class Table:
 
     def find(self, keys: Collection[str]) -> Ids:
         """-1 for a key that it lacks."""
-        places = np.fromiter(map(self._keys.get, keys, repeat(-1)), np.intp, len(keys))
-        return np.array(self._numbers[places], np.intp)
+        indices = np.fromiter(map(self._keys.get, keys, repeat(-1)), np.intp, len(keys))
+        return np.array(self._numbers[indices], np.intp)
 
 
 class Prepared:

@@ -47,7 +47,7 @@ class CompactAnnotator:
         self._vectors = np.empty((room, self._tagger.width), np.uint8)
         self._layer_vectors = np.empty((room, self._layers.width if self._layers else 0), np.uint8)
         self._fixed_tags = np.empty(room, np.intp)
-        self._is_sign = np.zeros(room, np.bool_)
+        self._is_by_rule = np.zeros(room, np.bool_)
         self._spelt: list[str] = []
         self._analyses: dict[int, Analysis] = {}
 
@@ -76,8 +76,8 @@ class CompactAnnotator:
             self._vectors[span], wide = self._tagger.encode(word_features(new, self._lexicon, self._variety))
             if self._layers:
                 self._layer_vectors[span] = self._layers.encode(wide)
-            self._fixed_tags[span], signs = self._tagger.fixed_tags(new)
-            self._is_sign[span][signs] = True
+            self._fixed_tags[span], by_rule = self._tagger.fixed_tags(new)
+            self._is_by_rule[span][by_rule] = True
             self._spelt += new
         return numbers
 
@@ -92,7 +92,7 @@ class CompactAnnotator:
             lemmas = [NO_VALUE] * len(forms)
             if self._lemmatiser:
                 lemmas = self._lemmatiser.lemmas(spelt, list(map(self._tag_keys.__getitem__, numbers.tolist())))
-                for index in np.flatnonzero(self._is_sign[words]).tolist():
+                for index in np.flatnonzero(self._is_by_rule[words]).tolist():
                     lemmas[index] = forms[index]
             self._analyses.update(zip(new, map(Analysis, forms, lemmas, xpos, upos, feats), strict=True))
         return list(map(self._analyses.__getitem__, pairs))

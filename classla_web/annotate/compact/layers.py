@@ -46,12 +46,12 @@ class Layers:
             annotation.spans[NAME] = entity_spans(labels, annotation.tokens.sentence_ends)
 
     def _parse(self, states: Rows, pieces: Pieces) -> tuple[Places, Places]:
-        """Each token's head, as its place in the batch or -1, and its relation."""
+        """Each token's head, as its index in the batch or -1, and its relation."""
         heads = np.empty(len(states), np.intp)
-        for places in pieces.by_length():
-            ends = (each.reshape(*places.shape, -1) for each in self._ends(states[places.ravel()]))
+        for indices in pieces.by_length():
+            ends = (each.reshape(*indices.shape, -1) for each in self._ends(states[indices.ravel()]))
             found = best_trees(self._arcs(*ends)[0])
-            heads[places] = np.where(found == np.arange(places.shape[1]), -1, places[:, :1] + found)
+            heads[indices] = np.where(found == np.arange(indices.shape[1]), -1, indices[:, :1] + found)
         relations = np.empty(len(states), np.intp)
         for run in in_runs(len(states)):
             scores = self._relations(np.hstack([states[run], states[heads[run]]]))[0]
@@ -71,9 +71,9 @@ class Layers:
         before = np.roll(tags, 1)
         before[pieces.starts] = 0
         is_wrong = ~allowed[before, tags]
-        for places in pieces.by_length():
-            if len(doubtful := places[is_wrong[places].any(axis=1)]):
-                tags[doubtful] = _best_paths(scores[doubtful], np.where(allowed, 0, -np.inf).astype(np.float32))
+        for indices in pieces.by_length():
+            if len(ill_formed := indices[is_wrong[indices].any(axis=1)]):
+                tags[ill_formed] = _best_paths(scores[ill_formed], np.where(allowed, 0, -np.inf).astype(np.float32))
         return tags
 
 
@@ -82,9 +82,9 @@ def best_trees(arcs: Scores) -> Places:
 
     Each token takes its best head. Then cycles are opened one by one, each where that costs least.
     """
-    sentences, places = np.arange(len(arcs)), np.arange(arcs.shape[1])
-    as_root = arcs[:, places, places]
-    arcs[:, places, places] = -1e9
+    sentences, indices = np.arange(len(arcs)), np.arange(arcs.shape[1])
+    as_root = arcs[:, indices, indices]
+    arcs[:, indices, indices] = -1e9
     heads: Places = arcs.argmax(axis=2)
     losses = arcs.max(axis=2, keepdims=True) - arcs
     roots = (as_root - arcs.max(axis=2)).argmax(axis=1)
@@ -92,7 +92,7 @@ def best_trees(arcs: Scores) -> Places:
     while True:
         # After enough doublings every token has reached the root, or a token of a cycle.
         reached = heads[sentences]
-        for _ in range(len(places).bit_length()):
+        for _ in range(len(indices).bit_length()):
             reached = np.take_along_axis(reached, reached, axis=1)
         unfinished = (reached != roots[sentences, None]).any(axis=1)
         if not unfinished.any():
@@ -101,17 +101,17 @@ def best_trees(arcs: Scores) -> Places:
         is_attached, in_cycle = reached == roots[sentences, None], np.zeros(reached.shape, np.bool_)
         np.put_along_axis(in_cycle, reached, True, axis=1)
         options = np.where((in_cycle & ~is_attached)[:, :, None] & is_attached[:, None], losses[sentences], np.inf)
-        tokens, new_heads = np.divmod(options.reshape(len(sentences), -1).argmin(axis=1), len(places))
+        tokens, new_heads = np.divmod(options.reshape(len(sentences), -1).argmin(axis=1), len(indices))
         heads[sentences, tokens] = new_heads
 
 
 def _best_paths(scores: Scores, transitions: Scores) -> Places:
     """Viterbi's algorithm over [sentence, token, tag]. A sentence begins as if after tag 0."""
     totals, pointers = scores[:, 0] + transitions[0], []
-    for place in range(1, scores.shape[1]):
+    for index in range(1, scores.shape[1]):
         options = totals[:, :, None] + transitions
         pointers.append(options.argmax(axis=1))
-        totals = options.max(axis=1) + scores[:, place]
+        totals = options.max(axis=1) + scores[:, index]
     path = [totals.argmax(axis=1)]
     for best_before in reversed(pointers):
         path.append(best_before[np.arange(len(scores)), path[-1]])

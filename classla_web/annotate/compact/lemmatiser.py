@@ -1,7 +1,7 @@
 """The lemma of a form with a tag: as an exception has it, else as the lexicon does, else by its longest known ending.
 
 A pack that has no lexicon ranks the edits that fit the form instead of the last two steps.
-Every step looks at the tag, so a lemma agrees with it. Exceptions and endings are learnt, and held as hashes.
+Every step casings at the tag, so a lemma agrees with it. Exceptions and endings are learnt, and held as hashes.
 """
 
 import unicodedata
@@ -77,7 +77,7 @@ class Readings:
         return salted(salted(self.letters.endings(LONGEST_ENDING + 1), BY_ENDING) + self._by_tag[:, None], 0)
 
     def capital_keys(self) -> tuple[Hashes, Hashes]:
-        by_class = salted(self._by_class, np.array(list(map(_look, self.forms))) * 8 + CAPITALS_BY_CLASS)
+        by_class = salted(self._by_class, np.array(list(map(_casing, self.forms))) * 8 + CAPITALS_BY_CLASS)
         return salted(by_class + self.letters.whole(), CAPITALS_BY_WORD), by_class
 
     def classes(self, chosen: Places) -> list[str]:
@@ -87,8 +87,8 @@ class Readings:
         """What the ranker of edits knows besides the word."""
         feats = [dict(each.partition("=")[::2] for each in key.split(" ")[1].split("|")) for key in self.tags]
         values = (Letters([each.get(name, "") for each in feats]).whole() for name in _RANKED_FEATURES)
-        looks = np.array([_look(self.forms[index]) for index in chosen.tolist()])
-        return [self._by_tag[chosen], looks, *(each[self.tag_numbers[chosen]] for each in values)]
+        casings = np.array([_casing(self.forms[index]) for index in chosen.tolist()])
+        return [self._by_tag[chosen], casings, *(each[self.tag_numbers[chosen]] for each in values)]
 
     def prefix_lengths(self, prefixes: NDArray[np.str_]) -> Places:
         lengths = np.zeros(len(self.words), np.intp)
@@ -100,8 +100,8 @@ class Readings:
         return lengths
 
 
-def _look(form: str) -> int:
-    """In lower case, with a capital, short and in capitals, long and in capitals, or mixed."""
+def _casing(form: str) -> int:
+    """Lower case, title case, short upper case, long upper case, or mixed."""
     if form.islower():
         return 0
     return 1 if form.istitle() else 2 + (len(form) > 4) if form.isupper() else 4
@@ -124,19 +124,19 @@ class Lemmatiser:
             return cls(tables, lexicon, EditTables.among(arrays), bool(arrays.get("has_dotless_i")))
 
     def _find(self, keys: Hashes) -> Places:
-        places = self._keys.places(keys)
-        return np.where(places < 0, NO_VALUE, self._tables.values.take(places))
+        indices = self._keys.find(keys)
+        return np.where(indices < 0, NO_VALUE, self._tables.values.take(indices))
 
     def lemmas(self, forms: Sequence[str], tag_keys: Sequence[str]) -> list[str]:
         readings = Readings(with_plain_case(forms) if self._has_dotless_i else forms, tag_keys)
         by_word, by_class = map(self._find, readings.capital_keys())
         capitals = np.where(by_word == NO_VALUE, by_class, by_word)
         lemmas = self.in_lower_case(readings)
-        for place in np.flatnonzero(capitals > LOWER).tolist():
-            form = readings.forms[place]
-            lemma = with_capitals(lemmas[place], form, capitals[place])
+        for index in np.flatnonzero(capitals > LOWER).tolist():
+            form = readings.forms[index]
+            lemma = with_capitals(lemmas[index], form, capitals[index])
             # The last letter of an acronym is no ending, whatever its tag: that of NASA makes no genitive of NAS.
-            lemmas[place] = form if lemma.isupper() and form.isupper() and form[:-1] == lemma else lemma
+            lemmas[index] = form if lemma.isupper() and form.isupper() and form[:-1] == lemma else lemma
         if self._has_dotless_i:
             lemmas = with_plain_case(lemmas, _TO_DOTLESS)
         # A change of case can separate a letter from its mark, as with İ.
@@ -148,11 +148,11 @@ class Lemmatiser:
         if self._ranker:
             return self._by_ranking(self._ranker, readings, exceptions)
         lemmas = self.by_ending(readings, exceptions)
-        for place, listed in self._listed(readings, exceptions == NO_VALUE).items():
-            if lemmas[place] not in listed:
-                lemmas[place] = listed[0]
-        compounds = [place for place, word in enumerate(readings.words) if "-" in word and exceptions[place] < 0]
-        self._mend_compounds(readings, compounds, lemmas)
+        for index, listed in self._listed(readings, exceptions == NO_VALUE).items():
+            if lemmas[index] not in listed:
+                lemmas[index] = listed[0]
+        compounds = [index for index, word in enumerate(readings.words) if "-" in word and exceptions[index] < 0]
+        self._lemmatise_compounds(readings, compounds, lemmas)
         return lemmas
 
     def _by_ranking(self, ranker: EditRanker, readings: Readings, exceptions: Places) -> list[str]:
@@ -164,20 +164,20 @@ class Lemmatiser:
                 lemmas[index] = lemma
         return lemmas
 
-    def _mend_compounds(self, readings: Readings, places: list[int], lemmas: list[str]) -> None:
+    def _lemmatise_compounds(self, readings: Readings, indices: list[int], lemmas: list[str]) -> None:
         """A compound noun's last part inflects as it does alone, and an ending after a hyphen goes with its hyphen."""
         nouns = []
-        for place in places:
-            head, _, last = readings.words[place].rpartition("-")
-            xpos = readings.tags[readings.tag_numbers[place]]
-            if head and last and lemmas[place] == f"{head}-":
-                lemmas[place] = head
+        for index in indices:
+            head, _, last = readings.words[index].rpartition("-")
+            xpos = readings.tags[readings.tag_numbers[index]]
+            if head and last and lemmas[index] == f"{head}-":
+                lemmas[index] = head
             elif xpos[:2] == "Nc" and last.isalpha() and len(last) > _LONGEST_HYPHENED_ENDING:
-                nouns.append((place, head, last, xpos))
+                nouns.append((index, head, last, xpos))
         if nouns:
             chosen, heads, lasts, tags = zip(*nouns, strict=True)
-            for place, head, lemma in zip(chosen, heads, self.in_lower_case(Readings(lasts, tags)), strict=True):
-                lemmas[place] = f"{head}-{lemma}"
+            for index, head, lemma in zip(chosen, heads, self.in_lower_case(Readings(lasts, tags)), strict=True):
+                lemmas[index] = f"{head}-{lemma}"
 
     def by_ending(self, readings: Readings, exceptions: Places | int = NO_VALUE) -> list[str]:
         tables = self._tables
@@ -200,11 +200,11 @@ class Lemmatiser:
     def _listed(self, readings: Readings, wanted: NDArray[np.bool_]) -> dict[int, list[str]]:
         """The lemmas that the lexicon has for each wanted form under its tag."""
         columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
-        places, stems, cells = self._lexicon.entries(readings.letters)
-        fits = self._lexicon.has_tag[cells, columns[places]] & wanted[places]
+        indices, stems, cells = self._lexicon.entries(readings.letters)
+        fits = self._lexicon.has_tag[cells, columns[indices]] & wanted[indices]
         found: dict[int, list[str]] = {}
-        for place, lemma in zip(places[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
-            found.setdefault(place, []).append(lemma)
+        for index, lemma in zip(indices[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
+            found.setdefault(index, []).append(lemma)
         return found
 
 

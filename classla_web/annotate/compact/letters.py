@@ -1,4 +1,4 @@
-"""Many words as one array, in which any stretch of letters is hashed in constant time."""
+"""Many words as one array, in which any substring is hashed in constant time by a polynomial rolling hash."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _INVERSE = pow(_BASE, -1, 1 << 64)
 
 
 class Letters:
-    """Each word stands between two spaces, so a stretch may take in the word's edge."""
+    """Each word stands between two spaces, so a substring may include the word boundary."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.lengths: Places = np.fromiter(map(len, words), np.intp, len(words))
@@ -26,7 +26,7 @@ class Letters:
         self._shifts = np.full(len(codes), _INVERSE, np.uint64).cumprod()
 
     def hashes(self, starts: Places, ends: Places) -> Hashes:
-        """Equal stretches get equal hashes, wherever they stand. Places outside the array are clipped."""
+        """Equal substrings get equal hashes, wherever they occur. Offsets outside the array are clipped."""
         sums = self._sums.take(ends, mode="clip") - self._sums.take(starts, mode="clip")
         hashes: Hashes = sums * self._shifts.take(starts, mode="clip")
         return hashes
@@ -35,7 +35,7 @@ class Letters:
         return self.hashes(self.starts, self.ends)
 
     def endings(self, count: int) -> Hashes:
-        """[word, n]: the hash of its last n letters. One letter more than the word has takes in its edge."""
+        """[word, n]: the hash of its last n letters. An n past the word's length includes the word boundary."""
         ends = self.ends[:, None]
         return self.hashes(np.maximum(ends - np.arange(count), self.starts[:, None] - 1), ends)
 
@@ -45,14 +45,14 @@ class Letters:
 
 
 def powers(lengths: Places) -> Hashes:
-    """What the hash of a stretch is multiplied by when so many letters come before it."""
+    """The factor of a substring's hash after a prefix of each length."""
     table = np.full(lengths.max(initial=0) + 1, _BASE, np.uint64)
     table[0] = 1
     return table.cumprod().take(lengths)
 
 
 def salted(hashes: Hashes, salts: Places | int) -> Hashes:
-    """Hashes of a stretch together with a small number, well spread over their high bits."""
+    """Mixes a small integer into each hash, and spreads the result over the high bits."""
     mixed = (hashes + np.asarray(salts).astype(np.uint64) * np.array([0xD6E8FEB86659FD93], np.uint64)) * np.uint64(
         _BASE
     )
@@ -61,7 +61,7 @@ def salted(hashes: Hashes, salts: Places | int) -> Hashes:
 
 
 class HashIndex:
-    """Finds hashes among ordered ones. They are evenly spread, so a hash's high bits nearly give its place."""
+    """A lookup in sorted hashes. They are uniform, so a hash's high bits nearly give its index."""
 
     def __init__(self, ordered: Hashes) -> None:
         bits = len(ordered).bit_length() + 1
@@ -69,13 +69,13 @@ class HashIndex:
         sizes = np.bincount((ordered >> self._shift).astype(np.intp), minlength=1 << bits)
         self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
 
-    def places(self, wanted: Hashes) -> Places:
-        """Where each first stands, or -1."""
+    def find(self, wanted: Hashes) -> Places:
+        """The first index of each, or -1."""
         hashes = wanted.ravel()
-        places = self._firsts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)
-        early = np.flatnonzero(self._ordered.take(places) < hashes)
+        indices = self._firsts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)
+        early = np.flatnonzero(self._ordered.take(indices) < hashes)
         while len(early):
-            places[early] += 1
-            early = early[self._ordered.take(places[early]) < hashes[early]]
-        is_found = (self._ordered.take(places) == hashes) & (places < len(self._ordered) - 1)
-        return np.where(is_found, places, -1).reshape(wanted.shape)
+            indices[early] += 1
+            early = early[self._ordered.take(indices[early]) < hashes[early]]
+        is_found = (self._ordered.take(indices) == hashes) & (indices < len(self._ordered) - 1)
+        return np.where(is_found, indices, -1).reshape(wanted.shape)

@@ -22,7 +22,7 @@ class Entries(NamedTuple):
 
 
 def tag_parts(xpos: str) -> list[str]:
-    """What a positional tag shares with others: its word class, and each value at its place."""
+    """What a positional tag shares with others: its word class, and each value with its position."""
     return [f"{xpos[0]}*", *(f"{xpos[0]}{place}{value}" for place, value in enumerate(xpos[1:], 1))]
 
 
@@ -79,15 +79,15 @@ class Lexicon:
         self._distinct_stems = HashIndex(ordered[self._bounds[:-1]])
 
     def entries(self, words: Letters) -> Entries:
-        """`words` are in lower case. A word's entries are ordered by their stems' places in the lexicon."""
+        """`words` are in lower case. A word's entries are ordered by their stems' indices in the lexicon."""
         endings = words.endings(self._longest_suffix + 1)
         found = []
         for number, prefix in enumerate(self._prefixes):
             fits = np.arange(endings.shape[1]) <= words.lengths[:, None] - len(prefix)
             word, size = np.nonzero(fits & words.begin_with(prefix)[:, None])
-            affix = self._affixes.places(salted(endings[word, size], number))
+            affix = self._affixes.find(salted(endings[word, size], number))
             word, size, affix = word[affix >= 0], size[affix >= 0], self._affix_numbers[affix[affix >= 0]]
-            stem = self._distinct_stems.places(words.hashes(words.starts[word] + len(prefix), words.ends[word] - size))
+            stem = self._distinct_stems.find(words.hashes(words.starts[word] + len(prefix), words.ends[word] - size))
             counts = np.where(stem >= 0, self._bounds[stem + 1] - self._bounds[stem], 0)
             stems = self._stem_order[places_of_runs(self._bounds[stem], counts)]
             cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]

@@ -19,7 +19,7 @@ Rows = NDArray[np.uint8]  # a vector for each word or token
 
 ZERO = 128  # among the 8-bit values
 ROWS_PER_RUN = 256  # keeps a run's tensors in the processor's cache
-LONGEST_PIECE = 128  # a longer sentence is read in pieces, so that time grows with its length and no faster
+LONGEST_PIECE = 128  # a longer sentence is read in pieces, so that time is linear in its length
 
 
 class Graph:
@@ -69,11 +69,11 @@ class Pieces:
         self._longest_first = np.argsort(-self.lengths)
         for run in in_runs(len(self.starts)):
             starts, sizes = self.starts[self._longest_first[run]], self.lengths[self._longest_first[run]]
-            places = np.arange(sizes[0])[:, None]
-            running = places < sizes
+            positions = np.arange(sizes[0])[:, None]
+            running = positions < sizes
             self._steps.append(running.sum(axis=1).tolist())
-            forwards.append((starts + places)[running])
-            backwards.append((starts + sizes - 1 - places)[running])
+            forwards.append((starts + positions)[running])
+            backwards.append((starts + sizes - 1 - positions)[running])
         self._orders = np.concatenate(forwards), np.concatenate(backwards)
 
     def read(self, steps: Sequence[Graph], rows: Rows) -> Rows:
@@ -99,7 +99,7 @@ class Pieces:
         return states.reshape(len(rows), -1)
 
     def by_length(self) -> Iterator[Places]:
-        """[piece, place]: the tokens of pieces that have one length."""
+        """[piece, position]: the tokens of pieces that have one length."""
         lengths = self.lengths[self._longest_first]
         for same in np.split(self._longest_first, np.flatnonzero(np.diff(lengths)) + 1):
             for run in in_runs(len(same)):

@@ -1,4 +1,4 @@
-"""What a token's spelling alone decides: the form in which it is tagged, and whether it is a sign.
+"""What a token's spelling alone decides: the form in which it is tagged, and whether a rule tags it.
 
 Punctuation, addresses and emoticons are tagged by rule, as in CLASSLA-Stanza, and are their own lemma.
 """
@@ -14,8 +14,8 @@ from classla_web.packs import Spelling
 from classla_web.text.alphabets import repaired, to_latin
 
 _KINDS = ("url", "mail", "mention", "hashtag", "emoticon")
-_SIGN = re.compile("|".join(f"(?P<{kind}>{stock.langs['bg'][kind]})" for kind in _KINDS))
-_LONGEST_SIGN = 1000  # the patterns take quadratic time
+_BY_PATTERN = re.compile("|".join(f"(?P<{kind}>{stock.langs['bg'][kind]})" for kind in _KINDS))
+_LONGEST_MATCH = 1000  # the patterns take quadratic time
 _READ_AS_WORDS = "#%&@§‰"
 # Pictures, with the joiners, selectors and keycaps that emoji sequences have.
 _EMOJI = re.compile(
@@ -25,11 +25,11 @@ _EMOJI = re.compile(
 
 def sign_kind(form: str) -> str | None:
     """A key of a pack's `rule_tags`, or None for a token that the tagger decides on."""
-    if form.isalnum() or len(form) > _LONGEST_SIGN:
+    if form.isalnum() or len(form) > _LONGEST_MATCH:
         return None
-    if sign := _SIGN.fullmatch(form):
-        return sign.lastgroup
-    if all(unicodedata.category(sign)[0] == "P" and sign not in _READ_AS_WORDS for sign in form):
+    if match := _BY_PATTERN.fullmatch(form):
+        return match.lastgroup
+    if all(unicodedata.category(each)[0] == "P" and each not in _READ_AS_WORDS for each in form):
         return "punctuation"
     return "emoticon" if _EMOJI(form) else None
 

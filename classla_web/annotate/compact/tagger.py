@@ -14,8 +14,8 @@ from classla_web.annotate.compact.word_features import WordFeatures, feature_row
 from classla_web.document import Places
 from classla_web.packs import Tag
 
-# In place of a word's tag: the sentence decides it, and the word can or cannot be punctuation.
-OPEN_SIGN, OPEN_WORD = -1, -2
+# Instead of a tag, for a form that its context decides: one without letters and digits may be punctuation.
+OPEN_SYMBOL, OPEN_WORD = -1, -2
 
 
 class Tagger:
@@ -29,10 +29,10 @@ class Tagger:
             stored = json.loads(archive.read("tags.json"))
         self.tags: list[Tag] = [(xpos, upos, feats) for xpos, upos, feats in stored["tags"]]
         self.width = self._words.width
-        self._punctuation_tags: int = stored["punctuation"]  # so many, and they come first
-        self._settled: dict[str, int] = stored["settled"]  # frequent words that always have one tag
-        self._shortcut_tags = np.array([OPEN_WORD, *stored["shortcut"]])  # it chooses the first when in doubt
-        self._signs: dict[str | None, int] = {kind: self.tags.index(tag) for kind, tag in rule_tags.items()}
+        self._punctuation_tags: int = stored["punctuation"]  # their count; they come first
+        self._unambiguous: dict[str, int] = stored["settled"]  # frequent words that always have one tag
+        self._shortcut_tags = np.array([OPEN_WORD, *stored["shortcut"]])  # the first defers to the full head
+        self._rule_tags: dict[str | None, int] = {kind: self.tags.index(tag) for kind, tag in rule_tags.items()}
 
     def encode(self, features: WordFeatures) -> list[Rows]:
         """Each word's vector, and the wider one that it is made from."""
@@ -41,15 +41,15 @@ class Tagger:
         return [np.concatenate(parts) for parts in zip(*runs, strict=True)]
 
     def fixed_tags(self, forms: list[str]) -> tuple[list[int], list[int]]:
-        """Each form's tag, if no sentence can change it; and the places of the signs that are tagged by rule."""
-        tags, signs = [self._settled.get(form, OPEN_WORD) for form in forms], []
-        for place in [place for place, form in enumerate(forms) if not form.isalnum()]:
-            if (kind := sign_kind(forms[place])) in self._signs:
-                tags[place] = self._signs[kind]
-                signs.append(place)
-            elif tags[place] == OPEN_WORD and not any(map(str.isalnum, forms[place])):
-                tags[place] = OPEN_SIGN
-        return tags, signs
+        """Each form's tag, if no sentence can change it; and the indices of those that are tagged by rule."""
+        tags, by_rule = [self._unambiguous.get(form, OPEN_WORD) for form in forms], []
+        for index in [index for index, form in enumerate(forms) if not form.isalnum()]:
+            if (kind := sign_kind(forms[index])) in self._rule_tags:
+                tags[index] = self._rule_tags[kind]
+                by_rule.append(index)
+            elif tags[index] == OPEN_WORD and not any(map(str.isalnum, forms[index])):
+                tags[index] = OPEN_SYMBOL
+        return tags, by_rule
 
     def tag(self, vectors: Rows, fixed_tags: Places, pieces: Pieces) -> tuple[Places, Rows]:
         """Each token's tag, and its vector with the LSTM's states."""
@@ -57,14 +57,16 @@ class Tagger:
         tokens[:-1, : self.width], tokens[:-1, self.width :] = vectors, pieces.read(self._steps, vectors)
         tags, undecided = fixed_tags.copy(), np.flatnonzero(fixed_tags == OPEN_WORD)
         for run in in_runs(len(undecided)):
-            places = undecided[run]
-            tags[places] = self._shortcut_tags[self._shortcut(tokens.take(places, axis=0))[0].argmax(axis=1)]
+            indices = undecided[run]
+            tags[indices] = self._shortcut_tags[self._shortcut(tokens.take(indices, axis=0))[0].argmax(axis=1)]
         windows = np.arange(len(vectors))[:, None] + (-1, 0, 1)
         windows[pieces.starts, 0] = windows[pieces.starts + pieces.lengths - 1, 2] = -1  # the empty last row
         undecided = np.flatnonzero(tags < 0)
         for run in in_runs(len(undecided)):
-            places = undecided[run]
-            scores: NDArray[np.float32] = self._choice(tokens.take(windows[places], axis=0).reshape(len(places), -1))[0]
-            scores[fixed_tags[places] == OPEN_WORD, : self._punctuation_tags] = -np.inf
-            tags[places] = scores.argmax(axis=1)
+            indices = undecided[run]
+            scores: NDArray[np.float32] = self._choice(tokens.take(windows[indices], axis=0).reshape(len(indices), -1))[
+                0
+            ]
+            scores[fixed_tags[indices] == OPEN_WORD, : self._punctuation_tags] = -np.inf
+            tags[indices] = scores.argmax(axis=1)
         return tags, tokens[:-1]

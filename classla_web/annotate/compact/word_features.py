@@ -16,7 +16,7 @@ FORM, STEM, SHAPE, VARIETY = range(4)
 _SALTS = np.array([FORM, STEM, SHAPE, VARIETY] + [4] * SUFFIXES + [5] * PREFIXES + [6] * INNER_GRAMS)
 
 # Treebanks have few kinds of quote and dash, the web has many.
-_PLAIN_SIGNS = {
+_PLAIN_PUNCTUATION = {
     variant: plain
     for plain, variants in {'"': "„“”«»‹›‟‚‘", "-": "‐‑‒–—―•·", "'": "’`´", "...": "…"}.items()
     for variant in variants
@@ -30,7 +30,7 @@ class WordFeatures(NamedTuple):
 
 
 def word_features(forms: Sequence[str], lexicon: Lexicon, variety: int) -> WordFeatures:
-    words = Letters([_PLAIN_SIGNS.get(form) or form.lower() for form in forms])
+    words = Letters([_PLAIN_PUNCTUATION.get(form) or form.lower() for form in forms])
     entries = lexicon.entries(words)
     whole = np.zeros((len(forms), 4), np.uint64)
     whole[:, FORM] = words.whole()

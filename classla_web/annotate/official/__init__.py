@@ -19,10 +19,10 @@ def context_ends(sentence_ends: Ids, most: int = MAX_CONTEXT_TOKENS) -> Ids:
     return np.sort(np.concatenate([sentence_ends, *cuts]))
 
 
-def by_place(lengths: Ids) -> tuple[Ids, Ids]:
+def by_position(lengths: Ids) -> tuple[Ids, Ids]:
     """An LSTM's packed order, for sentences that come longest first: every first token, every second, and so on.
 
-    Per token: its place in its sentence, and its sentence.
+    Per token: its position in its sentence, and its sentence.
     """
-    places, sentences = np.nonzero(np.arange(lengths[0])[:, None] < lengths)
-    return places, sentences
+    positions, sentences = np.nonzero(np.arange(lengths[0])[:, None] < lengths)
+    return positions, sentences

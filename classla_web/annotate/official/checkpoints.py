@@ -60,9 +60,9 @@ class Vocabulary:
         return np.where(found < 0, UNKNOWN, found)
 
     def spellings(self, words: Sequence[str], lower: bool = False) -> Spellings:
-        codes, places = np.unique(np.frombuffer("".join(words).encode("utf-32-le"), "<u4"), return_inverse=True)
+        codes, indices = np.unique(np.frombuffer("".join(words).encode("utf-32-le"), "<u4"), return_inverse=True)
         letters = [chr(code).lower() if lower else chr(code) for code in codes.tolist()]
-        return Spellings(self.ids(letters)[places], np.fromiter(map(len, words), np.intp, len(words)))
+        return Spellings(self.ids(letters)[indices], np.fromiter(map(len, words), np.intp, len(words)))
 
 
 class Features:
@@ -162,8 +162,8 @@ def _write_lexicons(folder: Path, kind: str, dictionaries: Any) -> None:
         return
     # A row is a form, XPOS, UPOS, features and lemma. Each gives way to its key, as all of them are gigabytes.
     rows, lemmas = dictionaries or [], []
-    for place, row in enumerate(rows):
-        rows[place] = tagged(row[0], row[1])
+    for index, row in enumerate(rows):
+        rows[index] = tagged(row[0], row[1])
         lemmas.append(row[4])
     write("tagged", rows, lemmas)
 

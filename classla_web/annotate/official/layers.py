@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.official import by_place, context_ends
+from classla_web.annotate.official import by_position, context_ends
 from classla_web.annotate.official.checkpoints import ROOT, Features, Spellings, Vocabulary
 from classla_web.document import Analysis, Annotation, Labels
 from classla_web.store.prepared import Ids, Prepared
@@ -48,10 +48,10 @@ class Syntax:
             words = self._words([annotation.analyses[number] for number in used.tolist()])
             for arcs in self._network(*words, rooted, lengths + 1):
                 trees = self._trees(arcs.scores, lengths[arcs.sentences])
-                rows, places = np.nonzero(np.arange(trees.shape[1]) < lengths[arcs.sentences, None])
-                tokens = starts[arcs.sentences][rows] + places
-                heads[tokens] = trees[rows, places + 1]
-                relations[tokens] = arcs.relations[rows, places + 1, heads[tokens]]
+                rows, positions = np.nonzero(np.arange(trees.shape[1]) < lengths[arcs.sentences, None])
+                tokens = starts[arcs.sentences][rows] + positions
+                heads[tokens] = trees[rows, positions + 1]
+                relations[tokens] = arcs.relations[rows, positions + 1, heads[tokens]]
         sentence_starts = np.append(0, sentence_ends)
         for part in np.flatnonzero(~np.isin(bounds, sentence_starts)):
             start, tokens = (
@@ -76,8 +76,8 @@ class Syntax:
 
     def _trees(self, scores: NDArray[np.float32], lengths: Ids) -> Ids:
         """In most sentences, each word's best head already makes a tree."""
-        places = np.arange(scores.shape[1])
-        is_word = (places > 0) & (places <= lengths[:, None])
+        positions = np.arange(scores.shape[1])
+        is_word = (positions > 0) & (positions <= lengths[:, None])
         heads: Ids = scores.argmax(2) * is_word
         is_faulty = _farthest_ancestors(heads).any(1)
         if self._has_one_root:
@@ -152,8 +152,8 @@ class Entities:
 def _best_paths(scores: NDArray[np.float32], transitions: NDArray[np.float32], lengths: Ids) -> Ids:
     """Viterbi's algorithm, on all sentences at once."""
     order = np.argsort(-lengths, kind="stable")
-    places, members = by_place(lengths[order])
-    steps = np.split((lengths.cumsum() - lengths)[order][members] + places, np.bincount(places).cumsum()[:-1])
+    positions, members = by_position(lengths[order])
+    steps = np.split((lengths.cumsum() - lengths)[order][members] + positions, np.bincount(positions).cumsum()[:-1])
     totals = scores.copy()  # of the best path to each tag of each token
     for tokens in steps[1:]:
         totals[tokens] += (totals[tokens - 1].T[:, :, None] + transitions[:, None]).max(0)

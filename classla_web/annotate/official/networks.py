@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import linear, logsigmoid, pad, softplus
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
-from classla_web.annotate.official import by_place
+from classla_web.annotate.official import by_position
 from classla_web.annotate.official.checkpoints import END, PAD, START, Spellings
 from classla_web.annotate.official.layers import Arcs
 from classla_web.store.prepared import Ids, Prepared
@@ -94,9 +94,9 @@ class _Network:
         starts = lengths.cumsum() - lengths
 
         def run(sentences: Ids) -> None:
-            places, members = by_place(lengths[sentences])
-            tokens = starts[sentences][members] + places
-            hidden, steps = vectors[self._sent(word_ids[tokens])], torch.from_numpy(np.bincount(places))
+            positions, members = by_position(lengths[sentences])
+            tokens = starts[sentences][members] + positions
+            hidden, steps = vectors[self._sent(word_ids[tokens])], torch.from_numpy(np.bincount(positions))
             initial = [self._weights[f"{lstm}_{kind}_init"].expand(-1, len(sentences), -1) for kind in "hc"]
 
             def read(name: str, inputs: Tensor, states: slice) -> Any:
@@ -123,10 +123,10 @@ def _prefix_tree(characters: Ids, firsts: Ids, step: int, lengths: Ids) -> list[
     plan: list[Ids] = []
     alphabet_size = characters.max() + 1
     unfinished, prefixes = np.arange(len(lengths)), np.zeros(len(lengths), np.intp)
-    for place in range(lengths.max()):
-        extended = prefixes * alphabet_size + characters[firsts[unfinished] + step * place]
+    for position in range(lengths.max()):
+        extended = prefixes * alphabet_size + characters[firsts[unfinished] + step * position]
         distinct, prefixes = np.unique(extended, return_inverse=True)
-        ending = lengths[unfinished] == place + 1
+        ending = lengths[unfinished] == position + 1
         plan += [*np.divmod(distinct, alphabet_size), unfinished[ending], prefixes[ending]]
         unfinished, prefixes = unfinished[~ending], prefixes[~ending]
     return plan
@@ -178,8 +178,8 @@ class Lemmatiser(_Network):
         def run(words: Ids) -> None:
             lengths = spellings.lengths[words]
             characters = np.full((len(words), lengths[0] + 2), PAD)
-            rows, places = np.nonzero(np.arange(lengths[0]) < lengths[:, None])
-            characters[rows, places + 1] = spellings.characters[starts[words][rows] + places]
+            rows, positions = np.nonzero(np.arange(lengths[0]) < lengths[:, None])
+            characters[rows, positions + 1] = spellings.characters[starts[words][rows] + positions]
             characters[:, 0], characters[np.arange(len(words)), lengths + 1] = START, END
             inputs, lengths = self._embedded("embedding", characters), lengths + 2
             if "pos_embedding.weight" in self._weights:
@@ -204,7 +204,7 @@ class Lemmatiser(_Network):
             self._weights[f"decoder.lstm_cell.{name}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         ]
         latest = self._sent(np.full(len(words), START))
-        for place in range(self._options["max_dec_len"]):
+        for position in range(self._options["max_dec_len"]):
             if not going.any():
                 return
             if not going.all():
@@ -216,8 +216,8 @@ class Lemmatiser(_Network):
             attended = attention[:, :, 0].masked_fill_(padding, -torch.inf).softmax(1)[:, None] @ context
             output = self._linear("decoder.attention_layer.linear_out", torch.cat([attended[:, 0], hidden], 1))
             latest = self._linear("dec2vocab", output.tanh_()).argmax(1)
-            lemmas[words, place] = latest.cpu().numpy()
-            going = lemmas[words, place] != END
+            lemmas[words, position] = latest.cpu().numpy()
+            going = lemmas[words, position] != END
 
 
 class Parser(_Network):
@@ -236,7 +236,7 @@ class Parser(_Network):
         found: dict[int, list[Arcs]] = {}
 
         def use(contexts: Tensor, _: Ids, sentences: Ids) -> None:
-            counts = np.bincount(by_place(lengths[sentences])[0])
+            counts = np.bincount(by_position(lengths[sentences])[0])
             step_starts = counts.cumsum() - counts
             arcs = found[sentences[0]] = []  # a batch that is tried again replaces what it left
 
@@ -254,8 +254,8 @@ class Parser(_Network):
 
     def _arc_scores(self, contexts: Tensor) -> Tensor:
         scores = self._pair_scores("unlabeled", contexts)[:, :, 0]
-        places = torch.arange(contexts.shape[1], dtype=scores.dtype, device=self._device)
-        offsets = places - places[:, None]
+        positions = torch.arange(contexts.shape[1], dtype=scores.dtype, device=self._device)
+        offsets = positions - positions[:, None]
         if "linearization.W1.weight" in self._weights:
             scores += logsigmoid(self._pair_scores("linearization", contexts)[:, :, 0] * offsets.sign())
         if "distance.W1.weight" in self._weights:

@@ -17,7 +17,7 @@ from classla_web.packs import Language
 
 # Obeliks joins these from several tokens in the same step that tags them.
 _JOINED = re.compile(r"(?P<Xh>#[^<]+)|(?P<Xa>@[^<]+)|(?P<Xe>[:;=]+-*(?:[)($*\\/|]+|[pPDO]+)|<+3+)")
-# Of its first rules, those that mark up signs and words. The later ones join tokens.
+# Of its first rules, those that mark up punctuation and words. The later ones join tokens.
 _MARKING_RULES = rules.TOK_RULES_1[:14]
 
 
@@ -50,8 +50,8 @@ def _by_obeliks(form: str) -> Pretag | None:
         return Pretag(form, "Z", "PUNCT")
     if len(form) > MAX_RUN_CHARS or (len(form) > 1 and "." not in form):  # it can be no address
         return None
-    is_one_sign = len(form) == 1 and "<c>" in (marked := rules.exec_rules(form, _MARKING_RULES))
-    markup = marked if is_one_sign else f"<w>{form.replace('<', '&lt;').replace('>', '&gt;')}</w>"
+    is_punctuation = len(form) == 1 and "<c>" in (marked := rules.exec_rules(form, _MARKING_RULES))
+    markup = marked if is_punctuation else f"<w>{form.replace('<', '&lt;').replace('>', '&gt;')}</w>"
     token = token_regex.search(rules.exec_rules(markup, rules.TOK_RULES_3))
     attributes = parse_attribs(token[2]) if token else {}
     return _pretag({name: unescape_xml_chars(value) for name, value in attributes.items()})

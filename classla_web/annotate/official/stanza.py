@@ -74,21 +74,21 @@ class StanzaAnnotator:
 
     def annotate(self, tokens: Tokens) -> Annotation:
         expansions = tokens.words if isinstance(tokens, ExpandedTokens) else {}
-        words = [expansions.get(place) or [form[:_LONGEST_WORD]] for place, form in enumerate(tokens.forms)]
+        words = [expansions.get(index) or [form[:_LONGEST_WORD]] for index, form in enumerate(tokens.forms)]
         sentences = [range(*bounds) for bounds in pairwise([0, *context_ends(tokens.sentence_ends).tolist()])]
         numbers: dict[Analysis, int] = {}
         analysis_ids = np.empty(len(words), np.intp)
 
         def run(rows: Ids) -> None:
             batch = [sentences[row] for row in rows.tolist()]
-            document = self._pipeline([[word for place in places for word in words[place]] for places in batch])
+            document = self._pipeline([[word for index in indices for word in words[index]] for indices in batch])
             tagged = document.iter_words()
-            for place in (place for places in batch for place in places):
-                analysis = joined_analysis(tokens.forms[place], [next(tagged) for _ in words[place]])
-                analysis_ids[place] = numbers.setdefault(analysis, len(numbers))
+            for index in (index for indices in batch for index in indices):
+                analysis = joined_analysis(tokens.forms[index], [next(tagged) for _ in words[index]])
+                analysis_ids[index] = numbers.setdefault(analysis, len(numbers))
 
         with self._lock:
-            in_batches(np.array([len(places) for places in sentences], np.intp), _TOKENS_PER_BATCH, run)
+            in_batches(np.array([len(indices) for indices in sentences], np.intp), _TOKENS_PER_BATCH, run)
         return Annotation(tokens, list(numbers), analysis_ids)
 
 

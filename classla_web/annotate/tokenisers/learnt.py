@@ -19,7 +19,7 @@ from classla_web.document import FORM, NO_ANNOTATION, Places, Spans, Tokens
 EDGE, SPACE, LOWER, UPPER, UNCASED, DIGIT, MARK = range(1, 8)
 STOP, TERMINAL, COMMA, DASH, OPENING, CLOSING, QUOTE, APOSTROPHE, SYMBOL, CLASSES = range(8, 18)
 NEVER, ALWAYS, BY_MODEL = range(3)  # whether a boundary lies between two classes
-_SIGNS = {
+_PUNCTUATION = {
     STOP: ".",
     TERMINAL: "!?…。！？؟।॥۔։።",
     COMMA: ",;:·،؛、，；：",
@@ -46,7 +46,7 @@ _WINDOWS = ((1, 0), (0, 1), (1, 1), (2, 0), (0, 2), (2, 1), (1, 2), (3, 0), (0, 
 
 def _class_of(character: str) -> int:
     category = unicodedata.category(character)
-    listed = next((kind for kind, signs in _SIGNS.items() if character in signs), None)
+    listed = next((kind for kind, members in _PUNCTUATION.items() if character in members), None)
     return listed or _CATEGORIES.get(category) or _MAJOR_CATEGORIES.get(category[0], SYMBOL)
 
 
@@ -110,10 +110,10 @@ class Characters:
         return gaps.starts - gaps.ends, self.classes[gaps.ends - 1], self.classes[gaps.starts]
 
     def keep_addresses_whole(self, rules: NDArray[np.uint8]) -> None:
-        for sign, pattern in _UNBROKEN:
-            if sign in self.text:
+        for marker, pattern in _UNBROKEN:
+            if marker in self.text:
                 for edge, paragraph in zip(self.edges.tolist(), self._paragraphs, strict=False):
-                    for match in pattern.finditer(paragraph) if sign in paragraph else ():
+                    for match in pattern.finditer(paragraph) if marker in paragraph else ():
                         rules[edge + match.start() + 2 : edge + match.end() + 1] = NEVER
         flags = np.flatnonzero((self._codes >= _FLAG_LETTERS[0]) & (self._codes <= _FLAG_LETTERS[1]))
         firsts = np.maximum.accumulate(flags * (np.diff(flags, prepend=-2) > 1))
@@ -132,7 +132,7 @@ class Characters:
 
         yield from (within(ends - before, starts + after) for before, after in _WINDOWS)
 
-        # A run is a stretch of letters, of digits or of one class of signs.
+        # A run is a sequence of letters, of digits or of one class of punctuation.
         kinds = np.where(self.classes == UPPER, LOWER, self.classes)
         cuts = np.flatnonzero(np.diff(kinds, prepend=0, append=0))
         left, right = cuts.searchsorted(ends) - 1, cuts.searchsorted(starts, "right")
@@ -166,7 +166,7 @@ class Segments:
         self.text, self.starts = text, starts
         self.ends: Places = np.append(text.gaps_before(starts[1:]).ends, len(text.text) - 2)
         self.hashes = text.hashes(starts, self.ends)
-        self.known = words.places(salted(self.hashes, 0))
+        self.known = words.find(salted(self.hashes, 0))
         self.kinds = np.append(word_kinds, 0)[self.known]
         self.is_first = text.classes[starts - 1] == EDGE
         self.firsts = np.flatnonzero(self.is_first)

@@ -63,7 +63,7 @@ _PARAGRAPH_START = "\n"
 _LOWER, _UPPER = "[a-zčšžćđ]", "[A-ZČŠŽĆĐ]"
 _WORD = rf"(?:(?P<qq>{_LOWER}++)|(?P<Qq>{_UPPER}{_LOWER}++)|(?P<QQ>{_UPPER}++))"
 _PLAIN_WORD = re.compile(_WORD).fullmatch
-_WORD_IN_SIGNS = re.compile(rf"""([("»„“]*+){_WORD}([.,:;!?…)"«“”]*+)""").fullmatch
+_WORD_IN_PUNCTUATION = re.compile(rf"""([("»„“]*+){_WORD}([.,:;!?…)"«“”]*+)""").fullmatch
 _ROMAN = re.compile("[ivxlcdm]+").fullmatch
 _ABBREVIATIONS = {
     part.lower()
@@ -72,7 +72,7 @@ _ABBREVIATIONS = {
     for part in abbreviation.split(".")
 }
 _NONZERO_DIGIT = re.compile("[2-9]")
-_LEADING_SIGNS = re.compile(r"\W*")
+_LEADING_PUNCTUATION = re.compile(r"\W*")
 # The library gives its result as markup in which only < and > are escaped.
 _ESCAPES = {"<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"(<s>)|(<S/>)|<[wc](?: [^>]*)?>([^<]+)</[wc]>")
@@ -98,8 +98,8 @@ class ObeliksTokeniser:
                 parts.append((texts[start][:-1], ","))
                 continue
             slices, sentence_starts = splits[pattern]
-            for place, cuts in enumerate(slices, start):
-                run = texts[place]
+            for position, cuts in enumerate(slices, start):
+                run = texts[position]
                 parts.append([run[cut] for cut in cuts])
             for offset in sentence_starts:
                 firsts.append(start)
@@ -140,7 +140,7 @@ def _clusters(runs: Runs) -> Iterator[tuple[int, str]]:
 
 
 def _stand_in(run: str) -> str:
-    parts = _WORD_IN_SIGNS(run)
+    parts = _WORD_IN_PUNCTUATION(run)
     if parts is None:
         return run if "<" in run else _NONZERO_DIGIT.sub("1", run)  # <3 is a heart
     before, lower, title, upper, after = parts.groups()
@@ -195,11 +195,11 @@ def _aligned(run: str, tokens: list[tuple[str, bool]]) -> list[tuple[slice, bool
     if len(tokens) == 1:
         return [(slice(None), tokens[0][1])]
     escaped = [_ESCAPES.get(character, character) for character in run]
-    signs = _LEADING_SIGNS.match(run)
-    word_start, cuts, place = signs.end() if signs else 0, [0], 0
+    leading = _LEADING_PUNCTUATION.match(run)
+    word_start, cuts, position = leading.end() if leading else 0, [0], 0
     for room in map(len, forms[:-1]):
         while room > 0:
-            room -= len(escaped[place])
-            place += 1
-        cuts.append(place if place <= word_start else place - len(run))
+            room -= len(escaped[position])
+            position += 1
+        cuts.append(position if position <= word_start else position - len(run))
     return [(slice(start, end), flag) for (start, end), (_, flag) in zip(pairwise([*cuts, None]), tokens, strict=True)]

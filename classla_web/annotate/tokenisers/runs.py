@@ -1,4 +1,4 @@
-"""What the tokenisers share. A run is a stretch of text between spaces; one of letters alone is always one token."""
+"""What the tokenisers share. A run is the text between two spaces; one of letters alone is always one token."""
 
 from collections.abc import Iterable, Sequence
 
@@ -39,10 +39,10 @@ class Runs:
         """Given the tokens of each mixed run: all tokens, a sentence to a paragraph; and where each run's begin."""
         texts, done = self.texts, 0
         forms: list[str] = []
-        for place, tokens in zip(np.flatnonzero(self.is_mixed).tolist(), parts, strict=True):
-            forms += texts[done:place]
+        for index, tokens in zip(np.flatnonzero(self.is_mixed).tolist(), parts, strict=True):
+            forms += texts[done:index]
             forms += tokens
-            done = place + 1
+            done = index + 1
         forms += texts[done:]
         sizes = np.ones(len(texts) + 1, np.int64)
         sizes[0], sizes[1:][self.is_mixed] = 0, list(map(len, parts))

@@ -9,7 +9,7 @@ from icu4py.breakers import BaseBreaker, SentenceBreaker, WordBreaker
 from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS, with_sentences
 from classla_web.document import Places, Tokens
 
-_SIGN_OF_ADDRESS = re.compile(r"://|www\.|@")
+_MAY_HAVE_ADDRESS = re.compile(r"://|www\.|@")
 # Stays one token, without the punctuation after it.
 _ADDRESS = re.compile(r"(?:https?://|\bwww\.)\S*[\w/]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+")
 
@@ -26,7 +26,7 @@ class UnicodeTokeniser:
         is_space = is_newline | (codes == ord(" "))
         is_cut = np.zeros(len(text) + 1, np.bool_)  # before each character
         is_cut[_boundaries(WordBreaker(text, self._locale))] = True
-        for address in _ADDRESS.finditer(text) if _SIGN_OF_ADDRESS.search(text) else ():
+        for address in _ADDRESS.finditer(text) if _MAY_HAVE_ADDRESS.search(text) else ():
             is_cut[address.start() + 1 : address.end()] = False
         is_cut[:-1] |= is_space  # ICU would join a stray accent to the space before it
         is_cut[1:] |= is_space

@@ -20,8 +20,8 @@ _MARKS = "\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff"
 _UNUSUAL = re.compile("[^\0-\u02ff\u0400-\u0482\u2010-\u20ac]")  # several times quicker to look for than the next
 _MAY_BE_SPECIAL = re.compile(f"[{_MARKS}\u20e3\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b55\ufe0f\U0001f000-\U0001faff]")
 _ACCENT = re.compile(rf"(?<=[^\W\d_])[{_MARKS}]+")
-# To both stock tokenisers, a letter that is in no abbreviation, and a sign that ends no sentence.
-_LETTER, _SIGN = "ŋ", "☺"
+# To both stock tokenisers, a letter that is in no abbreviation, and a symbol that ends no sentence.
+_LETTER, _SYMBOL = "ŋ", "☺"
 
 _NUMERALS = "123456789IVXL"
 
@@ -38,10 +38,12 @@ class WebTokeniser:
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
         texts = list(paragraphs)
         special = {
-            place: text for place, text in enumerate(texts) if _UNUSUAL.search(text) and _MAY_BE_SPECIAL.search(text)
+            position: text
+            for position, text in enumerate(texts)
+            if _UNUSUAL.search(text) and _MAY_BE_SPECIAL.search(text)
         }
-        for place, text in special.items():
-            texts[place] = _disguised(text)
+        for position, text in special.items():
+            texts[position] = _disguised(text)
         tokens = self._stock.tokenise(texts)
         if not texts:
             return tokens
@@ -50,7 +52,9 @@ class WebTokeniser:
         edges = tokens.sentence_ends[tokens.paragraph_ends - 1]
         marked[edges - 1] |= _PARAGRAPH_END
         forms, flags, starts = tokens.forms, marked.tobytes(), [0, *edges.tolist()]
-        restored = (_restored(text, forms, flags, starts[place], starts[place + 1]) for place, text in special.items())
+        restored = (
+            _restored(text, forms, flags, starts[position], starts[position + 1]) for position, text in special.items()
+        )
         forms, flags = _edited(forms, flags, restored)
         forms, flags = _edited(forms, flags, self._full_stops(forms, flags))
         marked = np.frombuffer(flags, np.uint8)
@@ -97,8 +101,8 @@ def _edited(forms: list[str], flags: bytes, edits: Iterable[_Edit]) -> tuple[lis
 
 
 def _disguised(text: str) -> str:
-    """Of the same length, with a letter for each accent and a plain sign for each character of an emoji."""
-    text = _emoji().sub(lambda emoji: _SIGN * len(emoji[0]), text)
+    """Of the same length, with a letter for each accent and a plain symbol for each character of an emoji."""
+    text = _emoji().sub(lambda emoji: _SYMBOL * len(emoji[0]), text)
     return _ACCENT.sub(lambda marks: _LETTER * len(marks[0]), text)
 
 
@@ -106,15 +110,20 @@ def _restored(text: str, forms: list[str], flags: bytes, start: int, end: int) -
     """Cuts the real text where its disguise was cut, but around each emoji and never inside one."""
     gaps = [flag & _GLUE == 0 for flag in flags[start:end]]
     after = accumulate(len(form) + gap for form, gap in zip(forms[start:end], gaps, strict=True))
-    cuts = {place - gap: flag for place, gap, flag in zip(after, gaps, flags[start:end], strict=True)}
+    cuts = {position - gap: flag for position, gap, flag in zip(after, gaps, flags[start:end], strict=True)}
     for emoji in _emoji().finditer(text):
-        for place in range(emoji.start() + 1, emoji.end()):
-            cuts.pop(place, None)
+        for position in range(emoji.start() + 1, emoji.end()):
+            cuts.pop(position, None)
         cuts.setdefault(emoji.end(), _GLUE)
         if emoji.start() and text[emoji.start() - 1] != " ":
             cuts.setdefault(emoji.start(), _GLUE)
-    places = sorted(cuts)
-    return start, end, [text[a:b].lstrip(" ") for a, b in pairwise([0, *places])], bytes(map(cuts.__getitem__, places))
+    positions = sorted(cuts)
+    return (
+        start,
+        end,
+        [text[a:b].lstrip(" ") for a, b in pairwise([0, *positions])],
+        bytes(map(cuts.__getitem__, positions)),
+    )
 
 
 @cache
