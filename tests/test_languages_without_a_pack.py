@@ -1,4 +1,4 @@
-"""A language that has no pack gets Unicode's boundaries and word forms, and no label from a model of other languages."""
+"""A language without a pack gets Unicode boundaries and word forms, and no label from a model of other languages."""
 
 import pytest
 from crawls import rows, run
@@ -33,7 +33,7 @@ def test_word_forms_are_searched_and_counted(corpus, tmp_path):
     assert "no column 'lemma'" in run("search", corpus.path, '[lemma="Film"]').stderr
     classla_web.count_ngrams(corpus.path, tmp_path / "counts", n=2, jobs=1)
     assert "Der Film\t1\n" in (tmp_path / "counts" / "2gm.txt").read_text("utf-8")
-    keywords = classla_web.keywords(corpus.path, domains="site0.example", min_count=2)
+    keywords = classla_web.keywords(corpus.path, where={"domain": "site0.example"}, attr="word", min_count=2)
     assert keywords[0][0].lower() == "film"
 
 
