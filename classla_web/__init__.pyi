@@ -38,7 +38,9 @@ from .search.concordance import search as search
 from .search.frequencies import Frequency as Frequency
 from .search.frequencies import HitCount as HitCount
 from .search.frequencies import ListedWord as ListedWord
+from .search.frequencies import TextType as TextType
 from .search.frequencies import count_hits as count_hits
+from .search.frequencies import text_types as text_types
 from .search.frequencies import word_list as word_list
 from .search.keywords import Keyword as Keyword
 from .search.keywords import keywords as keywords

@@ -16,10 +16,21 @@ from classla_web.index.whole import Index, Source, open_index
 from classla_web.search import ordering
 from classla_web.search.hits import TOKENS_AT_ONCE, HitFilters, Query
 from classla_web.search.matcher import Hits
+from classla_web.search.operators import Operand
+from classla_web.search.query import parse
+from classla_web.search.values import quoted
 
 DEFAULT_CONTEXT = 8
 _MOST = 2**50
 _FIRST_LINES, _LINES_AT_ONCE = 1 << 7, 1 << 14
+
+
+class Mark(NamedTuple):
+    """A token of a line, as a range of characters in one of its parts."""
+
+    side: str  # left, match or right
+    start: int
+    end: int
 
 
 class Hit(NamedTuple):
@@ -33,12 +44,15 @@ class Hit(NamedTuple):
     sentence: str  # the id of the sentence in which it starts
     start: int  # the place of its first token in the corpus, from 0. A take-down moves later ones.
     end: int
+    token: int  # the position of its first token in its text, from 0. It never changes.
+    glued: tuple[bool, bool]  # whether `left` and `right` join the match without a space
+    marks: tuple[Mark, ...]  # the tokens that match `mark`
 
 
 class PassageSentence(NamedTuple):
     id: str
     paragraph: str  # the id of that
-    start: int  # the place of its first token in the corpus
+    start: int  # the position of its first token, counted as in the call
     words: list[Word]
     spaces: list[bool]  # whether one follows each word
 
@@ -60,13 +74,15 @@ def search(
     seed: int = 0,
     good: bool = False,
     tags: str | None = None,
+    mark: str | None = None,
     jobs: int | None = None,
     **filters: Unpack[HitFilters],
 ) -> Iterator[Hit]:
     """The hits of a CQL query, with `context` tokens on either side, or the rest of their sentence or paragraph.
 
     A `sample` is drawn first, then it is sorted or its `good` examples are put first, and then `offset` lines are
-    passed over. `tags` names columns, such as `lemma,upos`, to show beside each word.
+    passed over. `tags` names columns, such as `lemma,upos`, to show beside each word. `mark` is a query for single
+    tokens, such as a collocate, to be found in each line.
     """
     if context not in (SENTENCE, PARAGRAPH) and isinstance(context, str):
         raise SettingsError(f"context cannot be {context!r}. Give a number of tokens, s or p.")
@@ -81,6 +97,7 @@ def search(
     for name in shown:
         found.index.require_column(name, "--tags")
     context = context if isinstance(context, str) else min(context, _MOST)
+    marked = Operand(found.index, parse(mark, found.index).pattern) if mark else None
 
     def lines() -> Iterator[Hit]:
         blocks = found.hits() if sample is None else ordering.sampled(found, sample, seed)
@@ -88,7 +105,7 @@ def search(
             hits = ordering.all_of(blocks)
             blocks = iter([ordering.sorted_by(found, hits, sort) if sort else ordering.good_first(found, hits)])
         for hits in _page(blocks, min(offset, _MOST), _MOST if limit is None else min(limit, _MOST)):
-            yield from _lines(found, hits, context, shown)
+            yield from _lines(found, hits, context, shown, marked)
 
     return lines()
 
@@ -104,7 +121,7 @@ def _page(blocks: Iterator[Hits], offset: int, limit: int) -> Iterator[Hits]:
             hits, size = hits.only(slice(size, None)), min(4 * size, _LINES_AT_ONCE)
 
 
-def _lines(query: Query, hits: Hits, context: int | str, tags: list[str]) -> Iterator[Hit]:
+def _lines(query: Query, hits: Hits, context: int | str, tags: list[str], marked: Operand | None) -> Iterator[Hit]:
     index, starts, ends = query.index, hits.starts, hits.ends
     if isinstance(context, str):
         firsts, limits = index.bounds(context, starts)[0], index.bounds(context, ends - 1)[1]
@@ -118,7 +135,25 @@ def _lines(query: Query, hits: Hits, context: int | str, tags: list[str]) -> Ite
         attributes = list(map(text_attributes(index, texts).__getitem__, places.tolist()))
         sentences = index.attribute(SENTENCE, ID, starts[part]).spelt().to_pylist()
         columns = (pieces[0::3], pieces[1::3], pieces[2::3], attributes, sentences, *edges[:, 1:3].T.tolist())
-        yield from map(Hit, (each[ID] for each in attributes), *columns)
+        is_glued = index.ask(edges[:, 1:3].ravel() - 1, Segment.glued, False).reshape(-1, 2) & (not tags)
+        glued = zip(*(is_glued & (np.diff(edges)[:, ::2] > 0)).T.tolist(), strict=True)
+        marks = _marks(index, edges, tags, marked) if marked else repeat(())
+        tokens = (starts[part] - texts[places]).tolist()
+        yield from map(Hit, (each[ID] for each in attributes), *columns, tokens, glued, marks)
+
+
+def _marks(index: Index, edges: Places, tags: list[str], marked: Operand) -> list[tuple[Mark, ...]]:
+    """`edges` has a row for each line: where its three parts start, and where the last ends."""
+    firsts, lengths = edges[:, :3].ravel(), np.diff(edges).ravel()
+    positions, parts = places_of_runs(firsts, lengths), np.arange(len(firsts)).repeat(lengths)
+    sizes = pc.utf8_length(spelt(index, positions, positions + 1, tags)).to_numpy()
+    steps = sizes + (True if tags else ~index.ask(positions, Segment.glued, False))
+    offsets = steps.cumsum() - steps
+    offsets -= offsets[(lengths.cumsum() - lengths)[parts]]
+    chosen, marks = marked.lies_in(positions, positions + 1), [list[Mark]() for _ in edges]
+    for part, start, size in zip(*(each[chosen].tolist() for each in (parts, offsets, sizes)), strict=True):
+        marks[part // 3].append(Mark(Hit._fields[1 + part % 3], start, start + size))
+    return list(map(tuple, marks))
 
 
 def text_attributes(index: Index, positions: Places) -> list[dict[str, str]]:
@@ -144,21 +179,33 @@ def spelt(index: Index, starts: Places, ends: Places, tags: list[str] | None = N
     return pc.utf8_rtrim(joined_runs(pc.binary_join_element_wise(words, spaces, ""), ends - starts, ""), " ")
 
 
-def passage(corpus: Source, position: int, *, sentences: int = 3) -> Passage:
-    """The sentence that holds a token, such as a hit's `start`, with so many more on either side within its text."""
-    index, here = open_index(corpus), np.array([min(max(position, -1), _MOST)])
+def passage(corpus: Source, position: int, *, text: str | None = None, sentences: int = 3) -> Passage:
+    """The sentence that holds a token, with so many more on either side within its text.
+
+    The position is a hit's `start`; or its `token`, if `text` is its `id`.
+    """
+    index = open_index(corpus)
+    origin = 0 if text is None else _start_of(index, text)
+    here = np.array([origin + min(max(position, -1), _MOST)])
     (first,), (limit,) = index.bounds(TEXT, here)
-    if not limit or sentences < 0:
+    if not limit or sentences < 0 or (text is not None and first != origin):
         raise SettingsError(f"The corpus has no token {position}, or sentences is negative. Search again.")
     edges = np.r_[distinct(index.bounds(SENTENCE, np.arange(first, limit))[0]), limit]
-    own = int(edges.searchsorted(position, "right")) - 1
+    own = int(edges.searchsorted(here[0], "right")) - 1
     edges = edges[max(own - sentences, 0) : own + sentences + 2]
     positions = np.arange(edges[0], edges[-1])
     words, spaces = _words(index, positions), (~index.ask(positions, Segment.glued, False)).tolist()
     ids = (index.attribute(structure, ID, edges[:-1]).spelt().to_pylist() for structure in (SENTENCE, PARAGRAPH))
     parts = [slice(start, end) for start, end in pairwise(edges - edges[0])]
-    found = map(PassageSentence, *ids, edges.tolist(), map(words.__getitem__, parts), map(spaces.__getitem__, parts))
+    starts = (edges - origin).tolist()
+    found = map(PassageSentence, *ids, starts, map(words.__getitem__, parts), map(spaces.__getitem__, parts))
     return Passage(text_attributes(index, here)[0], list(found))
+
+
+def _start_of(index: Index, text: str) -> int:
+    if hits := next(Query(index, f"<{TEXT} {ID}=={quoted(text)}> []", {}).hits(), None):
+        return int(hits.starts[0])
+    raise SettingsError(f"The corpus has no text {text[:80]!r}. It may have been taken down.")
 
 
 def _words(index: Index, positions: Places) -> list[Word]:

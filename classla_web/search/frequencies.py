@@ -1,5 +1,6 @@
 """How often a query matches, in all and by any attributes; and word lists."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Unpack
@@ -12,6 +13,7 @@ from classla_web.document import Places
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import TEXT
 from classla_web.index.arrays import Coded, Strings, combined, distinct, firsts_of, order_of, places_among
+from classla_web.index.encoding import text_fields
 from classla_web.index.whole import Source, open_index
 from classla_web.search.hits import Grouping, HitFilters, Query, spellable
 from classla_web.search.matcher import Hits
@@ -45,6 +47,12 @@ class ListedWord(NamedTuple):
     value: str
     count: int  # type: ignore[assignment]
     per_million: float
+
+
+class TextType(NamedTuple):
+    value: str
+    texts: int
+    tokens: int
 
 
 def count_hits(
@@ -135,6 +143,21 @@ def _dispersion(
         firsts[present] = np.where(lasts[present] < 0, places[runs], firsts[present])
         lasts[present], last_texts[present] = places[ends], in_text[ends]
     return texts, (reduced + np.minimum(firsts + subcorpus.size - lasts, spans)) / spans
+
+
+def text_types(corpus: Source, name: str) -> list[TextType]:
+    """The values that an attribute such as `genre` has, with the most texts first."""
+    index, texts, tokens = open_index(corpus), Counter[str](), Counter[str]()
+    if name not in (names := text_fields(index.schema)):
+        raise SettingsError(f"{index.name}: its texts have no {name!r}. They have {', '.join(names)}.")
+    for segment in index.segments():
+        regions = segment.regions(TEXT)
+        values, ids = regions.attribute(name).coded(np.arange(len(regions.starts)))
+        for totals, weights in ((texts, None), (tokens, regions.ends - regions.starts)):
+            sums = np.bincount(ids, weights, len(values)).astype(np.intp).tolist()
+            totals.update(dict(zip(values.to_pylist(), sums, strict=True)))
+    found = [TextType(value, count, tokens[value]) for value, count in texts.items() if count]
+    return sorted(found, key=lambda each: (-each.texts, each.value))
 
 
 def word_list(

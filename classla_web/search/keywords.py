@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -29,6 +29,7 @@ from classla_web.ngrams.engine import count
 from classla_web.ngrams.keyness import log_likelihood, simple_maths
 from classla_web.run.executor import worker_count
 from classla_web.search.subcorpus import Subcorpus, TextFilters, subcorpus_of
+from classla_web.search.values import quoted
 
 _REST, _OTHER, _FOCUS = "rest", "other", "focus "  # the slices; a group's name follows the last
 _TOKENS_AT_ONCE = 1 << 22
@@ -46,6 +47,7 @@ class Keyword:
     reference_count: int
     reference_per_million: float
     reference_text_share: float
+    query: str = ""  # gives its lines, under the same filters and with `having={by: group}`
 
 
 @dataclass
@@ -118,10 +120,16 @@ def keywords(
             rank = attrgetter("score" if sort == "simple-maths" else "log_likelihood")
             lists = (each for _, each in groupby(found, attrgetter("group")))
             return [
-                keyword
+                replace(keyword, query=_query(attr, keyword.item))
                 for each in lists
                 for keyword in heapq.nsmallest(limit or sys.maxsize, each, lambda one: (-rank(one), one.item))
             ]
+
+
+def _query(attr: str, item: str) -> str:
+    """The n-gram engine writes a space within a token as a no-break space."""
+    tokens = [f"[{attr}=={quoted(token)}]".replace("\N{NO-BREAK SPACE}", " ") for token in item.split(" ")]
+    return " ".join(tokens) + f" within <{SENTENCE}/>" * (len(tokens) > 1)
 
 
 @dataclass(frozen=True)
