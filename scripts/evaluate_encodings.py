@@ -73,7 +73,7 @@ def trials_of(data: Path, lang: str, every: int) -> list[Trial]:
 
 def warc_record(number: int, trial: Trial) -> bytes:
     http = f"HTTP/1.1 200 OK\r\nContent-Type: {trial.content_type()}\r\n\r\n".encode() + trial.content
-    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://a.example/{number}\r\n"
+    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://{number}.example/{number}\r\n"
     return f"{head}Content-Length: {len(http)}\r\n\r\n".encode() + http + b"\r\n\r\n"
 
 

@@ -66,3 +66,18 @@ def test_a_none_among_texts_leaves_no_corpus(tmp_path):
     with pytest.raises(classla_web.ClasslaWebError, match="<rows>:2: this item is None"):
         classla_web.build([TEXTS[0], None], tmp_path / "c", **NO_MODELS)
     assert not (tmp_path / "c" / "manifest.json").exists()
+
+
+def test_a_file_is_added_again_for_the_rows_that_another_field_holds(tmp_path):
+    classla_web.build(TEXTS[:1], tmp_path / "c", **NO_MODELS)
+    crawl = jsonl(tmp_path / "a.jsonl", {"text": TEXTS[1]}, {"body": TEXTS[2]})
+    assert "--field text=NAME" in run("add", tmp_path / "c", crawl, "--jobs", 1).output
+    assert run("add", tmp_path / "c", crawl, "--jobs", 1, "--field", "text=body").exit_code == 0
+    assert [row["text"] for row in rows(tmp_path / "c")] == TEXTS
+
+
+def test_an_entity_type_in_lower_case_is_found_by_its_usual_name(tmp_path):
+    word = "1\tАна\tАна\tPROPN\tNp\t_\t0\troot\t_\tNER=B-per"
+    crawl = saved(tmp_path / "a.conllu", f"# newdoc id = a\n# text = Ана\n{word}\n\n")
+    classla_web.build(crawl, tmp_path / "c", lang="bg", min_words=1, **NO_LABELS)
+    assert run("search", tmp_path / "c", '<name type="PER"/>').stdout.count("Ана") == 1

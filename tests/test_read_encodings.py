@@ -100,5 +100,10 @@ def test_a_download_is_no_page_whatever_the_server_says(tmp_path, start, content
     assert read(tmp_path, start + f"\n({CROATIAN})".encode(), content_type=content_type) == "no_page"
 
 
+@pytest.mark.parametrize("place", [b"<html>", b"<meta", b"<body>", b"<p>", b"</body>"])
+def test_a_stray_byte_between_tags_is_no_paragraph(tmp_path, place):
+    assert read(tmp_path, page_of(TEXT, "utf-8", "utf-8").replace(place, b"\xa9" + place)) == TEXT
+
+
 def test_a_page_cut_inside_a_character_keeps_its_text(tmp_path):
     assert read(tmp_path, PAGE + "<!-- я".encode()[:-1]) == TEXT

@@ -234,13 +234,15 @@ class _Cutter:
 
     def _end_line(self) -> None:
         if self._parts:
-            self._lines.append(Paragraph(" ".join("".join(self._parts).split()), link_chars=self._link_chars))
+            if (text := " ".join("".join(self._parts).split())) != "\ufffd":  # a stray byte between blocks
+                self._lines.append(Paragraph(text, link_chars=self._link_chars))
             self._parts, self._link_chars = [], 0
 
     def _end_block(self) -> None:
-        if not (self._parts or self._lines):
+        if self._parts:
+            self._end_line()
+        if not self._lines:
             return
-        self._end_line()
         lines, self._lines, holder = self._lines, [], self._last
         while holder.number > self._first.number:
             holder = self._page.elements[holder.parent]
