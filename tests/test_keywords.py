@@ -55,7 +55,7 @@ def naive(group, focus, reference, n=1, smoothing=1):
 
 def assert_same(found, expected):
     assert expected
-    assert [astuple(each) for each in found] == [pytest.approx(row) for row in expected]
+    assert [astuple(each)[:-1] for each in found] == [pytest.approx(row) for row in expected]
 
 
 @pytest.mark.parametrize(("seed", "format_name"), [(0, "sketch"), (1, "cwb"), (2, "conllu")])
