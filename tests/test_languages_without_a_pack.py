@@ -34,7 +34,7 @@ def test_word_forms_are_searched_and_counted(corpus, tmp_path):
     classla_web.count_ngrams(corpus.path, tmp_path / "counts", n=2, jobs=1)
     assert "Der Film\t1\n" in (tmp_path / "counts" / "2gm.txt").read_text("utf-8")
     keywords = classla_web.keywords(corpus.path, where={"domain": "site0.example"}, attr="word", min_count=2)
-    assert keywords[0][0].lower() == "film"
+    assert keywords[0].item.lower() == "film"
 
 
 def test_what_is_lacking_is_said(caplog):
