@@ -68,7 +68,7 @@ def naive_sketch(triples, lemma, pos):
 def test_word_sketches_and_their_queries(tmp_path, seed, kind, filters, is_chosen):
     source = stored(tokens := random_tokens(random.Random(seed), 40, 8), tmp_path, kind)
     triples = naive_triples(tokens, is_chosen)
-    everything = {"pos": "NOUN", "min_count": 1, "limit": None, "function_words": True, **filters}
+    everything = {"pos": "NOUN", "min_count": 1, "limit": None, "unfiltered": True, **filters}
     expected, other = naive_sketch(triples, "a", "NOUN"), naive_sketch(triples, "b", "NOUN")
     found = classla_web.word_sketch(source, "a", **everything)
     listed = {key: pytest.approx(value) for key, value in expected.items() if key != ("conj", "a")}
@@ -119,11 +119,20 @@ def test_a_sketch_on_the_command_line(tmp_path):
         ["nmod:sa", "med", "2", "14.000", "čaj s medom"],
         ["obj_of", "piti", "2", "14.000", "Pije ovaj zeleni čaj"],
     ]
-    assert "det\tovaj\t2" in run("word-sketch", path, "čaj", "--function-words").stdout
+    assert "det\tovaj\t2" in run("word-sketch", path, "čaj", "--unfiltered").stdout
     assert "amod\tzelen\t2\t14.000\t0\t" in run("word-sketch", path, "čaj", "--against", "kava").stdout
     assert run("collocations", path, "čaj", "--window", "1,0").stdout.splitlines()[1].startswith("zelen\t2\t2\t14.000")
     unknown = run("thesaurus", path, "mlijeko")
     assert (unknown.exit_code, "no lemma 'mlijeko'" in unknown.stderr) == (0, True)
+
+
+def test_a_phrase_has_its_reflexive_clitic_and_no_stray_quote(tmp_path):
+    lines = ["1 Kad kad SCONJ _ _ 2 mark _ _", "2 pije piti VERB _ _ 5 advcl _ _", "3 ruka ruka NOUN _ _ 5 nsubj _ _"]
+    lines += ["4 mu on PRON _ _ 5 iobj _ _", "5 trese tresti VERB _ _ 0 root _ _", "6 se sebe PRON _ _ 5 expl:pv _ _"]
+    lines += ["7 „ „ PUNCT _ _ 8 punct _ _", "8 jako jako ADV _ _ 5 advmod _ _", "", ""]
+    (path := tmp_path / "a.conllu").write_text(conllu("\n".join(lines)), "utf-8")
+    phrases = {row.relation: row.phrase for row in classla_web.word_sketch(path, "tresti", min_count=1)}
+    assert phrases == {"nsubj": "ruka mu trese se", "advmod": "trese se … jako"}
 
 
 @pytest.mark.parametrize("command", ["word-sketch", "thesaurus"])

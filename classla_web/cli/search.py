@@ -210,7 +210,7 @@ def collocations(**given: Any) -> None:
 @click.option("--against", metavar="LEMMA", help="Show how the two lemmas differ.")
 @_min_count(2)
 @_limit(10, "Collocates per relation.")
-@click.option("--function-words", is_flag=True, help="List pronouns, auxiliaries, numerals and the like too.")
+@click.option("--unfiltered", is_flag=True, help="List function words and the relations between clauses too.")
 @_shared
 def word_sketch(against: str | None, **given: Any) -> None:
     """List a lemma's collocates by grammatical relation.

@@ -80,6 +80,12 @@ def firsts_of(ordered: Numbers) -> Places:
     return np.flatnonzero(is_new)
 
 
+def ranks_in_runs(ordered: Numbers) -> Places:
+    """How many equal numbers stand before each."""
+    firsts = firsts_of(ordered)
+    return np.arange(len(ordered)) - firsts.repeat(np.diff(firsts, append=len(ordered)))
+
+
 def distinct(numbers: Numbers) -> Numbers:
     """In order. `np.unique` hashes, which is several times slower for positions that are nearly in order."""
     ordered = np.sort(numbers, kind="stable")

@@ -1,27 +1,25 @@
 """Word sketches: a lemma's collocates by grammatical relation, and how those of two lemmas differ."""
 
-from collections import Counter
 from typing import NamedTuple, Unpack
 
 import numpy as np
 import pyarrow.compute as pc
 
 from classla_web.document import DEPREL, Places
-from classla_web.index.arrays import Mask, Strings, as_mask, firsts_of, places_among, strings
+from classla_web.index.arrays import Mask, as_mask, places_among, ranks_in_runs, strings
 from classla_web.index.relations import ADPOSITION, CASE, COORDINATION, OF, WITH_PREPOSITION
 from classla_web.index.segment import UPOS
 from classla_web.index.whole import Source
 from classla_web.ngrams import checked_count
 from classla_web.search.collocations import Scores
-from classla_web.search.concordance import spelt
+from classla_web.search.phrases import typical_phrases
 from classla_web.search.subcorpus import TextFilters
-from classla_web.search.triples import Headword, Instances, Trees, Triples
+from classla_web.search.triples import Headword, Trees, Triples
 from classla_web.search.values import quoted
 
 _CONTENT_WORDS = ("ADJ", "ADV", "NOUN", "PROPN", "VERB")
 _GRAMMATICAL = r"^(aux|cop|mark|expl|det|clf)(:|$)"  # what governs such a word is as arbitrary
-_LONGEST_PHRASE = 5
-_PHRASES_COMPARED = 50
+_OF_CLAUSES = r"^((advcl|appos)(:.*|_of)?|ccomp|csubj_of)$"  # they join statements, whose words are no collocation
 
 
 class SketchRow(NamedTuple):
@@ -59,23 +57,26 @@ def word_sketch(
     pos: str | None = None,
     min_count: int = 2,
     limit: int | None = 10,
-    function_words: bool = False,
+    unfiltered: bool = False,
     jobs: int | None = None,
     **filters: Unpack[TextFilters],
 ) -> list[SketchRow]:
-    """The best `limit` collocates in each relation, by logDice. The commonest relation comes first."""
+    """The best `limit` collocates in each relation, by logDice. The commonest relation comes first.
+
+    An `unfiltered` sketch also has function words, and the relations between clauses.
+    """
     _check(min_count, limit)
     trees = Trees(corpus, filters, jobs)
     if not (headword := trees.headword(lemma, pos)):
         return []
     triples, instances = trees.counted(trees.condition(headword))
-    triples = triples.only((triples.counts >= min_count) & _are_telling(triples, headword, function_words))
+    triples = triples.only((triples.counts >= min_count) & _are_lexical(triples, headword, unfiltered))
     scores = trees.scores(triples)
     rows = _best_of_each_relation(triples, scores, triples.totals, limit)
     shown = triples.only(rows)
     relations, collocates = (each.spelt().to_pylist() for each in (shown.relations, shown.collocates))
     queries = [_query(trees, headword, *context) for context in zip(relations, collocates, strict=True)]
-    columns = (shown.counts.tolist(), scores[rows].tolist(), _phrases(trees, shown, instances), queries)
+    columns = (shown.counts.tolist(), scores[rows].tolist(), typical_phrases(trees.index, shown, instances), queries)
     details = (shown.totals.tolist(), shown.collocate_tags.to_pylist())
     return [SketchRow._make((*row, *headword)) for row in zip(relations, collocates, *columns, *details, strict=True)]
 
@@ -88,7 +89,7 @@ def sketch_difference(
     pos: str | None = None,
     min_count: int = 2,
     limit: int | None = 12,
-    function_words: bool = False,
+    unfiltered: bool = False,
     jobs: int | None = None,
     **filters: Unpack[TextFilters],
 ) -> list[SketchDifference]:
@@ -99,7 +100,7 @@ def sketch_difference(
     if not first or not (second := trees.headword(against, first.pos)):
         return []
     triples = trees.counted(trees.any_of([first.lemma, second.lemma], first.pos))[0]
-    is_listed = (triples.counts >= min_count) & _are_telling(triples, first, function_words)
+    is_listed = (triples.counts >= min_count) & _are_lexical(triples, first, unfiltered)
     triples = triples.only(places_among(triples.contexts(), triples.only(is_listed).contexts()) >= 0)
     scores, totals = trees.scores(triples), np.zeros(len(triples.relations.values), np.intp)
     np.maximum.at(totals, triples.relations.ids, triples.totals)
@@ -127,13 +128,14 @@ def _check(min_count: int, limit: int | None) -> None:
     checked_count("limit", 1 if limit is None else limit)
 
 
-def _are_telling(triples: Triples, headword: Headword, function_words: bool) -> Mask:
-    """Content words, and the prepositions that govern the headword. A word that is coordinated with itself is none."""
+def _are_lexical(triples: Triples, headword: Headword, unfiltered: bool) -> Mask:
+    """Content words other than the headword, and the prepositions that govern it."""
     relations, collocates = triples.relations.spelt(), triples.collocates.spelt()
-    is_repeated = as_mask(pc.and_(pc.equal(relations, COORDINATION), pc.equal(collocates, triples.headwords.spelt())))
-    if function_words:
-        return ~is_repeated
+    is_repeated = as_mask(pc.equal(collocates, triples.headwords.spelt()))
+    if unfiltered:  # such an arc would count from both of its ends
+        return ~(is_repeated & as_mask(pc.equal(relations, COORDINATION)))
     is_content = as_mask(pc.is_in(triples.collocate_tags, strings(_CONTENT_WORDS)))
+    is_content &= ~as_mask(pc.match_substring_regex(relations, _OF_CLAUSES))
     if headword.pos in _CONTENT_WORDS:
         is_content &= ~as_mask(pc.match_substring_regex(pc.replace_substring(relations, OF, ""), _GRAMMATICAL))
     is_preposition = as_mask(pc.and_(pc.equal(relations, CASE), pc.equal(triples.collocate_tags, ADPOSITION)))
@@ -146,12 +148,7 @@ def _best_of_each_relation(triples: Triples, scores: Scores, totals: Places, lim
         pc.rank(each.values).to_numpy()[each.ids] for each in (triples.relations, triples.collocates)
     )
     order = np.lexsort((collocates, -scores, relations, -totals))
-    return order if limit is None else order[_ranks_in_runs(relations[order]) < limit]
-
-
-def _ranks_in_runs(numbers: Places) -> Places:
-    firsts = firsts_of(numbers)
-    return np.arange(len(numbers)) - firsts.repeat(np.diff(firsts, append=len(numbers)))
+    return order if limit is None else order[ranks_in_runs(relations[order]) < limit]
 
 
 def _query(trees: Trees, headword: Headword, relation: str, collocate: str) -> str:
@@ -167,38 +164,3 @@ def _query(trees: Trees, headword: Headword, relation: str, collocate: str) -> s
     elif name in WITH_PREPOSITION:
         dependent += f" & !child({case})"
     return f"[{DEPREL}=={quoted(name)} & {dependent} & head({head})]"
-
-
-def _phrases(trees: Trees, triples: Triples, instances: Instances) -> list[str]:
-    rows = places_among(_contexts(instances), triples.contexts()).take(instances.triples.ids)
-    own = np.flatnonzero(rows >= 0)
-    ends = np.sort(np.stack([each[own] for each in instances[:3]]), axis=0)
-    lengths, rows = ends[2] - ends[0] + 1, rows[own]
-    order = np.lexsort((instances.headwords[own], lengths > _LONGEST_PHRASE, rows))
-    ranks = _ranks_in_runs(rows[order])
-    short = order[(ranks < _PHRASES_COMPARED) & (lengths[order] <= _LONGEST_PHRASE)]
-    found: list[list[str]] = [[] for _ in triples.counts]
-    for row, phrase in zip(
-        rows[short].tolist(), spelt(trees.index, ends[0, short], ends[2, short] + 1).to_pylist(), strict=True
-    ):
-        found[row].append(phrase)
-    phrases = [_commonest(each) if each else "" for each in found]
-    far = order[(ranks == 0) & (lengths[order] > _LONGEST_PHRASE)]
-    words = trees.index.spelt("word", ends[:, far].T.ravel()).to_pylist()
-    for place, (row, positions) in enumerate(zip(rows[far].tolist(), ends[:, far].T.tolist(), strict=True)):
-        at = dict(zip(positions, words[3 * place : 3 * place + 3], strict=True))
-        phrases[row] = " ".join(
-            word if spot == positions[0] or spot - 1 in at else f"… {word}" for spot, word in at.items()
-        )
-    return phrases
-
-
-def _contexts(instances: Instances) -> Strings:
-    cells = pc.split_pattern(instances.triples.values, "\t")
-    return pc.binary_join_element_wise(pc.list_element(cells, 1), pc.list_element(cells, 2), "\t")
-
-
-def _commonest(phrases: list[str]) -> str:
-    """In its commonest spelling. Of those that tie, the shortest."""
-    counts, spellings = Counter(map(str.lower, phrases)), Counter(phrases)
-    return max(spellings, key=lambda each: (counts[each.lower()], -each.count(" "), spellings[each], each.islower()))
