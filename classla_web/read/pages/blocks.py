@@ -24,10 +24,10 @@ textarea title video"""
 _TEXTLESS = frozenset(_TEXTLESS_NAMES.split())
 _BOXES = frozenset(["button", "iframe", "img", "input", "label", "noscript", "select", "svg", "textarea", "video"])
 _FOR_SCREEN_READERS = re.compile(
-    r"(?i)(?:^|\s)(?!not-)(?:[a-z]+-){0,2}(?:s(?:r|creen)[-_]?only|screen-?reader(?:-?text|-?only)?|visually[-_]?hidden"
-    r"|a11y-hidden|hidden-accessible|element-invisible|assistive-text|show-for-sr|skip-link)(?:\s|$)"
+    r"(?i)(?!not-)(?:[a-z]+-){0,2}(?:s(?:r|creen)[-_]?only|screen-?reader(?:-?text|-?only)?|visually[-_]?hidden"
+    r"|a11y-hidden|hidden-accessible|element-invisible|assistive-text|show-for-sr|skip-link)"
 )
-_HIDING_CLASS = re.compile(r"(?:^|\s)(?:d-none|hidden|hide|off-?screen)(?:\s|$)")
+_HIDING_CLASSES = frozenset(["d-none", "hidden", "hide", "off-screen", "offscreen"])
 _SHOWING_CLASS = re.compile(r"[-:](?:block|flex|grid|inline|table)")  # on a wider screen
 _HIDING_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?:left|indent)\s*:\s*-\d{4}")
 # Where tags alone part two words, a capital shows that a style sheet sets them apart. Not after a drop cap.
@@ -100,16 +100,15 @@ def _separates_words(tag: str, attributes: dict[str, str]) -> bool:
 
 @lru_cache(1 << 14)
 def _is_for_screen_readers(classes: str) -> bool:
-    return _FOR_SCREEN_READERS.search(classes) is not None
+    return any(map(_FOR_SCREEN_READERS.fullmatch, classes.split()))
 
 
 def has_hiding_style(attributes: dict[str, str]) -> bool:
     return "hidden" in attributes or ("style" in attributes and _HIDING_STYLE.search(attributes["style"]) is not None)
 
 
-@lru_cache(1 << 14)
 def is_hiding_class(classes: str) -> bool:
-    return _HIDING_CLASS.search(classes) is not None and not _SHOWING_CLASS.search(classes)
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWING_CLASS.search(classes)
 
 
 class _Cutter:
@@ -201,14 +200,15 @@ class _Cutter:
     def close(self) -> Page:
         self._end_block()
         for element in self._open:
-            element.end = len(self._page.blocks)
+            element.end, element.after = len(self._page.blocks), len(self._page.elements)
         return self._page
 
     def _is_hidden_label(self, text: str) -> bool:
         """Inside a line. A hidden block is judged with the rest of the page."""
-        attributes = self._open[-1].attributes
-        is_hidden = attributes and (has_hiding_style(attributes) or is_hiding_class(attributes.get("class", "")))
-        return bool(is_hidden) and self._open[-1].tag not in _BLOCKS and len(text) < _HIDDEN_LABEL_CHARS
+        element = self._open[-1]
+        if element.tag in _BLOCKS or len(text) >= _HIDDEN_LABEL_CHARS:
+            return False
+        return has_hiding_style(element.attributes) or is_hiding_class(element.attributes.get("class", ""))
 
     def _are_apart(self, before: Element, text: str) -> bool:
         if before.tag == self._last.tag == "a" and before.attributes.get("href") != self._href:

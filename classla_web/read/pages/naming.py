@@ -89,13 +89,17 @@ def is_picture_text(element: Element) -> bool:
 @lru_cache(1 << 14)
 def _by_names(id_: str, classes: str) -> Naming:
     names = [id_, *_INCIDENTAL.sub("", classes).split()]
-    words = words_of(" ".join(names))
+    return _by_words(words_of(" ".join(names)), words_of(" ".join(names[:3])), is_hiding_class(classes))
+
+
+@lru_cache(1 << 14)  # names that differ only in their numbers have the same words
+def _by_words(words: str, first_words: str, is_hidden: bool) -> Naming:
     if _DIALOG.search(words) and not _ABOUT_COOKIES.search(words):
         return Naming(Role.DIALOG)
     patterns = (_CLUTTER, Role.CLUTTER), (_COMMENTS, Role.COMMENTS), (_BODY, Role.BODY), (_LEAD, Role.LEAD)
     role = next((role for pattern, role in patterns if pattern.search(words)), Role.NONE)
-    doubts = _DOUBTFUL.findall(words_of(" ".join(names[:3])))  # later classes tell details
-    if is_hiding_class(classes):
+    doubts = _DOUBTFUL.findall(first_words)  # later classes tell details
+    if is_hidden:
         doubts.append("hidden")
     if _TEASER.search(words):
         doubts.append(TEASER)

@@ -8,10 +8,10 @@
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby, islice, takewhile
+from itertools import groupby, islice
 
 from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page
 from classla_web.read.pages.naming import APART, OFFER, TEASER, Naming, Role, is_picture_text, naming_of
@@ -141,10 +141,7 @@ class Layout:
         return any(_is_bare_div(each) and lines[each.parent] >= MIN_REPEATS for each in holders)
 
     def _around(self, element: Element) -> set[int]:
-        return set(self._numbers_around(element))
-
-    def _numbers_around(self, element: Element) -> Iterator[int]:
-        return (each.number for each in self._page.lineage(element))
+        return {each.number for each in self._page.lineage(element)}
 
     def _is_in(self, block: Block, tags: frozenset[str]) -> bool:
         return any(each.tag in tags for each in islice(self._page.lineage(block.element), 2))
@@ -168,10 +165,8 @@ class Layout:
     def _set_aside(self, namings: dict[int, Naming]) -> None:
         """Makes clutter without any prose of what is surely not the text, so that it cannot outweigh a short one."""
         prose, in_comments = self._summed(set()), {0: False}
-        aside, boxes, landmarks = set(), [], set[int]()
-        for element in self._elements:
-            if element.tag in ("article", "h1", "main"):
-                landmarks.update(takewhile(lambda number: number not in landmarks, self._numbers_around(element)))
+        aside, boxes = set(), []
+        landmarks = [each.number for each in self._elements if each.tag in ("article", "h1", "main")]
         for element in self._elements:
             number, (role, _, is_offer) = element.number, namings[element.number]
             in_comments[number] = role is Role.COMMENTS or in_comments[element.parent]
@@ -179,7 +174,7 @@ class Layout:
                 namings[number] = Naming(Role.CLUTTER)
             if number in self._around_headline:
                 continue
-            is_dialog = role is Role.DIALOG and not self._may_be_text(element, number in landmarks)
+            is_dialog = role is Role.DIALOG and not self._may_be_text(element, landmarks)
             is_extra = (is_offer and self._invites(element)) or self._is_caption(element)
             if is_dialog or (is_extra and prose[number] < MIN_MISNAMED_CHARS):
                 aside.add(number)
@@ -191,11 +186,12 @@ class Layout:
                 aside.add(element.number)
                 namings[element.number], self._own_prose[element.number] = Naming(Role.CLUTTER), 0
 
-    def _may_be_text(self, dialog: Element, holds_landmark: bool) -> bool:
+    def _may_be_text(self, dialog: Element, landmarks: list[int]) -> bool:
         """A class such as `cookies` may stand on the whole page, or on a text about them."""
         if dialog.tag == "dialog" or "role" in dialog.attributes or "aria-modal" in dialog.attributes:
             return False
         follows_headline = self._headline is not None and 0 < dialog.start - self._headline <= 2
+        holds_landmark = bisect_left(landmarks, dialog.number) < bisect_left(landmarks, dialog.after)
         return holds_landmark or (follows_headline and not self._invites(dialog))
 
     def _invites(self, element: Element) -> bool:

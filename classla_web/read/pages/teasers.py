@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from classla_web.read.pages.blocks import HEADINGS, Block, Element, Page
 
@@ -29,6 +29,7 @@ _TITLE_TAGS = HEADINGS | {"dt"}
 class Teasers:
     def __init__(self, page: Page) -> None:
         self._page = page
+        self._unlinked_before = [0, *accumulate([len(each.text) - each.link_chars for each in page.blocks])]
         self._link_repeats = Counter(page.link_texts.values())
         hosts = Counter(host[1] for block in page.blocks if block.link and (host := _HOST.match(block.link)))
         self._site = max(hosts, key=hosts.__getitem__, default="")
@@ -41,10 +42,12 @@ class Teasers:
         for each in elements:
             if each.end > each.start:
                 boxes[kinds[each.number], each.end - each.start > 1].append(each)
-            if each.tag in _TITLE_TAGS and each.end > each.start:
-                titles[each.parent].append(each)
+                if each.tag in _TITLE_TAGS:
+                    titles[each.parent].append(each)
+        unlinked = self._unlinked_before
         for like in boxes.values():
-            if len(like) >= MIN_TEASERS:
+            # A menu has no text but its links, and goes in any case.
+            if len(like) >= MIN_TEASERS and any(unlinked[box.end] > unlinked[box.start] for box in like):
                 yield from self._boxed(like)
         for parent, siblings in titles.items():
             if len(siblings) >= MIN_TEASERS and self._is_flat_list(self._page.elements[parent], siblings):
@@ -72,16 +75,14 @@ class Teasers:
         return above < MIN_SUMMARY_CHARS and all(size <= MAX_CHARS for size in sizes)
 
     def _unlinked_chars(self, start: int, end: int) -> int:
-        if end - start > MAX_BLOCKS:
-            return MAX_CHARS + 1
-        return sum([len(each.text) - each.link_chars for each in self._page.blocks[start:end]])
+        """Too many for a teaser if it has too many blocks."""
+        return MAX_CHARS + 1 if end - start > MAX_BLOCKS else self._unlinked_before[end] - self._unlinked_before[start]
 
     def _has_a_teasers_size(self, box: Element) -> bool:
-        if box.end - box.start == 1:
-            block = self._page.blocks[box.start]
-            if not block.link or len(block.text) - block.link_chars < MIN_SUMMARY_CHARS:
-                return False
-        return box.after - box.number <= MAX_ELEMENTS and self._unlinked_chars(box.start, box.end) <= MAX_CHARS
+        chars = self._unlinked_chars(box.start, box.end)
+        if box.end - box.start == 1 and (chars < MIN_SUMMARY_CHARS or not self._page.blocks[box.start].link):
+            return False
+        return chars <= MAX_CHARS and box.after - box.number <= MAX_ELEMENTS
 
     def _links_in(self, box: Element) -> list[Element]:
         around = islice(self._page.lineage(box), 1, 3)
