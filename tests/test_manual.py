@@ -40,9 +40,10 @@ def test_the_python_examples(tmp_path, page, printed):
 
 
 @pytest.mark.parametrize(("language", "interpreter"), [("sh", ["bash", "-e"]), ("python", [sys.executable, "-"])])
-def test_the_search_examples(tmp_path, language, interpreter):
+@pytest.mark.parametrize("page", ["docs/search.md", "docs/collocations.md"])
+def test_the_search_examples(tmp_path, page, language, interpreter):
     classla_web.build(ROOT / "examples/crawl.xml", tmp_path / "corpus", lang="bg", jobs=1)
-    assert "пешеходен" in run_blocks("docs/search.md", language, interpreter, tmp_path)
+    assert "пешеходен" in run_blocks(page, language, interpreter, tmp_path)
 
 
 def test_workers_start_from_a_notebook(tmp_path):
