@@ -4,8 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def printable(line: object) -> str:
+    """With control characters escaped, so that a file's name or content can neither break it nor drive a terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(line))
+
+
 class ClasslaWebError(Exception):
     """Input, a model or an output folder cannot be used. The message says where, why and what to do."""
+
+    def __str__(self) -> str:
+        """Each argument is a line."""
+        return "\n".join(map(printable, self.args))
 
 
 class SettingsError(ClasslaWebError):

@@ -55,7 +55,7 @@ def test_syntax_follows_the_six_columns_and_spans_are_structures(tmp_path):
         "el\tel-d\tDa\tDET\tDefinite=Def|PronType=Art\t5\t6\tdet\tbanco\tPROPN",
         "</mwt>",
     ]
-    assert 'WSDEF "index/relations.conll"' in (tmp_path / "a.sketch/registry/a").read_text()
+    assert 'WSDEF "../index/relations.conll"' in (tmp_path / "a.sketch/registry/a").read_text()
     assert converted(tmp_path / "a.vert", tmp_path / "a.txt").startswith("Ana María vuelve del Banco de España. Luis")
 
 

@@ -50,7 +50,7 @@ class Takedowns:
 
     def check_unchanged(self) -> None:
         if self._sources and self._read_lines() != self._lines:
-            raise ChangedMeanwhile(self._sources[0])
+            raise ChangedMeanwhile.of(self._sources[0])
 
     def write(self, draft: Path, total: job.Tally) -> list[Entry]:
         """Drafts the folder's list if it has grown. Gives the entries that this run has added."""

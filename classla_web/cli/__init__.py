@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from classla_web.errors import ClasslaWebError, SettingsError
+from classla_web.errors import ClasslaWebError, SettingsError, printable
 
 # Cores are shared out by process. Without threads of its own numpy loads faster, and workers can be forked.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -52,11 +52,14 @@ class _Commands(click.Group):
             raise click.UsageError(str(error)) from error
         except ClasslaWebError as error:
             raise click.ClickException(str(error)) from error
+        except click.UsageError as error:  # click quotes surplus arguments, such as the files that a shell's * found
+            error.message = "\n".join(map(printable, error.message.split("\n")))
+            raise
 
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Warning: {record.getMessage()}", err=True)
+        click.echo(f"Warning: {printable(record.getMessage())}", err=True)
 
 
 _WARNINGS = _Warnings(logging.WARNING)

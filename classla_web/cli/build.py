@@ -8,6 +8,7 @@ import click
 import classla_web
 from classla_web.cli import options
 from classla_web.cli.output import count_line
+from classla_web.errors import printable
 from classla_web.labels import REASONS
 from classla_web.settings import FORMAT_NAMES, Settings
 
@@ -102,7 +103,7 @@ def _summary(result: "BuildResult", done: str = "Built") -> str:
         [f"{done} {corpus.path} in {result.seconds:,.1f} s{speed}. Open {corpus.path / REPORT} to see it."],
         _remarks(result),
     ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
 def _remarks(result: "BuildResult") -> list[str]:

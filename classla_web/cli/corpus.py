@@ -8,6 +8,7 @@ import click
 
 import classla_web
 from classla_web.cli import options
+from classla_web.cli.output import tell
 from classla_web.export.file_names import SUFFIXES
 
 if TYPE_CHECKING:
@@ -46,9 +47,9 @@ def export(**given: Any) -> None:
     result = classla_web.export(**{name: value for name, value in given.items() if value != ()}, progress=True)
     genres = ", ".join(f"{genre} {count:,}" for genre, count in result.genres.most_common())
     files = f" to {', '.join(map(str, result.files))}" if result.files else ""
-    click.echo(f"Wrote {result.texts:,} text(s){f' ({genres})' if genres else ''}{files}.", err=True)
+    tell(f"Wrote {result.texts:,} text(s){f' ({genres})' if genres else ''}{files}.")
     if given["quality"] or given["drop_sensitive"]:
-        click.echo(f"Left out {result.dropped_paragraphs:,} paragraph(s) of these texts.", err=True)
+        tell(f"Left out {result.dropped_paragraphs:,} paragraph(s) of these texts.")
 
 
 @click.command()
@@ -73,7 +74,7 @@ def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
         raise click.UsageError("The list takes standard input, so nothing can be asked. Add --dry-run or --yes.")
 
     def confirm(plan: "Takedown") -> bool:
-        click.echo("\n".join(_preview(plan)))
+        tell(*_preview(plan), err=False)
         if dry_run or not (plan.shards or plan.recorded):
             return False
         try:
@@ -83,11 +84,11 @@ def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
 
     result = classla_web.takedown(corpus, **given, confirm=confirm, progress=True)
     if not result.done:
-        click.echo("Nothing was changed.", err=True)
+        tell("Nothing was changed.")
         return
-    click.echo(f"Removed {len(result.texts):,} text(s) and recorded the request in {corpus}/takedowns.txt.", err=True)
+    tell(f"Removed {len(result.texts):,} text(s) and recorded the request in {corpus}/takedowns.txt.")
     if result.texts:
-        click.echo("Index the corpus again, and renew any exports, n-grams and copies of it.", err=True)
+        tell("Index the corpus again, and renew any exports, n-grams and copies of it.")
 
 
 def _preview(plan: "Takedown") -> list[str]:
@@ -121,11 +122,11 @@ def validate(path: str, registry: str | None, dialect: str | None) -> None:
     """
     validation = classla_web.validate(path, registry, dialect)
     for warning in validation.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        tell(f"Warning: {warning}")
     for fault in validation.faults:
         click.echo(fault)
     verdict = "valid" if validation.ok else f"{sum(validation.fault_counts.values()):,} fault(s)"
-    click.echo(f"{path}: {verdict}; {validation.texts:,} texts, {validation.tokens:,} tokens.", err=True)
+    tell(f"{path}: {verdict}; {validation.texts:,} texts, {validation.tokens:,} tokens.")
     sys.exit(0 if validation.ok else 1)
 
 
@@ -137,4 +138,4 @@ def report(corpus: str, output: str | None) -> None:
 
     The page shows what was dropped, genres, topics, the largest domains, key lemmas, and the models used.
     """
-    click.echo(f"Wrote {classla_web.write_report(corpus, output)}.", err=True)
+    tell(f"Wrote {classla_web.write_report(corpus, output)}.")

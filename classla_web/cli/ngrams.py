@@ -7,7 +7,7 @@ import click
 import classla_web
 from classla_web import japanese
 from classla_web.cli import options
-from classla_web.cli.output import count_line, write_pieces
+from classla_web.cli.output import count_line, tell, write_pieces
 from classla_web.labels import REASONS
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _echo_summary(result: "NgramResult") -> None:
     }
     for what, number in lines.items():
         click.echo(count_line(number, what.replace("_", " ")), err=True)
-    click.echo(f"\nWrote {result.folder} in {result.seconds:,.1f} s.", err=True)
+    tell("", f"Wrote {result.folder} in {result.seconds:,.1f} s.")
 
 
 @click.command()
@@ -169,4 +169,4 @@ def trend(folder: str, ngrams: tuple[str, ...], plot: str, no_plot: bool) -> Non
     """
     write_pieces([classla_web.ja_trend(folder, ngrams, plot=None if no_plot else plot).tsv().encode()])
     if not no_plot:
-        click.echo(f"Wrote {plot}.", err=True)
+        tell(f"Wrote {plot}.")

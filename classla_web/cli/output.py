@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import click
 
-from classla_web.errors import ClasslaWebError
+from classla_web.errors import ClasslaWebError, printable
 from classla_web.text.spreadsheets import as_cell, header_line
 
 Row = Sequence[str]
@@ -16,6 +16,11 @@ _PROMPT_LINES = 1000  # these go out one by one, and later ones a buffer at a ti
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "\N{REPLACEMENT CHARACTER}")
 
 spreadsheet = click.option("--spreadsheet", is_flag=True, help="Write TSV with a header, where no text is a formula.")
+
+
+def tell(*lines: str, err: bool = True) -> None:
+    """For messages that name files or quote texts."""
+    click.echo("\n".join(map(printable, lines)), err=err)
 
 
 def write_pieces(pieces: Iterable[bytes]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -133,10 +133,17 @@ class Corpus:
     def stored_runs(self, format_name: str, number: int, run_bytes: int | None = None) -> Iterator[StoredTexts]:
         """Those of `runs`, without the catalogue's attributes."""
         path = self.shard_file(format_name, number)
-        migrated = self._migration(format_name, number)
         with readable(str(path)), gzip_ng.open(path) as stream:
-            runs = stored_runs(reader_of(format_name, self.schema), str(path), stream, run_bytes=run_bytes)
-            yield from map(migrated, runs)
+            yield from self.runs_in(path, stream, run_bytes)
+
+    def runs_in(
+        self, shard_file: Path, stream: BinaryIO, run_bytes: int | None, whole_texts: bool = True
+    ) -> Iterator[StoredTexts]:
+        """The same, from a shard's file that is open and unpacked. Texts that need migrating always come whole."""
+        format_name, number = shard_file.parent.name, int(shard_file.name.partition(".")[0])
+        whole_texts |= migration.has_outdated_texts(self.manifest)
+        runs = stored_runs(reader_of(format_name, self.schema), str(shard_file), stream, whole_texts, run_bytes)
+        return map(self._migration(format_name, number), runs)
 
     def _migration(self, format_name: str, number: int) -> Callable[[StoredTexts], StoredTexts]:
         if not migration.has_outdated_texts(self.manifest):

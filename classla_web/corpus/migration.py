@@ -1,8 +1,9 @@
 """All that we know of earlier corpus formats. Their files stay as they are, and are migrated as they are read.
 
 Format 1 (release 0.1.0) recorded no schema, no batches and nothing about single paragraphs. It stored URLs and paths
-as they came, and took texts down by their address or id alone. Format 2 kept all boilerplate, and left a URL's
-secrets in annotated input wherever the URL was split into several tokens.
+as they came, and took texts down by their address or id alone. Format 2 kept all boilerplate. In annotated input it
+left a URL's secrets wherever the URL was split into several tokens, and lost the `sensitive` flags of a corpus that
+had them only in its catalogue, or not at all.
 """
 
 import re
@@ -11,6 +12,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
+
+from msgspec import structs
 
 from classla_web.formats import OUTPUT_FORMATS
 from classla_web.formats.catalogue import UNKNOWN, Listing
@@ -137,7 +140,7 @@ def public_source_id(source_id: str, manifest: Manifest) -> str:
 
 def current_listing(listing: Listing, manifest: Manifest, schema: Schema) -> Listing:
     if listing.paragraphs:
-        return listing
+        return structs.replace(listing, flags_lost=True) if _may_lack_flags(listing, manifest) else listing
     row = public_attributes(listing.attributes)
     row["source_id"] = public_source_id(row["source_id"] or "", manifest)
     if BATCH in schema.text_attributes:
@@ -146,6 +149,12 @@ def current_listing(listing: Listing, manifest: Manifest, schema: Schema) -> Lis
     crawls = (each["path"] for each in manifest["inputs"] if BATCH not in each)
     are_flags_lost = not all(map(_HOLDS_NO_FLAGS.search, crawls))
     return Listing(row, listing.words, listing.sentences, listing.tokens, listing.qualities, flags_lost=are_flags_lost)
+
+
+def _may_lack_flags(listing: Listing, manifest: Manifest) -> bool:
+    if manifest.get(_FIRST_FORMAT) != 2 or "batches_before" not in manifest or listing.sensitive:
+        return False
+    return all(each["batch"] != listing.attributes.get(BATCH) for each in manifest.get("additions", ()))
 
 
 def current_reject(row: Row, manifest: Manifest) -> Row:

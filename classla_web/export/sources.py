@@ -112,14 +112,16 @@ class Shard:
         return self._stored(self.corpus.formats[0]).plains(places)
 
     def paragraphs(self, place: int) -> list[Paragraph]:
-        listing = self._listings[place]
-        if listing.paragraphs and "jsonl" in self.corpus.formats:
-            paragraphs = list(map(Paragraph, self.texts([place])[0].split("\n")))
-            listing.describe(paragraphs)
-            return paragraphs
-        if self.corpus.formats == ["jsonl"]:
+        listing, formats = self._listings[place], self.corpus.formats
+        if formats == ["jsonl"] and not listing.paragraphs:
             raise ClasslaWebError(f"{self.corpus.path}: it holds nothing about paragraphs. Build the corpus again.")
-        return self._documents[place].paragraphs
+        # JSONL is faster to read, but only the other formats can say that a paragraph is not sensitive.
+        if formats == ["jsonl"] or ("jsonl" in formats and listing.paragraphs and not listing.flags_lost):
+            paragraphs = list(map(Paragraph, self.texts([place])[0].split("\n")))
+        else:
+            paragraphs = self._documents[place].paragraphs
+        listing.describe(paragraphs)
+        return paragraphs
 
     @cached_property
     def _documents(self) -> list[Document]:

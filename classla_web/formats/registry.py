@@ -23,7 +23,7 @@ INDEX_FOLDER = "index"
 _FREE_TEXT_ATTRIBUTES = ("title", "url", "source_id", DATE, CRAWL_DATE)
 # Sketch Engine takes the relations from the columns id, head and deprel if WSDEF ends in .conll, and writes that file.
 _RELATIONS_FILE = f"{INDEX_FOLDER}/relations.conll"
-_WORD_SKETCHES = {"WSDEF": _RELATIONS_FILE, "WSATTR": "lempos"}
+_WORD_SKETCHES = {"WSDEF": f"../{_RELATIONS_FILE}", "WSATTR": "lempos"}
 _STORED_COLUMN = re.compile(r'^ATTRIBUTE "?(\w+)"?(?: \{\s+TYPE.*)?$', re.MULTILINE)
 
 _SCRIPT_START = """\
@@ -121,23 +121,35 @@ def _sketch_registry(name: str, language: Language, schema: Schema, unpack: str)
 
 def _sketch_commands(name: str, schema: Schema) -> str:
     # Manatee's last check fails on a structure that never occurs, such as names in a small subset.
-    whole = f'compilecorp{" --no-check" * bool(schema.spans)} --recompile-corpus "$@" ./{name}_relative\n'
-    commands = f"""\
-# Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
-trap 'rm -f {name}_relative {name}_relative.old' EXIT
-sed 's|"[.][.]/|"|' {REGISTRY_FOLDER}/{name} > {name}_relative
+    options = f'{"--no-check " * bool(schema.spans)}--recompile-corpus "$@" ./{name}_relative'
+    registry, has_syntax = f"{REGISTRY_FOLDER}/{name}", SYNTAX in schema.layers
+    sets_wsdef = f"""\
+set_wsdef() {{
+  WSDEF="$1" awk '/^WSDEF / {{ $0 = "WSDEF \\"" ENVIRON["WSDEF"] "\\"" }} 1' {registry} > {name}_relative.old
+  cat {name}_relative.old > {registry}
+}}
+set_wsdef ../{_RELATIONS_FILE}
 """
-    without_sketches = whole.replace(" ", " --no-ske ", 1)
-    if SYNTAX not in schema.layers:
-        return commands + without_sketches
-    return f"""{commands}\
-if command -v sconll2sketch > /dev/null; then
-  {whole}\
-else
+    drops_wsdef = f"""\
   # The open Manatee has no word sketches, and its last check fails on a registry that asks for them.
   sed -i.old '/^WSDEF /d' {name}_relative
-  {without_sketches}\
+"""
+    resolves_wsdef = f"""\
+  # It also takes a relative WSDEF from the working directory, and not from the registry's.
   touch {_RELATIONS_FILE}
+  [[ $PWD == *[\\"\\\\[:cntrl:]]* ]] || set_wsdef "$PWD/{_RELATIONS_FILE}"
+"""
+    return f"""\
+trap 'rm -f {name}_relative {name}_relative.old' EXIT
+{sets_wsdef * has_syntax}\
+# Manatee's own scripts break on paths with spaces, so they get a registry whose paths stay relative.
+sed 's|"[.][.]/|"|' {registry} > {name}_relative
+if command -v sconll2sketch > /dev/null; then # only a licensed Sketch Engine has it
+  compilecorp {options}
+else
+{drops_wsdef * has_syntax}\
+  compilecorp --no-ske {options}
+{resolves_wsdef * has_syntax}\
 fi
 """
 

@@ -35,8 +35,9 @@ def shard_path(folder: Path, part: str, number: int, suffix: str) -> Path:
 
 
 class ChangedMeanwhile(ClasslaWebError):
-    def __str__(self) -> str:
-        return f"{self.args[0]}: another command changed it meanwhile. Run this one again."
+    @classmethod
+    def of(cls, folder: Path) -> "ChangedMeanwhile":
+        return cls(f"{folder}: another command changed it meanwhile. Run this one again.")
 
 
 class Draft:
@@ -136,7 +137,7 @@ def unchanged(folder: Path) -> Iterator[None]:
         return set()
 
     before = shards()
-    changed = ChangedMeanwhile(folder)
+    changed = ChangedMeanwhile.of(folder)
     try:
         yield
     except ClasslaWebError as error:  # a file that seems damaged may only be newer

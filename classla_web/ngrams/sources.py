@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from classla_web.formats.columns import ColumnValues
 from classla_web.formats.conllu import ConlluReader, is_conllu
 from classla_web.formats.dialects import is_bare_vertical, is_vertical, text_structure_shown_by
 from classla_web.formats.lines import Malformed, with_line_feeds
-from classla_web.formats.schema import BATCH, DEFAULT_SCHEMA, FIRST_BATCH, ID, KNOWN_COLUMNS, Column, Schema
+from classla_web.formats.schema import DEFAULT_SCHEMA, ID, KNOWN_COLUMNS, Column, Schema
 from classla_web.formats.stored import stored_runs
 from classla_web.formats.table import LOWER_CASE, VerticalTable, column_names
 from classla_web.formats.vertical import VerticalReader
@@ -82,7 +83,11 @@ class TokenFiles:
         counted = self._counted(member)
         reader, number, opening = counted.reader, next(self.text_numbers), b""
         textless = replace(reader, text_structure=None) if isinstance(reader, VerticalReader) else reader
-        for run in stored_runs(reader, member.name, member.utf8(), whole_texts=False, run_bytes=_RUN_BYTES):
+        if self.corpus:
+            runs = self.corpus.runs_in(Path(member.name), member.utf8(), _RUN_BYTES, whole_texts=False)
+        else:
+            runs = stored_runs(reader, member.name, member.utf8(), whole_texts=False, run_bytes=_RUN_BYTES)
+        for run in runs:
             line = run.first_line
             for piece in reader.split(with_line_feeds(run.data)):
                 if len(piece) > MAX_DOCUMENT_CHARS:
@@ -172,8 +177,7 @@ class ColumnSource:
 
     def _slice(self, entry: Entry) -> str | None:
         assert entry.document
-        implied = FIRST_BATCH if self.schema and self.by == BATCH else None  # texts of corpus format 1 have none
-        value = entry.document.attributes.get(_SLICE, implied)
+        value = entry.document.attributes.get(_SLICE)
         return None if value is None else str(value)
 
     def _split(self, entries: list[Entry]) -> Stretches:

@@ -66,7 +66,7 @@ def checked(choice: Choice, settings: Settings) -> tuple[Choice, dict[str, Pin]]
             f"Models must be fetched first: {', '.join(states)}. With a network, run: {_fetch_command(settings)}"
         )
     if problems:
-        raise ClasslaWebError("\n".join(problems))
+        raise ClasslaWebError(*problems)
     found = {model.name: pin for model, pin in pins.items() if pin}
 
     def known(model: Model) -> Model:

@@ -186,10 +186,10 @@ def nothing_kept(tally: Tally, workspace: Workspace, remedy: str) -> ClasslaWebE
     """An empty output never replaces a good one. The rejects are not written either, so the error sums them up."""
     workspace.forget_from(0)  # or the corrected command would need --overwrite
     reasons = [
-        f"\n  {count:,} {REASONS.get(reason, reason)}; the first: {_first_rejected(tally, [reason])}"
+        f"  {count:,} {REASONS.get(reason, reason)}; the first: {_first_rejected(tally, [reason])}"
         for reason, count in (+tally.tables["rejected"]).most_common()
     ]
-    return ClasslaWebError(f"Nothing was kept, so {workspace.folder} is left as it was. {remedy}{''.join(reasons)}")
+    return ClasslaWebError(f"Nothing was kept, so {workspace.folder} is left as it was. {remedy}", *reasons)
 
 
 def _first_rejected(tally: Tally, reasons: Iterable[str]) -> str:

@@ -47,8 +47,8 @@ def fetch(model: Model, progress: bool) -> None:
     except Exception as error:  # three clients, with no common base for their errors
         cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise ClasslaWebError(
-            f"Cannot fetch {model.name} from {pin['source']}: {cause}\n"
-            f"Check the name, the network and the room in {store}, and run the command again."
+            f"Cannot fetch {model.name} from {pin['source']}: {cause}",
+            f"Check the name, the network and the room in {store}, and run the command again.",
         ) from error
 
 

@@ -6,6 +6,8 @@ from enum import Enum, unique
 from pathlib import Path
 from typing import NamedTuple
 
+from classla_web.errors import printable
+
 KEPT_PER_KIND = 20
 _EXCERPT_LENGTH = 50
 
@@ -81,9 +83,7 @@ class Fault:
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else str(self.file)
-        # What is quoted from a file must neither break the line nor drive the terminal.
-        text = f"{place}: {self.problem}. {self.remedy}"
-        return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+        return printable(f"{place}: {self.problem}. {self.remedy}")
 
 
 @dataclass

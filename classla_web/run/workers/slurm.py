@@ -157,8 +157,8 @@ class _Jobs:
             self._failed_starts += job not in _names_in(self._folder / _STARTED)
             if self._failed_starts >= _MOST_FAILED_STARTS and not is_any_running:
                 self._failure = ClasslaWebError(
-                    f"Jobs end before they take any work. {self._last_words(job)}\n"
-                    "Check that the nodes see this Python environment and the output folder at the same paths."
+                    *f"Jobs end before they take any work. {self._last_words(job)}".splitlines(),
+                    "Check that the nodes see this Python environment and the output folder at the same paths.",
                 )
             del self._jobs[job]
         reasons = {state.reason for state in states.values() if state.name == "PENDING"} - {"None"}
