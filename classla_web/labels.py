@@ -36,6 +36,7 @@ TOPICS = (
 
 # Stands in for a genre or topic when the classifier is unsure.
 MIX = "Mix"
+NOT_SELECTED = "not_selected"  # in an exported corpus, the reason of the texts that stayed behind
 
 # Why a document is rejected: the word in the rejects, and its meaning.
 REASONS = {
@@ -52,4 +53,5 @@ REASONS = {
     "duplicate": "a duplicate",
     "repeated_paragraphs": "mostly repeated paragraphs",
     "crashed": "crashes a worker",
+    NOT_SELECTED: "not in this subcorpus",
 }

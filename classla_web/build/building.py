@@ -19,7 +19,7 @@ from classla_web.build.takedowns import Takedowns
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
 from classla_web.clean.fingerprints import FINGERPRINTS
-from classla_web.corpus.corpus import Corpus
+from classla_web.corpus.corpus import Corpus, replaced_files
 from classla_web.corpus.manifest import (
     CATALOGUE,
     CORPUS_PARTS,
@@ -118,7 +118,7 @@ def build(
         identity = making.block(blocklist)
         if is_done(draft, identity):
             return replace(BuildResult.of(folder, Outcome(), start), counts=Corpus(folder).counts)
-        earlier = _earlier_files(folder)
+        earlier = replaced_files(folder)
         parts = (REJECTED, CATALOGUE, FINGERPRINTS, INDEX, *settings.to, REPORT, REPORT_DATA)
         manifests = [corpus.path / MANIFEST for corpus in crawl.corpora]
         check_replaceable(folder, earlier, parts, [*crawl.paths, *manifests], run.overwrite)
@@ -239,15 +239,6 @@ class Making:
         else:
             remove = remove + update_index(self._folder, workspace.staging, jobs, self.run.progress)
         workspace.publish(manifest, remove)
-
-
-def _earlier_files(folder: Path) -> list[Path]:
-    try:
-        return Corpus(folder).files() if (folder / MANIFEST).exists() else []
-    except ClasslaWebError as error:
-        raise ClasslaWebError(
-            f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."
-        ) from error
 
 
 def _estimate(trial: BuildResult, making: Making) -> Estimate | None:

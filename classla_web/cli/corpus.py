@@ -9,12 +9,13 @@ import click
 import classla_web
 from classla_web.cli import options
 from classla_web.cli.output import tell
-from classla_web.export.file_names import SUFFIXES
+from classla_web.export.file_names import CORPUS, SUFFIXES
 
 if TYPE_CHECKING:
     from classla_web.takedown.search import Takedown
 
 _SHOWN = 10
+_FORMATS = (*SUFFIXES, CORPUS)
 
 
 @click.command()
@@ -23,7 +24,7 @@ _SHOWN = 10
     "-o", "--output", required=True, metavar="FILE", help="It may end in .gz, .xz, .bz2 or .zst; - is stdout."
 )
 @click.option(
-    "--format", type=options.choice(*SUFFIXES), metavar="FORMAT", help=f"If not by suffix: {', '.join(SUFFIXES)}."
+    "--format", type=options.choice(*_FORMATS), metavar="FORMAT", help=f"If not by suffix: {', '.join(_FORMATS)}."
 )
 @options.text_filters
 @click.option("--mask-contacts", is_flag=True, help="Hide e-mail addresses and phone numbers.")
@@ -32,6 +33,9 @@ _SHOWN = 10
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives another sample.")
 @click.option("--balanced", is_flag=True, help="Draw as much from each genre.")
 @click.option("--max-per-domain", type=int, metavar="N", help="Draw at most N texts from a domain.")
+@click.option(
+    "--split-by", metavar="ATTRIBUTE", help="Such as variety: a file or corpus for each value."
+)
 @click.option("--per-genre", is_flag=True, help="Write a file for each genre, such as subset.news.jsonl.")
 @options.names("--fields", "Only these fields of a row; macocu is the seven of MaCoCu-Genre.")
 @click.option("--lang", metavar="CODE", help="For the registry, if the file does not name its language.")
@@ -43,6 +47,9 @@ def export(**given: Any) -> None:
     The input is a built corpus, or a JSONL, vertical or CoNLL-U file such as a published CLASSLA-web release.
     The output's suffix gives its format: .jsonl, .anno.jsonl (with CoNLL-U), .conllu, .parquet, .txt,
     .vert (Sketch Engine) or .vrt (CWB). A vertical file gets a folder beside it with its registry.
+
+    --format corpus writes a corpus folder with the same ids and take-downs, and
+    --split-by variety -o FOLDER writes one for each variety.
     """
     result = classla_web.export(**{name: value for name, value in given.items() if value != ()}, progress=True)
     genres = ", ".join(f"{genre} {count:,}" for genre, count in result.genres.most_common())

@@ -219,6 +219,16 @@ class Corpus:
         return _decoded(str(path), data, parse)
 
 
+def replaced_files(folder: Path) -> list[Path]:
+    """Those that go if a new corpus is written into the folder."""
+    try:
+        return Corpus(folder).files() if (folder / MANIFEST).exists() else []
+    except ClasslaWebError as error:
+        raise ClasslaWebError(
+            f"{folder}: its {MANIFEST} describes no corpus that this tool can replace. Choose another folder."
+        ) from error
+
+
 def _decoded(file: str, data: bytes, parse: Callable[[bytes], Parsed]) -> Parsed:
     try:
         return parse(data)

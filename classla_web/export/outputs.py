@@ -15,7 +15,7 @@ from xopen import xopen
 from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, TAKEDOWNS
 from classla_web.errors import ClasslaWebError, SettingsError, writing
 from classla_web.export.editing import Edited
-from classla_web.export.file_names import UNPACKERS, FileName
+from classla_web.export.file_names import UNPACKERS, FileName, check_groups
 from classla_web.formats import OUTPUT_FORMATS, left_out, reader_of, registry
 from classla_web.formats.dialects import CWB, SKETCH
 from classla_web.formats.lines import collector_paused
@@ -107,14 +107,16 @@ class Target:
     name: FileName
     layout: Layout
     language: Language | None
-    per_genre: bool
+    is_split: bool
     overwrite: bool
 
     def __post_init__(self) -> None:
-        if self.per_genre and self.path == STDOUT:
+        if self.is_split and self.path == STDOUT:
             raise SettingsError("Several files cannot go to standard output. Give -o a file name.")
         if self.path != STDOUT and self.path.is_dir():
-            raise SettingsError(f"{self.path}: it is a folder. Give -o a file name, or add --per-genre.")
+            raise SettingsError(
+                f"{self.path}: it is a folder. Give -o a file name, or add --format corpus."
+            )
         if self.has_registry and self.language is None:
             raise SettingsError("The registry needs the language, which the texts do not name. Add --lang.")
         if self.has_registry and not (self.path.name.isprintable() and set("\"'\\").isdisjoint(self.path.name)):
@@ -131,11 +133,12 @@ class Outputs:
         self._sinks: dict[str, _Sink] = {}  # by stem
         self.files: list[Path] = []  # the data, and the folders of registries
 
-    def write(self, genre: str, data: bytes) -> None:
+    def write(self, group: str, data: bytes) -> None:
         stem = self._target.name.stem
-        if self._target.per_genre:
-            stem += ("." if stem else "") + (registry.subcorpus_name(genre)[:60] or "none")
+        if self._target.is_split:
+            stem += ("." if stem else "") + group
         if stem not in self._sinks:
+            check_groups([*self._sinks, stem])
             self._sinks[stem] = self._open(stem, self._draft) if self._draft else sys.stdout.buffer
         self._sinks[stem].write(data)
 
@@ -177,7 +180,7 @@ def open_outputs(target: Target) -> Iterator[Outputs]:
         )
         with ExitStack() as stack:
             outputs = Outputs(target, draft, stack)
-            if not target.per_genre:
+            if not target.is_split:
                 outputs.write("", b"")  # refuses a taken name before any work
             yield outputs
         sys.stdout.flush()

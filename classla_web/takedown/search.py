@@ -13,6 +13,7 @@ from classla_web.clean.blocklist import NUMBERED_ID, Blocklist, Entry, Key, entr
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REJECTED, indexes_in
 from classla_web.corpus.migration import public_source_id
+from classla_web.corpus.origins import lineage
 from classla_web.document import Document, Paragraph
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
@@ -113,7 +114,8 @@ def _places_held(corpus: Corpus, blocklist: Blocklist, number: int) -> list[int]
 class _Finder:
     def __init__(self, corpus: Corpus, entries: Sequence[Entry]) -> None:
         self._corpus = corpus
-        self._own_id = re.compile(rf"({re.escape(corpus.manifest['name'])}\.\d+)(?:\.\d+){{0,2}}")
+        names = [corpus.name, *(each["of"] for made in lineage(corpus) for each in made.get("subset", ()))]
+        self._own_id = re.compile(rf"((?:{'|'.join(map(re.escape, names))})\.\d+)(?:\.\d+){{0,2}}")
         self.entries = list(map(self._of_whole_text, entries))
         # All that answers to each id, whatever the other columns of its row say.
         self._by_id: dict[str, list[Source]] = {
