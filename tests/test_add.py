@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 import shutil
@@ -203,3 +204,28 @@ def test_a_corpus_of_format_1_grows(tmp_path):
     assert classla_web.export(folder, tmp_path / "all.vert").texts == old.counts.texts + 1
     assert classla_web.validate(tmp_path / "all.vert").ok
     assert classla_web.validate(folder).ok
+
+
+def test_the_same_file_is_added_again_under_other_fields(corpus, tmp_path):
+    crawl = saved(tmp_path / "b.jsonl", json.dumps({"text": bulgarian(5)}) + "\n" + json.dumps({"body": bulgarian(6)}))
+    kept = [
+        classla_web.add(corpus, crawl, fields=fields, jobs=1).counts.texts for fields in (None, *[{"text": "body"}] * 2)
+    ]
+    assert kept == [1, 1, 0] and rows(corpus)[-1]["text"] == bulgarian(6)
+
+
+def test_a_copy_of_what_release_0_1_took_down_stays_out(tmp_path):
+    """That release left the copies of a text among the rejects, and off its list."""
+    old = shutil.copytree(FORMAT_1 / "corpus", tmp_path / "old")
+    text, url = (
+        "Gradska pijaca će od ponedeljka raditi sat duže, jer su prodavci to tražili još od leta.",
+        "https://k.example/",
+    )
+    rejects = old / "rejected/00001.jsonl.gz"
+    row = {"source_id": "k", "url": url, "reason": "duplicate", "detail": "", "duplicate_of": "web_sr.9"}
+    rejects.write_bytes(rejects.read_bytes() + gzip.compress(json.dumps(row).encode() + b"\n"))
+    new = classla_web.build(old, tmp_path / "new", jobs=1).corpus.path
+    for corpus in (old, new):
+        with pytest.raises(ClasslaWebError, match="2 on the block list"):
+            classla_web.add(corpus, [{"url": url, "text": text}] * 2, mix_models=True, jobs=1)
+        assert classla_web.add(corpus, [{"text": text}], mix_models=True, jobs=1).counts.texts == 1

@@ -11,6 +11,7 @@ from format_samples import TREEBANK
 
 import classla_web
 from classla_web import ClasslaWebError, SettingsError, export, validate
+from classla_web.build.stages import CorpusJob
 
 ALL = "sketch,cwb,jsonl,conllu"
 
@@ -141,3 +142,43 @@ def test_annotate_and_classify_read_the_same_inputs(tmp_path, corpus, name):
 def test_blank_lines_end_the_sentences_of_a_vertical_without_tags(tmp_path):
     built = build(saved(tmp_path / "in.vert", "Да\n.\n\nНе\nсега\n!\n"), tmp_path / "c")
     assert [[word.form for word in each.words] for each in built.sentences()] == [["Да", "."], ["Не", "сега", "!"]]
+
+
+def test_without_an_annotator_a_treebank_keeps_its_own_annotation(tmp_path):
+    treebank = TREEBANK.replace("# title", "# genre = Essay\n# title", 1)
+    built = build(saved(tmp_path / "in.conllu", treebank), tmp_path / "c", lang="es", annotator="none")
+    export(built.path, tmp_path / "out.conllu")
+    words = [re.findall(r"^\d.*", each, re.MULTILINE) for each in ((tmp_path / "out.conllu").read_text(), treebank)]
+    assert words[0] == words[1] and rows(built.path)[0]["genre"] == "Essay"
+    assert validate(built.path).faults == []
+    with pytest.raises(ClasslaWebError, match="no annotator"):
+        classla_web.add(built.path, [{"text": "Los gatos duermen en la casa todo el día y salen por la noche. " * 8}])
+
+
+def test_the_usual_entity_types_are_read_in_any_letter_case(tmp_path):
+    source = saved(tmp_path / "in.conllu", TREEBANK.replace("-PER", "-per"))
+    built = build(source, tmp_path / "c", lang="es", annotator="none")
+    assert run("search", built.path, '<name type="PER"/>', "--count").stdout == "3\n"
+
+
+def test_a_take_down_while_the_corpus_is_read_fails_the_build(tmp_path, monkeypatch):
+    old = build(saved(tmp_path / "in.xml", doc(f"{bulgarian(1)} {corpora.MARK}") + doc(bulgarian(2))), tmp_path / "old")
+    observe = CorpusJob.observe
+
+    def observe_then_take_down(*given):
+        observe(*given)
+        classla_web.takedown(old.path, ids="web_bg.1", confirm=True)
+
+    with monkeypatch.context() as patch, pytest.raises(ClasslaWebError, match="changed it meanwhile"):
+        patch.setattr(CorpusJob, "observe", observe_then_take_down)
+        build(old.path, tmp_path / "new")
+    assert corpora.holding(tmp_path / "new", corpora.MARK) == []
+    assert [row["id"] for row in build(old.path, tmp_path / "new").texts()] == ["web_bg.2"]
+
+
+def test_the_flags_of_a_corpus_without_tokens_carry_over(tmp_path):
+    crawl = saved(tmp_path / "in.xml", doc([bulgarian(1), (f"Това е {corpora.MARK}.", 'sensitive="yes"')]))
+    new = build(build(crawl, tmp_path / "old", to="jsonl").path, tmp_path / "new")
+    for suffix in ("txt", "vert"):
+        assert export(new.path, tmp_path / f"out/public.{suffix}", drop_sensitive=True).dropped_paragraphs == 1
+    assert corpora.holding(new.path, corpora.MARK) and corpora.holding(tmp_path / "out", corpora.MARK) == []

@@ -56,7 +56,7 @@ def test_an_indexed_corpus_is_still_whole(indexed, dialect):
 @pytest.mark.parametrize(("name", "texts"), [("web_bg", len(TEXTS)), ("treebank", 2)])
 def test_manatee_accepts_the_registry_and_counts_documents(indexed, name, texts):
     folder = indexed(name, "sketch")
-    run(folder, "corpconfcheck", f"./registry/{name}")
+    run(folder.parent.parent, "corpconfcheck", folder / "registry" / name)
     assert f"doccount {texts}\n" in (folder / "index" / "sizes").read_text()
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import corpora
 import pytest
+from click.testing import CliRunner
 from corpora import holding
 from crawls import COMMAND, bulgarian, files_of, saved
 from hypothesis import given
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 import classla_web
 from classla_web import ClasslaWebError, export, validate
+from classla_web.cli import main
 from classla_web.export import subset
 from classla_web.export.editing import Edits
 from classla_web.text.address import canonical_url, public_url, without_secrets
@@ -209,3 +211,25 @@ def test_an_export_cannot_see_half_of_a_takedown(tmp_path_factory, tmp_path, mon
     with pytest.raises(ClasslaWebError, match="changed it meanwhile"):
         export(corpus, tmp_path / "all.jsonl", jobs=1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_control_characters_in_a_files_name_never_reach_the_terminal(tmp_path):
+    name = "a\x1b]0;title\x07\x1b[2J\r\nfake\x9b\u202e"
+    crawl, corpus = tmp_path / "crawl", tmp_path / name
+    saved(crawl / f"{name}.jsonl", json.dumps({"text": bulgarian(1)}) + "\n{\n")
+    saved(crawl / f"{name}.bin", b"\0\1\2")
+    short = saved(tmp_path / f"{name}.txt", "Кратко.")
+    commands = [
+        ("build", crawl, "--lang", "bg", "-o", corpus, "-j", 1),
+        ("build", short, "--lang", "bg", "-o", tmp_path / "nothing", "-j", 1),
+        ("export", corpus, "-o", tmp_path / f"{name}.jsonl"),
+        ("export", tmp_path / f"{name}.missing", "-o", "-"),
+        ("ngrams", corpus, "-o", tmp_path / f"{name}.counts", "-j", 1),
+        ("validate", corpus),
+        ("validate", "surplus", name.replace("\n", "")),
+        ("report", corpus),
+        ("takedown", corpus, "--id", "web_bg.1", "--yes"),
+    ]
+    for command in commands:
+        shown = CliRunner().invoke(main, list(map(str, command)), color=True, catch_exceptions=False).output
+        assert "fake" in shown and "\nfake" not in shown and shown.replace("\n", "").isprintable(), command

@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from crawls import saved
 from format_samples import CATS, render
 
-from classla_web import validate
+from classla_web import export, validate
 from classla_web.formats.schema import schema_for
 from classla_web.labels import GENRES
 from classla_web.languages import LANGUAGES
@@ -53,3 +54,19 @@ def test_a_subcorpus_per_genre():
     definitions = (REGISTRIES / "subcorpora.txt").read_text(encoding="utf-8")
     assert re.findall('genre="(.*)"', definitions) == [*GENRES, "Mix"]
     assert '=prose_lyrical\ntext\ngenre="Prose/Lyrical"\n' in definitions
+
+
+@pytest.mark.parametrize("is_licensed", [True, False])
+@pytest.mark.parametrize("corpus", ["format-1", "format-2"])  # without syntax, and with it
+def test_the_compile_script_suits_the_engines_edition(tmp_path, corpus, is_licensed):
+    export(ROOT / "tests" / corpus / "corpus", tmp_path / "my set/a.vert")
+    folder, programs = tmp_path / "my set/a.sketch", tmp_path / "bin"
+    for name in ["compilecorp", *["sconll2sketch"] * is_licensed]:
+        saved(programs / name, '#!/bin/sh\nmkdir -p index\necho "$@"\ncat a_relative\n').chmod(0o755)
+    path = {"PATH": f"{programs}:/usr/bin:/bin"}
+    given = subprocess.run([folder / "compile.sh"], env=path, capture_output=True, check=True, text=True).stdout
+    assert ("--no-ske" in given) != is_licensed
+    assert ('WSDEF "index/relations.conll"' in given) == (is_licensed and corpus == "format-2")
+    # The licensed engine takes a path that begins with a dot from the registry's folder. The open one does not.
+    expected = "../index/relations.conll" if is_licensed else f"{folder}/index/relations.conll"
+    assert re.findall('WSDEF "(.*)"', (folder / "registry/a").read_text()) == [expected] * (corpus == "format-2")

@@ -356,3 +356,41 @@ def test_an_unfinished_corpus_is_named_as_such(tmp_path, command):
     (tmp_path / ".unfinished/staging").mkdir(parents=True)
     result = run(*command, tmp_path)
     assert result.exit_code == 1 and "the corpus is unfinished" in result.stderr
+
+
+LEAD, BODY = bulgarian(1, 40), [bulgarian(seed, 40) for seed in (2, 3, 4)]
+PAGE = "<html><title>Заглавие</title><body><article>{}</article><footer><p>{}</p></footer></body></html>"
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [BODY, [LEAD, *BODY, bulgarian(5, 20)], [BODY[0], f"{BODY[1]} {BODY[2]}"]],
+    ids=["without the lead", "with the footer", "with joined paragraphs"],
+)
+def test_a_page_stays_out_although_it_is_now_extracted_differently(tmp_path, earlier):
+    build(jsonl(tmp_path / "a.jsonl", "\n".join(earlier)), tmp_path / "c", keep_boilerplate=True)
+    classla_web.takedown(tmp_path / "c", ids="web_bg.1", confirm=True)
+    for name, paragraphs in (("page", [LEAD, *BODY]), ("other", [bulgarian(seed, 40) for seed in (6, 7, 8)])):
+        saved(
+            tmp_path / f"pages/{name}.html", PAGE.format("".join(f"<p>{p}</p>" for p in paragraphs), bulgarian(5, 20))
+        )
+    assert [text[:100] for text in build(tmp_path / "pages", tmp_path / "c")] == [bulgarian(6, 40)[:100]]
+
+
+@pytest.mark.parametrize("was_kept", [True, False])
+def test_a_text_stays_out_with_its_boilerplate_and_without(tmp_path, was_kept):
+    notice = "Този сайт използва бисквитки. Като продължавате да го използвате, вие се съгласявате с нашата политика."
+    crawl = jsonl(tmp_path / "a.jsonl", f"{bulgarian(1)}\n{notice}", f"{bulgarian(2)}\n{notice}")
+    build(crawl, tmp_path / "c", keep_boilerplate=was_kept)
+    classla_web.takedown(tmp_path / "c", ids="web_bg.1", confirm=True)
+    assert [text.partition("\n")[0] for text in build(crawl, tmp_path / "c", keep_boilerplate=not was_kept)] == [
+        bulgarian(2)
+    ]
+    assert corpora.holding(tmp_path / "c", bulgarian(1)[:60]) == []
+
+
+def test_a_file_that_is_listed_by_its_id_is_then_known_by_its_content(tmp_path):
+    pages = [saved(tmp_path / f"{seed}.txt", bulgarian(seed)) for seed in (1, 2)]
+    saved(tmp_path / "c/takedowns.txt", f"id:{pages[0]}\n")  # as release 0.1.0 wrote it
+    assert build(pages, tmp_path / "c") == [bulgarian(2)]
+    assert build(jsonl(tmp_path / "moved.jsonl", bulgarian(1), bulgarian(3)), tmp_path / "c") == [bulgarian(3)]

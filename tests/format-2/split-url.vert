@@ -1,0 +1,19 @@
+<text id="objava.1" title="Poveznica">
+<s>
+Vidi
+https
+<g/>
+:
+<g/>
+//forum.example/a
+<g/>
+?
+<g/>
+token
+<g/>
+=
+<g/>
+TAJNA123
+danas
+</s>
+</text>
