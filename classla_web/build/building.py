@@ -234,10 +234,11 @@ class Making:
         add_report(workspace.staging, manifest, total, quoted)
         write_json(workspace.staging / MANIFEST, manifest)
         jobs = self.run.jobs if self.run.executor == "local" else None
-        if self.batch == FIRST_BATCH:
-            write_index(workspace.staging, jobs, self.run.progress, is_wanted=index)
-        else:
-            remove = remove + update_index(self._folder, workspace.staging, jobs, self.run.progress)
+        with self.reading_corpora(workspace):  # indexing takes long enough for a take-down to come between
+            if self.batch == FIRST_BATCH:
+                write_index(workspace.staging, jobs, self.run.progress, is_wanted=index)
+            else:
+                remove = remove + update_index(self._folder, workspace.staging, jobs, self.run.progress)
         workspace.publish(manifest, remove)
 
 

@@ -33,9 +33,7 @@ _FORMATS = (*SUFFIXES, CORPUS)
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives another sample.")
 @click.option("--balanced", is_flag=True, help="Draw as much from each genre.")
 @click.option("--max-per-domain", type=int, metavar="N", help="Draw at most N texts from a domain.")
-@click.option(
-    "--split-by", metavar="ATTRIBUTE", help="Such as variety: a file or corpus for each value."
-)
+@click.option("--split-by", metavar="ATTRIBUTE", help="Such as variety: a file or corpus for each value.")
 @click.option("--per-genre", is_flag=True, help="Write a file for each genre, such as subset.news.jsonl.")
 @options.names("--fields", "Only these fields of a row; macocu is the seven of MaCoCu-Genre.")
 @click.option("--lang", metavar="CODE", help="For the registry, if the file does not name its language.")

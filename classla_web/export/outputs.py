@@ -114,9 +114,7 @@ class Target:
         if self.is_split and self.path == STDOUT:
             raise SettingsError("Several files cannot go to standard output. Give -o a file name.")
         if self.path != STDOUT and self.path.is_dir():
-            raise SettingsError(
-                f"{self.path}: it is a folder. Give -o a file name, or add --format corpus."
-            )
+            raise SettingsError(f"{self.path}: it is a folder. Give -o a file name, or add --format corpus.")
         if self.has_registry and self.language is None:
             raise SettingsError("The registry needs the language, which the texts do not name. Add --lang.")
         if self.has_registry and not (self.path.name.isprintable() and set("\"'\\").isdisjoint(self.path.name)):

@@ -22,6 +22,7 @@ from classla_web.formats import OUTPUT_FORMATS, catalogue
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.registry import write_files
 from classla_web.formats.schema import ID
+from classla_web.index.files import segment_files, write_index
 from classla_web.io.drafts import drafting, write_json
 from classla_web.labels import NOT_SELECTED, REASONS
 from classla_web.languages import LANGUAGES, Language, language_of_corpus
@@ -133,7 +134,7 @@ class Subcorpus:
         entries = (entry_of("url", row["url"]) for row in self.whole.unlisted_copies())
         return extended_list(lines_in([self.whole.path]), [entry.spelling for entry in entries if entry])
 
-    def finish(self, draft: Path) -> None:
+    def finish(self, draft: Path, jobs: int | None, progress: bool) -> None:
         """Writes all but the shards."""
         whole, total = self.whole, self.total
         total.totals["documents"] = whole.counts.documents
@@ -155,6 +156,7 @@ class Subcorpus:
         own = {rank for samples in total.samples.values() for rank, _ in samples}.intersection(ranks)
         examples.remove_samples(total, lambda rank, _: rank not in own)
         add_report(draft, manifest, total)
+        write_index(draft, jobs, progress, is_wanted=bool(segment_files(whole.path)))
 
 
 def subcorpora_of(

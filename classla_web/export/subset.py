@@ -154,7 +154,7 @@ class _Export:
                     parts[group].total.add(tally)
         result = ExportResult([part.folder for part in parts.values()])
         for group, part in parts.items():
-            part.finish(drafts[group])
+            part.finish(drafts[group], self.workers, self.progress)
             result.texts += part.total.totals["texts"]
             result.genres.update(part.total.tables["genres"])
         return result
