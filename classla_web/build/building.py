@@ -231,7 +231,6 @@ class Making:
             write_files(workspace.staging / name, files)
         learnt = self._takedowns.write(workspace.staging, total)
         quoted = Blocklist.of(self._given_entries + self._takedowns.entries + learnt) if learnt else self.blocklist
-        add_report(workspace.staging, manifest, total, quoted)
         write_json(workspace.staging / MANIFEST, manifest)
         jobs = self.run.jobs if self.run.executor == "local" else None
         with self.reading_corpora(workspace):  # indexing takes long enough for a take-down to come between
@@ -239,6 +238,7 @@ class Making:
                 write_index(workspace.staging, jobs, self.run.progress, is_wanted=index)
             else:
                 remove = remove + update_index(self._folder, workspace.staging, jobs, self.run.progress)
+        add_report(workspace.staging, manifest, total, quoted)
         workspace.publish(manifest, remove)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,19 +21,12 @@ from classla_web.document import (
     Places,
     Spans,
     Tokens,
-    numbered,
-    places_of_runs,
 )
 from classla_web.formats.columns import running_texts
 from classla_web.text.normalize import normalize
 
 _USUAL_ENTITY = re.compile(r"o|(?:[bisuel]-)?(?:per|deriv-per|loc|org|misc)", re.IGNORECASE)
 _TAB, _LINE_FEED = b"\t\n"
-_SPARSE = 8  # below one byte in so many, picking bytes by their places is faster than by a mask
-_WORD = 8  # bytes are compared this many at a time
-_FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(_WORD + 1)], np.uint64)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_LONGEST_HASHED = 16 * _WORD
 
 
 class Malformed(ValueError):
@@ -46,9 +39,7 @@ class Lines:
     """Where the lines of `data` and their cells lie. `rows` are numbers of lines, in ascending order."""
 
     def __init__(self, data: bytes) -> None:
-        padded = data + bytes(_WORD)
-        self.bytes = np.frombuffer(padded, np.uint8, len(data))
-        self.words: NDArray[np.uint64] = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))  # one at each byte
+        self.bytes = np.frombuffer(data, np.uint8)
         self.separators = np.flatnonzero(self.bytes <= _LINE_FEED)
         kinds = self.bytes.take(self.separators)
         if kinds.min(initial=_TAB) < _TAB:
@@ -60,14 +51,12 @@ class Lines:
 
     def joined(self, rows: Places) -> bytes:
         """Each line with its line feed."""
-        return self._gathered(self.starts[rows], self.ends[rows])
+        return concatenated(self.slices(self.starts[rows], self.ends[rows] + 1))
 
     def cells(self, rows: Places, first: int, last: int | None = None) -> Labels:
         """Of each line one cell, or several with their tabs."""
-        starts, ends = self.extents(rows, first, last)
-        models, model_ids = self.alike(starts, ends - starts)
-        values, ids = numbered(self._gathered(starts[models], ends[models]).split(b"\n")[:-1])
-        return Labels(b"\n".join(values).decode().split("\n") if values else [], ids.take(model_ids))
+        values, ids = self.distinct(*self.extents(rows, first, last))
+        return Labels(b"\n".join(values).decode().split("\n") if values else [], ids)
 
     def extents(self, rows: Places, first: int, last: int | None = None) -> tuple[Places, Places]:
         """Where those cells start and end."""
@@ -75,56 +64,34 @@ class Lines:
         starts = self.separators.take(after + (first - 1)) + 1 if first else self.starts.take(rows)
         return starts, self.separators.take(after + (first if last is None else last))
 
-    def spell(self, starts: Places, sizes: Places, value: bytes) -> Places:
-        """The numbers of the stretches that are `value`."""
-        left = np.flatnonzero(sizes == len(value))
-        for offset in range(0, len(value), _WORD):
-            part = value[offset : offset + _WORD]
-            words = self.words[starts.take(left) + offset] & _FIRST_BYTES[len(part)]
-            left = left.compress(words == np.uint64(int.from_bytes(part, "little")))
-        return left
+    def slices(self, starts: Places, ends: Places) -> Any:
+        """These ranges of bytes as an Arrow array. They are in ascending order and do not overlap."""
+        import pyarrow as pa  # slow to import
 
-    def alike(self, starts: Places, sizes: Places) -> tuple[Places, Places]:
-        """Stretches that stand for all, and each one's place among them. A few of those are equal too.
+        edges = np.append(0, np.stack([starts, ends], axis=1)).astype(np.int64, copy=False)
+        buffers = [None, pa.py_buffer(edges), pa.py_buffer(self.bytes)]
+        with_gaps = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+        return with_gaps.take(arrow_indices(np.arange(1, len(edges) - 1, 2)))
 
-        A stretch is stood for by the first in its slot of a hash table, if their bytes are the same.
-        """
-        numbers, parts = np.arange(len(starts)), list(self._parts(starts, sizes))
-        hashes = np.zeros(len(starts), np.uint64)
-        for chosen, words in parts:
-            hashes[chosen] = (hashes[chosen] ^ words) * _MIXER
-        bits = (2 * len(starts) + 1).bit_length()
-        slots = (hashes >> np.uint64(64 - bits)).astype(np.intp)
-        firsts = np.full(1 << bits, len(starts))
-        np.minimum.at(firsts, slots, numbers)
-        models = firsts.take(slots)
-        same = (sizes.take(models) == sizes) & (sizes <= _LONGEST_HASHED)
-        for chosen, words in parts:
-            hashes[chosen] = words
-            same[chosen] &= hashes.take(models[chosen]) == words
-        models = np.where(same, models, numbers)
-        is_model = models == numbers
-        return np.flatnonzero(is_model), is_model.cumsum().take(models) - 1
+    def distinct(self, starts: Places, ends: Places) -> tuple[list[bytes], Places]:
+        """The distinct values of these ranges, and each range's index among them."""
+        encoded = self.slices(starts, ends).dictionary_encode()
+        ids = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(starts))
+        return encoded.dictionary.to_pylist(), ids.astype(np.intp)
 
-    def _parts(self, starts: Places, sizes: Places) -> Iterator[tuple[Places | slice, NDArray[np.uint64]]]:
-        """The first word of all stretches, the second of those that have one, and so on."""
-        chosen: Places | slice = slice(None)
-        for offset in range(0, _LONGEST_HASHED, _WORD):
-            left = sizes[chosen] - offset
-            yield chosen, self.words[starts[chosen] + offset] & _FIRST_BYTES.take(left, mode="clip")
-            if not len(longer := np.flatnonzero(left > _WORD)):
-                return
-            chosen = longer if isinstance(chosen, slice) else chosen[longer]
 
-    def _gathered(self, starts: Places, ends: Places) -> bytes:
-        sizes = ends + 1 - starts
-        if sizes.sum() * _SPARSE < len(self.bytes):
-            taken = self.bytes.take(places_of_runs(starts, sizes))
-        else:
-            runs = np.diff(np.stack([starts, ends + 1], axis=1).ravel(), prepend=0, append=len(self.bytes))
-            taken = self.bytes[np.repeat(np.arange(len(runs)) & 1 == 1, runs)]
-        taken[sizes.cumsum() - 1] = _LINE_FEED
-        return taken.tobytes()
+def arrow_indices(indices: Places) -> Any:
+    """`pyarrow.array` would import pandas where that is installed, which takes longer than reading a shard."""
+    import pyarrow as pa
+
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer])
+
+
+def concatenated(values: Any) -> bytes:
+    """Of an Arrow array of the type large_binary that is no slice of another."""
+    _, offsets, data = values.buffers()
+    return bytes(data[: np.frombuffer(offsets, np.int64)[len(values)]]) if len(values) and data else b""
 
 
 @contextmanager

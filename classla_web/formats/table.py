@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from classla_web.document import NAME, NO_VALUE, TYPE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
 from classla_web.formats.dialects import (
     MARKUP,
-    escape,
     unescape,
 )
 from classla_web.formats.lines import (
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from classla_web.formats.vertical import VerticalReader
 
 LOWER_CASE = {"lc": "word", "lemma_lc": "lemma", "latin_lc": "latin"}
-_GLANCE_BYTES = 1 << 15
+_OPENING_BYTES = 8
 _OPENS_NAME = np.array([bytes([code]).isalpha() or code == ord("/") for code in range(256)])
 _SKIPPED, _OPENS, _CLOSES, _EMPTY = range(4)
 
@@ -76,8 +75,10 @@ class VerticalTable:
     def _tags(self) -> _Tags:
         """Without their attributes, the tags of a file are a handful of different lines."""
         lines, rows = self.lines, self._tag_rows
-        models, ids = lines.alike(lines.starts[rows], _sizes_without_attributes(lines, rows))
-        meanings = list(map(_meaning, lines.joined(rows[models]).split(b"\n")[:-1]))
+        kinds, ids = lines.distinct(lines.starts[rows], _ends_without_attributes(lines, rows))
+        samples = np.empty(len(kinds), np.intp)
+        samples[ids] = rows  # any line of a kind will do
+        meanings = [_meaning(lines.bytes[lines.starts[row] : lines.ends[row]].tobytes()) for row in samples]
         names, name_ids = numbered([name for name, _ in meanings])
         return _Tags(names, name_ids.take(ids), np.array([role for _, role in meanings], np.intp).take(ids))
 
@@ -97,18 +98,6 @@ class VerticalTable:
         values, ids = self._cells(place, place, tokens)
         values = [value.strip(" ") or NO_VALUE for value in values]
         return Labels(self._opened(values) if place < len(columns) and columns[place].is_set else values, ids)
-
-    def tokens_with(self, name: str, value: str, part: Literal["whole", "start", "end"] = "whole") -> Places:
-        """The same as looking through a column that we wrote and that is no set, but faster.
-
-        A start or an end must be letters and digits, which no escape has at its edges.
-        """
-        place, suffix, spelling = _stored(self.reader, name, value)
-        self._check_width(place)
-        starts, ends = self.lines.extents(self.token_lines, place)
-        sizes = ends - starts - suffix
-        compared = sizes if part == "whole" else np.minimum(sizes, len(spelling))
-        return self.lines.spell(starts + sizes - compared if part == "end" else starts, compared, spelling)
 
     def tokens_before(self, offsets: Places) -> Places:
         """For each place in the data, whose lines must end in a line feed alone."""
@@ -141,11 +130,6 @@ class VerticalTable:
         tags, (starts, ends) = self._tags_of(structure), self.bounds(structure)
         lines = self.lines.joined(self._tag_rows[tags[self._tags.roles[tags] != _CLOSES][chosen]])
         return Spans(starts[chosen], ends[chosen], self._attributes(structure, lines))
-
-    def attribute(self, structure: str, name: str) -> Labels:
-        """Per region; empty where the tag lacks it."""
-        starts, _, attributes = self.regions(structure)
-        return Labels.of(attributes.get(name) or [""] * len(starts))
 
     def annotated(self, text_offsets: Places) -> tuple[list[Document], Annotation]:
         """`text_offsets` are where the texts end in the data."""
@@ -244,44 +228,15 @@ class VerticalTable:
             annotation.spans[name] = Spans(starts[kept], ends[kept], values)
 
 
-def may_hold(data: bytes, reader: "VerticalReader", name: str, value: str) -> bool:
-    """False if `tokens_with` is sure to find nothing in a table of `data`, at a fraction of that table's cost."""
-    place, suffix, spelling = _stored(reader, name, value)
-    after = b"-" if suffix else b"\t" if place + 1 < len(reader.columns) else b"\n"
-    needle = (b"\t" if place else b"\n") + spelling + after
-    if len(data) <= _GLANCE_BYTES + len(needle):
-        return needle in data
-    if data.find(needle, 0, _GLANCE_BYTES) >= 0:
-        return True
-    codes, size = np.frombuffer(data, np.uint8), len(data) - len(needle) + 1  # faster than `in`
-    last = len(needle) - 2
-    places = np.flatnonzero((codes[:size] == needle[0]) & (codes[last : last + size] == needle[last]))
-    for offset, code in enumerate(needle):
-        places = places[codes.take(places + offset) == code]
-    return len(places) > 0
-
-
-def keep_freed_memory() -> None:
-    """Once glibc has freed so large a block, it reuses smaller ones, and tables need no fresh pages each."""
-    np.empty(30 << 20, np.uint8)
-
-
-def _stored(reader: "VerticalReader", name: str, value: str) -> tuple[int, int, bytes]:
-    """The place of the column that holds `name`, the bytes that follow the value there, and how it is spelt."""
-    names = [column.name for column in reader.columns]
-    place, suffix = (names.index(name), 0) if name in names else (names.index("lempos"), SUFFIX_BYTES)
-    return place, suffix, escape(value, reader.dialect.token_escapes).encode(errors="surrogateescape")
-
-
-def _sizes_without_attributes(lines: Lines, rows: Places) -> Places:
-    """Up to the space after a short name, for a tag with attributes. Any other line counts whole, with its end."""
+def _ends_without_attributes(lines: Lines, rows: Places) -> Places:
+    """A tag with attributes ends at the space after a short name. Any other line counts whole."""
     starts, ends = lines.starts[rows], lines.ends[rows]
-    sizes = ends + 1 - starts
     tags = np.flatnonzero((lines.bytes.take(ends - 2, mode="clip") == ord('"')) & (lines.bytes[ends - 1] == ord(">")))
-    spaces = (lines.words[starts[tags]].view(np.uint8).reshape(-1, 8) == ord(" ")).argmax(axis=1)
-    is_named = (spaces > 1) & (spaces < sizes[tags]) & (lines.tabs[rows[tags]] == 0)
-    sizes[tags[is_named]] = spaces[is_named] + 1
-    return sizes
+    openings = lines.bytes.take(starts[tags, None] + np.arange(_OPENING_BYTES), mode="clip")
+    spaces = (openings == ord(" ")).argmax(axis=1)
+    is_named = (spaces > 1) & (spaces < (ends - starts)[tags]) & (lines.tabs[rows[tags]] == 0)
+    ends[tags[is_named]] = (starts[tags] + spaces + 1)[is_named]
+    return ends
 
 
 def _meaning(line: bytes) -> tuple[str, int]:
