@@ -27,6 +27,12 @@ def test_the_corpus_is_valid_and_has_no_genre_or_topic(corpus):
     assert not any(row.get("genre") or row.get("topic") for row in rows(corpus.path))
 
 
+@pytest.mark.parametrize("kept", ["sketch", "cwb"])
+def test_conllu_has_an_underscore_for_each_missing_column(tmp_path, kept):
+    built = classla_web.build([{"text": GERMAN[1]}], tmp_path / "c", lang="de", min_words=5, to=kept, jobs=1).corpus
+    assert "1\tAm" + "\t_" * 8 in run("export", built.path, "-o", "-", "--format", "conllu").stdout.splitlines()
+
+
 def test_word_forms_are_searched_and_counted(corpus, tmp_path):
     assert classla_web.count_hits(corpus.path, '[word="Film"]').hits == 2
     assert classla_web.count_hits(corpus.path, '[word="https:.*1"] [word="\\."]').hits == 1

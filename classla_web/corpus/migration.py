@@ -164,6 +164,14 @@ def current_reject(row: Row, manifest: Manifest) -> Row:
     return public_attributes(row | paths)
 
 
+def current_examples(samples: dict[str, list[tuple[int, Row]]]) -> dict[str, list[tuple[int, Row]]]:
+    """The report's samples, without the sentences whose tokens spell a URL with a secret."""
+    return {
+        key: [each for each in ranked if not secrets_in("".join(form for form, *_ in each[1].get("tokens", ())))]
+        for key, ranked in samples.items()
+    }
+
+
 def current_texts(
     stored: StoredTexts, format_name: str, outdated: Mapping[str, Listing], schema: Schema
 ) -> StoredTexts:

@@ -197,13 +197,13 @@ class VerticalTable:
             lemma_source = "lemma" if "lemma" in places else "lempos"
             places.setdefault("form", 0)
             fields = [
-                self._cells(places[source], places[source]).per_token() if source in places else [""] * self.size
+                self._cells(places[source], places[source]).per_token() if source in places else [NO_VALUE] * self.size
                 for source in ("form", lemma_source, "xpos", "upos", "feats")
             ]
             rows, ids = numbered(list(map("\t".join, zip(*fields, strict=True))))
         forms, lemmas, xpos, upos, feats = fields_of(rows, width, self.reader.is_ours)
         if self.reader.is_ours:
-            lemmas = [lempos[:-SUFFIX_BYTES] for lempos in lemmas]
+            lemmas = [lempos[:-SUFFIX_BYTES] or NO_VALUE for lempos in lemmas]
         elif lemma_source == "lempos":
             # Release 1.0 may have bare lemmas, which could end in a hyphen and a letter of their own.
             lemmas = [

@@ -11,6 +11,7 @@ import msgspec
 
 from classla_web.clean.blocklist import BLOCKED
 from classla_web.corpus.manifest import REPORT_DATA
+from classla_web.corpus.migration import current_examples
 from classla_web.document import Annotation
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.catalogue import Listing
@@ -118,6 +119,8 @@ def encode_data(data: Tally) -> bytes:
 def read_data(corpus: Path) -> Tally:
     path = corpus / REPORT_DATA
     try:
-        return Tally.from_json(msgspec.json.decode(path.read_bytes()))
+        data = Tally.from_json(msgspec.json.decode(path.read_bytes()))
+        data.samples = current_examples(data.samples)
+        return data
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ClasslaWebError(f"{path}: missing or damaged ({error}). Restore it or build the corpus again.") from error
