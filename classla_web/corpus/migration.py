@@ -166,10 +166,11 @@ def current_reject(row: Row, manifest: Manifest) -> Row:
 
 def current_examples(samples: dict[str, list[tuple[int, Row]]]) -> dict[str, list[tuple[int, Row]]]:
     """The report's samples, without the sentences whose tokens spell a URL with a secret."""
-    return {
-        key: [each for each in ranked if not secrets_in("".join(form for form, *_ in each[1].get("tokens", ())))]
+    public = (
+        (key, [each for each in ranked if not secrets_in("".join(form for form, *_ in each[1].get("tokens", ())))])
         for key, ranked in samples.items()
-    }
+    )
+    return {key: ranked for key, ranked in public if ranked}
 
 
 def current_texts(
