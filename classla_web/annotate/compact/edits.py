@@ -90,7 +90,7 @@ class _Counts:
         self._index, self._counts = HashIndex(distinct), np.append(np.bincount(groups, counts), 0).astype(np.intp)
 
     def of(self, keys: Hashes) -> Places:
-        return self._counts[self._index.places(keys)]
+        return self._counts[self._index.find(keys)]
 
 
 class EditRanker:
@@ -126,7 +126,7 @@ class EditRanker:
         letters = Letters(self._stress.removed(words))
         endings = letters.endings(int(self._backs.lengths.max()) + 1)
         word, size = np.nonzero(np.arange(endings.shape[1]) <= letters.lengths[:, None] + 1)
-        group = self._back_index.places(salted(both(classes[word], endings[word, size]), 0))
+        group = self._back_index.find(salted(both(classes[word], endings[word, size]), 0))
         word, group = word[group >= 0], group[group >= 0]
         counts = self._bounds[group + 1] - self._bounds[group]
         word, edit = word.repeat(counts), self._by_back[places_of_runs(self._bounds[group], counts)]
@@ -162,7 +162,7 @@ class EditRanker:
         results, changes_nothing = self.results(candidates), edit == 0
         in_class = (self._in_class.of(salted(both(word_class, results), 0)) - own).clip(0, 3)
         in_any_class = (self._in_any_class.of(salted(results, 0)) - own).clip(0, 2)
-        is_attested = (self._attested.places(salted(results, 0)) >= 0) & ~changes_nothing
+        is_attested = (self._attested.find(salted(results, 0)) >= 0) & ~changes_nothing
         evidence = both(word_class, in_class > 0, in_any_class > 0, is_attested)
         length, cut = (ends - starts).clip(max=9), self._backs.lengths[edit]
         yield from (change, both(change, length), both(word_class, cut), both(change, in_class > 0))
