@@ -184,3 +184,13 @@ def test_the_flags_of_a_corpus_without_tokens_carry_over(tmp_path):
     for suffix in ("txt", "vert"):
         assert export(new.path, tmp_path / f"out/public.{suffix}", drop_sensitive=True).dropped_paragraphs == 1
     assert corpora.holding(new.path, corpora.MARK) and corpora.holding(tmp_path / "out", corpora.MARK) == []
+
+
+def test_new_texts_get_the_layers_that_the_first_ones_came_with(tmp_path, caplog):
+    built = build(saved(tmp_path / "in.conllu", TREEBANK), tmp_path / "c", lang="hr", min_words=1)
+    classla_web.add(
+        built.path, [{"text": "Ana Kovač živi u Zagrebu već dvadeset godina i ondje svakoga dana ide na posao."}]
+    )
+    *_, last = classla_web.Corpus(built.path).sentences()
+    assert [word.entity for word in last.words[:3]] == ["B-PER", "I-PER", "O"] and last.words[2].deprel == "root"
+    assert "Batch 2 gets other models" in caplog.text

@@ -124,7 +124,10 @@ def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
 
     known = {content(pin) for made in lineage(corpus) for pin in made["models"].values()}
     new = [name for name, pin in making.pins.items() if content(pin) not in known]
-    if new and not may_mix:
+    # Where the texts came with a layer, the model that gives it to new ones replaces none.
+    has_own_layers = not set(making.settings.layers) <= set(corpus.manifest["settings"].get("layers", ()))
+    keeps_all = set(map(content, corpus.manifest["models"].values())) <= set(map(content, making.pins.values()))
+    if new and not may_mix and not (has_own_layers and keeps_all):
         again = f"classla-web build {corpus.path} -o NEW"
         raise ClasslaWebError(
             f"{corpus.path}: its models have changed since it was built ({', '.join(new)}), so new texts would be "
