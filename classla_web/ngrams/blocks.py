@@ -73,23 +73,6 @@ def pack(stretches: Stretches, marks: bool) -> bytes:
     return pickle.dumps(_as_block(stretches, marks)) if len(stretches.ids) else b""
 
 
-def unigram_lines(stretches: Stretches) -> bytes:
-    """Of whole texts: the slice, token, count and texts. Adding up such lines spares the engine's sort."""
-    if not len(stretches.ids):
-        return b""
-    block = _as_block(stretches, marks=False)
-    types, (slices, slice_ids) = block.types.split(b"\n"), numbered([name.encode() for name in block.slices])
-    passages = np.repeat(np.arange(len(block.sizes)), block.sizes)
-    # Sorted by slice, token and text.
-    keys = np.sort((slice_ids.take(passages) * len(types) + block.tokens) * len(block.sizes) + passages)
-    items = keys // len(block.sizes)
-    starts = np.flatnonzero(np.diff(items, prepend=-1))
-    counts, texts = np.diff(starts, append=len(keys)), np.add.reduceat(np.diff(keys, prepend=-1) > 0, starts)
-    slice_indices, type_indices = (each.tolist() for each in np.divmod(items[starts], len(types)))
-    names, tokens = map(slices.__getitem__, slice_indices), map(types.__getitem__, type_indices)
-    return b"".join(map(b"%b\t%b\t%d\t%d\n".__mod__, zip(names, tokens, counts.tolist(), texts.tolist(), strict=True)))
-
-
 def _as_block(stretches: Stretches, marks: bool) -> Block:
     values, ids, lengths, slices, texts, sentence_counts = stretches
     if len(set(values)) < len(values):

@@ -13,17 +13,19 @@ from pathlib import Path
 from typing import Literal, Unpack
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from isal import igzip
 
-from classla_web.document import Labels
+from classla_web.document import Labels, Places
 from classla_web.errors import ClasslaWebError, SettingsError, writing
 from classla_web.formats.schema import SENTENCE, TEXT
-from classla_web.index.arrays import portions
+from classla_web.index.arrays import Coded, firsts_of, joined_runs, portions, renumbered, strings
 from classla_web.index.encoding import text_fields
-from classla_web.index.segment import Segment
+from classla_web.index.segment import Column, Segment
 from classla_web.index.whole import Index, Source, open_index
 from classla_web.ngrams import DEFAULT_MEMORY, MAX_ORDER, Plan, checked_count, memory_bytes
-from classla_web.ngrams.blocks import Stretches, pack, unigram_lines
+from classla_web.ngrams.blocks import Stretches, pack
 from classla_web.ngrams.database import Database, open_database
 from classla_web.ngrams.engine import count
 from classla_web.ngrams.keyness import log_likelihood, simple_maths
@@ -144,16 +146,20 @@ class _Side:
         """Counts of single tokens, or else blocks for the engine."""
         texts, sentence_ends, slices = segment.regions(TEXT), segment.regions(SENTENCE).ends, self._slices(segment)
         lengths = (texts.ends - texts.starts).astype(np.intp)
+        first = sizes.texts.total()
+        sizes.texts.update(slices)
+        for name, size in zip(slices, lengths.tolist(), strict=True):
+            sizes.tokens[name] += size
+        if self.order == 1:
+            yield _unigram_lines(segment.column(self.attr), Coded.of(strings(slices)), lengths)
+            return
         for part in portions(lengths, _TOKENS_AT_ONCE):
-            start, ends, own = int(texts.starts[part.start]), lengths[part].cumsum(), slices[part]
+            start, ends = int(texts.starts[part.start]), lengths[part].cumsum()
             values, ids = segment.column(self.attr).coded(np.arange(start, start + ends[-1]))
             cuts = sentence_ends[(sentence_ends > start) & (sentence_ends <= start + ends[-1])].astype(np.intp) - start
-            numbers = range(done := sizes.texts.total(), done + len(own))
-            stretches = Stretches.cut(Labels(values.to_pylist(), ids), cuts, ends, own, numbers)
-            for name, size in zip(own, lengths[part].tolist(), strict=True):
-                sizes.tokens[name] += size
-            sizes.texts.update(own)
-            yield unigram_lines(stretches) if self.order == 1 else igzip.compress(pack(stretches, False), 0)
+            numbers = range(first + part.start, first + part.stop)
+            stretches = Stretches.cut(Labels(values.to_pylist(), ids), cuts, ends, slices[part], numbers)
+            yield igzip.compress(pack(stretches, False), 0)
 
     def _slices(self, segment: Segment) -> list[str]:
         """Per text."""
@@ -164,6 +170,27 @@ class _Side:
         groups = texts.attribute(self.by).coded(numbers).spelt().to_pylist() if self.by else [""] * len(numbers)
         pairs = zip(groups, self.chosen.texts(segment).tolist(), strict=True)
         return [_FOCUS + " ".join(group.split()) if is_chosen else _REST for group, is_chosen in pairs]
+
+
+def _unigram_lines(column: Column, slices: Coded, lengths: Places) -> bytes:
+    """The slice, token, count and texts, as the engine would write them. `slices` and `lengths` are per text."""
+    values, value_ids = Coded.of(pc.replace_substring(column.spelt(), " ", "\N{NO-BREAK SPACE}"))
+    starts, found = np.r_[0, lengths.cumsum()], []
+    for part in portions(lengths, _TOKENS_AT_ONCE):
+        ids = value_ids.take(column.ids_at(np.arange(starts[part.start], starts[part.stop])))
+        text_bits = (part.stop - part.start).bit_length()
+        keys = (slices.ids[part] * len(values) << text_bits) + np.arange(part.stop - part.start)
+        keys = keys.repeat(lengths[part]) + (ids << text_bits)
+        keys.sort()  # by slice, token and text
+        in_texts = firsts_of(keys)
+        runs = firsts_of(pairs := keys[in_texts] >> text_bits)
+        found.append([pairs[runs], np.diff(in_texts[runs], append=len(keys)), np.diff(runs, append=len(pairs))])
+    pairs, *counts = np.concatenate(found, axis=1)
+    pairs, rows = renumbered(pairs, len(slices.values) * len(values))
+    numbers = (pa.array(np.bincount(rows, each).astype(np.intp)).cast(pa.string()) for each in counts)
+    cells = slices.values.take(pairs // len(values)), values.take(pairs % len(values)), *numbers
+    lines = joined_runs(pc.binary_join_element_wise(*cells, "\t"), np.array([len(pairs)]), "\n")
+    return f"{lines[0].as_py()}\n".encode()
 
 
 def _check_sides(index: Index, sizes: _Sizes, has_other: bool) -> None:
