@@ -30,7 +30,8 @@ from classla_web.text.normalize import normalize
 Result = TypeVar("Result")
 
 DEFAULT_TEXTS = 16
-_COMPARED = {"tags and lemmas": slice(5), "heads and relations": slice(5, 7), "entity tags": slice(7, 8)}  # of a Word
+# Fields of a Word.
+_COMPARED = {"tags and lemmas": slice(0, 5), "heads and relations": slice(5, 7), "entity tags": slice(7, 8)}
 TOLERATED_TAGS, TOLERATED_LABELS = 0.0001, 0.005  # the share that may differ, for ties in floating point
 
 
