@@ -62,6 +62,6 @@ test-clusters: .venv/has-dev,ray,slurm
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official
-	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,stanza,train,dev]" torch==2.13.0 ufal.udpipe
+	$(OFFICIAL_BIN)/pip install --quiet --editable ".[official,stanza,train,bench,ja,dev]" torch==2.13.0
 	$(OFFICIAL_BIN)/pip install --quiet --no-deps classla==2.2.3
 	@touch $@

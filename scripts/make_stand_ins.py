@@ -38,11 +38,11 @@ def texts_of(data: Path, lang: str) -> list[str]:
     return [json.loads(line)["text"] for file in files for line in lines_of(file)]
 
 
-def make_vectors(path: Path, words: Counter[str]) -> None:
+def make_vectors(path: Path, words: Counter[str], size: int) -> None:
     from stand_ins.classla_models import write_vectors
 
-    padded = [*(word for word, _ in words.most_common()), *map(str, range(VECTOR_WORDS))]
-    write_vectors(path, list(dict.fromkeys(padded))[:VECTOR_WORDS])
+    padded = [*(word for word, _ in words.most_common()), *map(str, range(size))]
+    write_vectors(path, list(dict.fromkeys(padded))[:size])
 
 
 def make_network(model: Model, vectors: Path, conllu: Path, known: list[str], size: int) -> None:
@@ -66,7 +66,7 @@ def make_annotator(given: argparse.Namespace, texts: list[str], pool: Executor, 
     vectors, *networks = choose(settings, ["annotate"]).annotator.models
     words = Counter(re.findall(r"\w+", "\n".join(texts).lower()))
     if not vectors.path.exists():
-        pool.submit(make_vectors, vectors.path, words).result()
+        pool.submit(make_vectors, vectors.path, words, given.vector_words).result()
     source = given.data / "syntax" / given.lang / f"{TREEBANKS[given.lang]}.conllu.xz"
     sentences = islice("\n".join(lines_of(source)).split("\n\n"), TREEBANK_SENTENCES)
     conllu = scratch / "treebank.conllu"
@@ -99,6 +99,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the models go; one that is there already is kept")
     parser.add_argument("--lang", choices=LEXICON_ROWS, default="sl")
     parser.add_argument("--lexicon-rows", type=int, help="in place of the real number")
+    parser.add_argument("--vector-words", type=int, default=VECTOR_WORDS)
     parser.add_argument("--no-annotator", action="store_true")
     parser.add_argument("--classifiers", nargs="*", choices=("genre", "topic"), default=["genre"])
     parser.add_argument(
@@ -112,7 +113,7 @@ def main() -> None:
     given.folder.mkdir(parents=True, exist_ok=True)
     texts = texts_of(given.data, given.lang)
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(given.jobs) as pool:
-        seeded = partial(make_seeded_classifier, tokeniser=given.tokeniser, texts=random.Random(0).sample(texts, 32))
+        seeded = partial(make_seeded_classifier, tokeniser=given.tokeniser, texts=random.Random(0).choices(texts, k=32))
         folders = [given.folder / name for name in given.classifiers if not (given.folder / name).exists()]
         if not given.tokeniser and given.folder / "topic" in folders:
             parser.error("a topic model needs --tokeniser")

@@ -21,7 +21,7 @@ PAIRS_PER_TEXT = 20  # real texts have more, but those are only appended to a fi
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-    shards, folder = int(float(sys.argv[1])) // TEXTS_PER_SHARD, Path(sys.argv[2])
+    shards, folder = max(int(float(sys.argv[1])) // TEXTS_PER_SHARD, 2), Path(sys.argv[2])
     chance, seen = np.random.default_rng(0), SeenTexts(folder, 0.7)
     layout = {"bands": (BANDS, np.uint32), "signatures": (HASHES, np.uint8), "pairs": (PAIRS_PER_TEXT, np.uint16)}
     found, seconds, first = 0, 0.0, {}

@@ -1,10 +1,9 @@
 """Kills builds at random moments, interrupts them and fills their disk. Each rerun must give the same bytes.
 
-python scripts/stress_faults.py CRAWL LANG [CORPUS]    # Linux, as root: the full disk is a small tmpfs
-
-With CORPUS, the crawl is added to copies of it.
+Linux only. The full disk is a small tmpfs, which needs root.
 """
 
+import argparse
 import os
 import random
 import shutil
@@ -15,19 +14,22 @@ import tempfile
 import time
 from pathlib import Path
 
-KILLS, INTERRUPTS = 20, 3
-
-
-def is_adding() -> bool:
-    return len(sys.argv) > 3
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("crawl")
+parser.add_argument("lang")
+parser.add_argument("corpus", nargs="?", help="add the crawl to copies of this corpus")
+parser.add_argument("--kills", type=int, default=20, help="of the main process and of a worker, in turn")
+parser.add_argument("--interrupts", type=int, default=3)
+parser.add_argument("--no-full-disk", action="store_true")
+given = parser.parse_args()
 
 
 def start(folder: Path) -> subprocess.Popen[str]:
-    command = [sys.executable, "-m", "classla_web", "build", sys.argv[1], "--lang", sys.argv[2], "-o", str(folder)]
-    if is_adding():
-        command[3:] = ["add", str(folder), sys.argv[1]]
+    command = [sys.executable, "-m", "classla_web", "build", given.crawl, "--lang", given.lang, "-o", str(folder)]
+    if given.corpus:
+        command[3:] = ["add", str(folder), given.crawl]
         if not folder.exists():
-            shutil.copytree(sys.argv[3], folder)
+            shutil.copytree(given.corpus, folder)
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
@@ -50,7 +52,7 @@ def files(folder: Path) -> dict[Path, bytes]:
 
 
 def finish(folder: Path, expected: dict[Path, bytes], fault: str) -> None:
-    rerun = is_adding() or not (folder / "manifest.json").exists()
+    rerun = given.corpus or not (folder / "manifest.json").exists()
     if rerun:
         build = start(folder)
         messages = ended(build)
@@ -65,7 +67,8 @@ def kill(work: Path) -> dict[Path, bytes]:
     seconds, expected = time.monotonic() - began, files(work / "undisturbed")
     assert build.returncode == 0
     chance = random.Random(0)
-    for number, fault in enumerate(["parent killed", "worker killed"] * (KILLS // 2) + ["Ctrl-C"] * INTERRUPTS):
+    kills = (["parent killed", "worker killed"] * given.kills)[: given.kills]
+    for number, fault in enumerate(kills + ["Ctrl-C"] * given.interrupts):
         build, moment = (
             start(work / str(number)),
             chance.uniform(0.05, 0.9 if fault == "worker killed" else 1.05) * seconds,
@@ -99,4 +102,6 @@ def fill_disk(work: Path, expected: dict[Path, bytes]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        fill_disk(Path(scratch), kill(Path(scratch)))
+        undisturbed = kill(Path(scratch))
+        if not given.no_full_disk:
+            fill_disk(Path(scratch), undisturbed)

@@ -23,7 +23,7 @@ SHELL_PEERS = {
 
 def run(bench: Bench) -> Iterator[Comparison | str]:
     cores = len(os.sched_getaffinity(0))
-    for tokens in [SMALL] if bench.quick else [SMALL, LARGE]:
+    for tokens in map(bench.scaled, [SMALL] if bench.quick else [SMALL, LARGE]):
         text = bench.generated(f"zipf-{tokens}.txt", "benchmarks/inputs/zipf_text.py", tokens)
         ours, theirs = bench.fresh(), bench.fresh()
         by_api = timed(

@@ -20,19 +20,21 @@ def run(bench: Bench) -> Iterator[Comparison | str]:
             f"| {timing.peak_mb:.0f} | {(_bytes_written(bench) - before) / tokens:.1f} |"
         )
     yield _adding(bench, large)
-    yield timed(script("stress_cores.py", bench.generated_crawl(small), 16, bench.fresh()), 2).stdout
-    texts = 10**6 if bench.quick else 4 * 10**7
+    workers = 4 if bench.quick else 16
+    yield timed(script("stress_cores.py", bench.generated_crawl(small), workers, bench.fresh()), 2).stdout
+    texts = bench.scaled(10**6 if bench.quick else 4 * 10**7)
     yield "\n" + timed(script("stress_duplicates.py", texts, bench.fresh())).stdout
 
 
 def _adding(bench: Bench, tokens: int) -> str:
     """Without models, which would add the same to both times and so only loosen the comparison."""
     plain = ("--lang", "bg", "--annotator", "none", "--genre-model", "none", "--topic-model", "none")
-    corpus, later = bench.fresh(), bench.generated("later.xml.zst", "generate_crawl.py", "--later", bench.data, 10**6)
+    corpus, size = bench.fresh(), bench.scaled(10**6)
+    later = bench.generated(f"later-{size}.xml.zst", "generate_crawl.py", "--later", bench.data, size)
     timed(cli("build", bench.generated_crawl(tokens), "-o", corpus, *plain), 2)
     alone, added = timed(cli("build", later, "-o", bench.fresh(), *plain), 2), timed(cli("add", corpus, later), 2)
     return (
-        f"\nAdding 1,000,000 tokens to {tokens:,}: {added.seconds:.1f} s and {added.peak_mb:.0f} MB. "
+        f"\nAdding {size:,} tokens to {bench.scaled(tokens):,}: {added.seconds:.1f} s and {added.peak_mb:.0f} MB. "
         f"Building them alone: {alone.seconds:.1f} s and {alone.peak_mb:.0f} MB."
     )
 

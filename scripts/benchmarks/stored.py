@@ -15,7 +15,7 @@ LARGE_TOKENS = 10_000_000
 def run(bench: Bench) -> Iterator[Comparison | str]:
     crawls = {"corpus-bg": bench.data / "crawl" / "bg.macocu.xml.xz"}
     if not bench.quick:
-        crawls[f"corpus-{LARGE_TOKENS}"] = bench.generated_crawl(LARGE_TOKENS)
+        crawls[f"corpus-{bench.scaled(LARGE_TOKENS)}"] = bench.generated_crawl(LARGE_TOKENS)
     for name, crawl in crawls.items():
         folder = bench.work / name
         if not (folder / "manifest.json").exists():

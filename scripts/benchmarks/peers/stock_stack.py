@@ -35,7 +35,7 @@ with Path(output).open("w", encoding="utf-8") as vertical:
         qualities = ",".join(paragraph.cf_class for paragraph in text)
         print(f'<text id="{document.meta["id"]}" genre="{genre}" qualities="{qualities}">', file=vertical)
         for sentence in annotate([paragraph.text for paragraph in text]):
-            print("<s>", *("\t".join(word.analysis) for word in sentence), "</s>", sep="\n", file=vertical)
+            print("<s>", *("\t".join(word[:5]) for word in sentence), "</s>", sep="\n", file=vertical)
             tokens += len(sentence)
         print("</text>", file=vertical)
 print(json.dumps([tokens, time.process_time() - start]))
