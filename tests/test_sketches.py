@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from importlib import import_module
 
 import pytest
 from crawls import run
@@ -65,7 +66,8 @@ def naive_sketch(triples, lemma, pos):
 
 @pytest.mark.parametrize(("filters", "is_chosen"), PARTS)
 @pytest.mark.parametrize(("seed", "kind"), KINDS)
-def test_word_sketches_and_their_queries(tmp_path, seed, kind, filters, is_chosen):
+def test_word_sketches_and_their_queries(tmp_path, monkeypatch, seed, kind, filters, is_chosen):
+    monkeypatch.setattr(import_module("classla_web.search.triples"), "HITS_AT_ONCE", 4 + 1000 * (seed % 2))
     source = stored(tokens := random_tokens(random.Random(seed), 40, 8), tmp_path, kind)
     triples = naive_triples(tokens, is_chosen)
     everything = {"pos": "NOUN", "min_count": 1, "limit": None, "unfiltered": True, **filters}
@@ -73,6 +75,7 @@ def test_word_sketches_and_their_queries(tmp_path, seed, kind, filters, is_chose
     found = classla_web.word_sketch(source, "a", **everything)
     listed = {key: pytest.approx(value) for key, value in expected.items() if key != ("conj", "a")}
     assert {row[:2]: row[2:4] for row in found} == listed
+    assert all(row.phrase for row in found)
     assert any(":" in row.relation and row.relation.endswith("_of") for row in found)
     for row in found[::3]:
         assert classla_web.count_hits(source, row.query, **filters).hits == row.count, row.query

@@ -1,6 +1,7 @@
 """The folder `index/` of a corpus: a file for each segment, which names the shards that it was made from."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, repeat
-from os import SEEK_END, PathLike, utime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -28,6 +28,7 @@ LAYOUT = 1  # of a segment's arrays. A file of another layout counts as stale.
 SEGMENT_BYTES = 200 << 20
 _SYNTAX_FACTOR = 1.3  # how much larger a token is in a shard with trees
 RUN_BYTES = 1 << 24
+_BYTES_PER_WORKER = 3 << 30  # twice what a segment needs
 _ALWAYS_CHECKED_BYTES = 1 << 28  # a smaller index is read whole in a few hundredths of a second
 _NAME = re.compile(r"(\d+)\.(\d+)\.([0-9a-f]{8})\.arrow")  # its first and last shard, and its checksum
 
@@ -46,7 +47,7 @@ class Stored(NamedTuple):
     arrays: Mapping[str, Any]
 
 
-def build_index(corpus: str | PathLike[str], *, jobs: int | None = None, progress: bool = False) -> IndexResult:
+def build_index(corpus: str | os.PathLike[str], *, jobs: int | None = None, progress: bool = False) -> IndexResult:
     """Check every byte of a corpus's index, and write what is missing, stale or damaged."""
     folder = Path(corpus)
     read_manifest(folder)
@@ -134,7 +135,7 @@ def _origin(corpus: Corpus, shards: range) -> bytes:
     endings = []
     for path in (each for shard in shards for each in (_source(corpus, shard), corpus.shard_file(CATALOGUE, shard))):
         with path.open("rb") as file:
-            file.seek(-8, SEEK_END)
+            file.seek(-8, os.SEEK_END)
             endings.append(file.read().hex())
     return json.dumps([LAYOUT, corpus.schema.to_json(), endings]).encode()
 
@@ -144,7 +145,7 @@ def _checksum(data: Any) -> str:
 
 
 def _stamp(path: Path, corpus: Corpus, shards: range) -> None:
-    utime(path, ns=(_source(corpus, shards[-1]).stat().st_mtime_ns,) * 2)
+    os.utime(path, ns=(_source(corpus, shards[-1]).stat().st_mtime_ns,) * 2)
 
 
 def missing_runs(corpus: Corpus, sound: Sequence[Stored], most_bytes: int) -> list[range]:
@@ -165,8 +166,10 @@ def missing_runs(corpus: Corpus, sound: Sequence[Stored], most_bytes: int) -> li
 def _write_missing(corpus: Corpus, sound: Sequence[Stored], draft: Path, jobs: int | None, progress: bool) -> int:
     runs, cores = missing_runs(corpus, sound, SEGMENT_BYTES), worker_count(jobs)
     (draft / INDEX).mkdir(exist_ok=True)
-    write = partial(_write_segment, corpus, draft / INDEX, max(1, cores // max(len(runs), 1)))
-    return sum(1 for _ in steps(in_order(write, runs, min(cores, len(runs))), len(runs), "Indexing", progress))
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
+    workers = max(min(cores, len(runs), memory // _BYTES_PER_WORKER), 1)  # the other cores serve as their threads
+    write = partial(_write_segment, corpus, draft / INDEX, cores // workers)
+    return sum(1 for _ in steps(in_order(write, runs, workers), len(runs), "Indexing", progress))
 
 
 def _write_segment(corpus: Corpus, folder: Path, threads: int, shards: range) -> None:

@@ -19,7 +19,10 @@ _INTERRUPTED = re.compile(r"""["„“”«»()\[\];:!?|/]|\w{4}\.|\s[-–—]\s
 
 
 def typical_phrases(index: Index, triples: Triples, instances: Instances) -> list[str]:
-    """The commonest short span that holds both words, their preposition and a reflexive clitic; or just these words."""
+    """The commonest short span that holds both words, their preposition and a reflexive clitic; or just these words.
+
+    It is empty for a triple that has none of these instances.
+    """
     cells = pc.split_pattern(instances.triples.values, "\t")
     contexts = pc.binary_join_element_wise(pc.list_element(cells, 1), pc.list_element(cells, 2), "\t")
     rows = places_among(contexts, triples.contexts()).take(instances.triples.ids)
@@ -36,12 +39,12 @@ def typical_phrases(index: Index, triples: Triples, instances: Instances) -> lis
     for row, span in zip(rows[is_short].tolist(), spans, strict=True):
         if not _INTERRUPTED.search(span):
             found[row].append(span)
-    firsts = words[:, ranks_in_runs(rows) == 0].T
-    forms = index.spelt(WORD, firsts.ravel()).to_numpy(zero_copy_only=False).reshape(firsts.shape)
-    return [
-        _commonest(spans) if spans else _with_gaps(dict(zip(positions, own, strict=True)))
-        for spans, positions, own in zip(found, firsts.tolist(), forms, strict=True)
-    ]
+    phrases = [_commonest(spans) if spans else "" for spans in found]
+    firsts = np.flatnonzero(ranks_in_runs(rows) == 0)
+    forms = index.spelt(WORD, words[:, firsts].T.ravel()).to_numpy(zero_copy_only=False).reshape(-1, len(words))
+    for row, positions, own in zip(rows[firsts].tolist(), words[:, firsts].T.tolist(), forms, strict=True):
+        phrases[row] = phrases[row] or _with_gaps(dict(zip(positions, own, strict=True)))
+    return phrases
 
 
 def _clitic_offsets(segment: Segment, positions: Places) -> Places:

@@ -1,5 +1,6 @@
 """Word sketches: a lemma's collocates by grammatical relation, and how those of two lemmas differ."""
 
+from itertools import islice
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -76,7 +77,11 @@ def word_sketch(
     shown = triples.only(rows)
     relations, collocates = (each.spelt().to_pylist() for each in (shown.relations, shown.collocates))
     queries = [_query(trees, headword, *context) for context in zip(relations, collocates, strict=True)]
-    columns = (shown.counts.tolist(), scores[rows].tolist(), typical_phrases(trees.index, shown, instances), queries)
+    phrases = typical_phrases(trees.index, shown, instances)
+    later = islice(trees.instances(trees.condition(headword)), 1, None)
+    while not all(phrases):
+        phrases = [a or b for a, b in zip(phrases, typical_phrases(trees.index, shown, next(later)), strict=True)]
+    columns = (shown.counts.tolist(), scores[rows].tolist(), phrases, queries)
     details = (shown.totals.tolist(), shown.collocate_tags.to_pylist())
     return [SketchRow._make((*row, *headword)) for row in zip(relations, collocates, *columns, *details, strict=True)]
 
