@@ -1,5 +1,6 @@
 """The manual's examples are run as they are written."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -44,6 +45,12 @@ def test_the_python_examples(tmp_path, page, printed):
 def test_the_search_examples(tmp_path, page, language, interpreter):
     classla_web.build(ROOT / "examples/crawl.xml", tmp_path / "corpus", lang="bg", jobs=1)
     assert "пешеходен" in run_blocks(page, language, interpreter, tmp_path)
+
+
+def test_the_tutorial(tmp_path):
+    assert "пешеходен" in run_blocks("docs/tutorial.md", "sh", ["bash", "-e"], tmp_path)
+    published = gzip.decompress((tmp_path / "public/mostove.vert.gz").read_bytes())
+    assert (b'<text id="mostove.1"' in published, b'<text id="mostove.2"' in published) == (True, False)
 
 
 def test_workers_start_from_a_notebook(tmp_path):
