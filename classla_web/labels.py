@@ -38,6 +38,17 @@ TOPICS = (
 MIX = "Mix"
 NOT_SELECTED = "not_selected"  # in an exported corpus, the reason of the texts that stayed behind
 
+# Why a paragraph is dropped as boilerplate: the word in the rejects, and its meaning.
+BOILERPLATE_KINDS = {
+    "cookies": "Cookie and privacy notices",
+    "navigation": "Navigation and controls",
+    "legal": "Legal lines",
+    "appeal": "Standing appeals",
+    "technical": "Code and error messages",
+    "teaser": "Teasers of other pages",
+    "repeated": "Repeated across its site",
+}
+
 # Why a document is rejected: the word in the rejects, and its meaning.
 REASONS = {
     "broken": "broken",

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 
 import justext
 
-from classla_web.clean.garbled import distinct_words
+from classla_web.clean.lost_letters import distinct_words
 from classla_web.languages import LANGUAGES, OTHER_LANGUAGES
 from classla_web.read.lines import lines_of
 from classla_web.text.alphabets import to_cyrillic, to_latin, without_diacritics

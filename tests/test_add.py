@@ -56,7 +56,10 @@ def test_old_shards_stay_and_everything_else_follows(tmp_path):
     together = classla_web.build([a, b], tmp_path / "together", **options).corpus
     assert classla_web.Corpus(folder).counts == together.counts
     assert unpacked(folder, "sketch").replace('batch="2026"', 'batch="1"') == unpacked(together.path, "sketch")
-    assert after["report.json"] == (together.path / "report.json").read_bytes()
+    added, built_together = (json.loads((each / "report.json").read_bytes()) for each in (folder, together.path))
+    for name in ("batch texts", "batch words", "batch tokens"):
+        assert sum(added["tables"].pop(name).values()) == built_together["tables"].pop(name)["1"]
+    assert added == built_together
 
 
 def templated(chance, count):

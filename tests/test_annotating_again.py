@@ -8,6 +8,7 @@ import corpora
 import pytest
 from crawls import EXAMPLE, bulgarian, doc, files_of, rows, run, saved, unpacked
 from format_samples import TREEBANK
+from languages_sample import PARAGRAPHS
 
 import classla_web
 from classla_web import ClasslaWebError, SettingsError, export, validate
@@ -153,7 +154,7 @@ def test_without_an_annotator_a_treebank_keeps_its_own_annotation(tmp_path):
     assert words[0] == words[1] and rows(built.path)[0]["genre"] == "Essay"
     assert validate(built.path).faults == []
     with pytest.raises(ClasslaWebError, match="no annotator"):
-        classla_web.add(built.path, [{"text": "Los gatos duermen en la casa todo el día y salen por la noche. " * 8}])
+        classla_web.add(built.path, [{"text": f"{PARAGRAPHS['es']} " * 4}])
 
 
 def test_the_usual_entity_types_are_read_in_any_letter_case(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from languages_sample import CROATIAN, PARAGRAPHS, SERBIAN
 
 import classla_web
-from classla_web.text.alphabets import to_cyrillic
+from classla_web.text.alphabets import to_cyrillic, without_diacritics
 from classla_web.text.normalize import normalize
 
 
@@ -64,7 +64,9 @@ def test_labels_of_the_crawl_are_kept_and_the_others_filled_in(tmp_path):
         keywords,
     ]
     qualities = ["good_wo_punct", "short", "good", "neargood", "short", "bad"]
-    assert labels(built(tmp_path, [doc(paragraphs)])) == [("bg", quality) for quality in qualities]
+    assert labels(built(tmp_path, [doc(paragraphs)], keep_boilerplate=True)) == [
+        ("bg", quality) for quality in qualities
+    ]
 
 
 def test_length_is_judged_after_foreign_paragraphs_are_gone(tmp_path):
@@ -130,16 +132,17 @@ def test_macedonian_and_bulgarian_in_latin_letters_are_foreign(tmp_path, lang):
     own = PARAGRAPHS["hbs_lat" if lang == "hr" else lang]
     corpus = built(tmp_path, map(doc, [own, *typed]), lang, min_words=0, annotator="none")
     assert [row["text"] for row in corpus.texts()] == [own]
-    assert corpus.counts.foreign_paragraphs == {"mk_lat": 2, "bg_lat": 2}
+    assert [row["detail"].split()[3] for row in corpus.rejected()] == ["mk_lat,"] * 2 + ["bg_lat,"] * 2
+    assert not corpus.counts.foreign_paragraphs  # they are counted as documents
 
 
 def test_a_crawls_labels_are_unified_and_unknown_ones_left_to_the_model(tmp_path):
     own = ["HR", "scr", "sr-Latn", "__label__hrv_Latn", "Serbo-Croatian", "hrvatski", "['bs', 'hr']"]
     unknown = ["mul", "null", "xx", "-", "hr,en"]
-    paragraphs = [(PARAGRAPHS["en"], f'lang="{label}"') for label in own]
+    paragraphs = [(PARAGRAPHS[code], f'lang="{label}"') for code, label in zip(list(PARAGRAPHS)[6:], own, strict=True)]
     paragraphs += [(text, f'lang="{label}"') for label in unknown for text in (CROATIAN, PARAGRAPHS["de"])]
     paragraphs += [("Кратко", 'lang="sr"'), *(("Kratko", f'lang="{label}"') for label in ("BG", "bul", "jpn", "ja-JP"))]
-    corpus = built(tmp_path, [doc(paragraphs)], "hr")
+    corpus = built(tmp_path, [doc(paragraphs)], "hr", keep_boilerplate=True)
     assert [lang for lang, _ in labels(corpus)] == ["hbs_lat"] * 12 + ["hbs_cyr"]
     assert corpus.counts.foreign_paragraphs == {"de": 5, "bg": 2, "ja": 2}
 
@@ -148,3 +151,36 @@ def test_a_text_in_the_other_script_is_a_duplicate(tmp_path):
     crawl = saved(tmp_path / "crawl.xml", doc(SERBIAN) + doc(to_cyrillic(SERBIAN)))
     corpus = classla_web.build(crawl, tmp_path / "c", lang="sr", min_words=0, annotator="none").corpus
     assert [(row["reason"], row["duplicate_of"]) for row in corpus.rejected()] == [("duplicate", "web_sr.1")]
+
+
+def test_a_text_without_its_diacritics_is_a_duplicate(tmp_path):
+    crawl = saved(tmp_path / "crawl.xml", doc(SERBIAN) + doc(without_diacritics(SERBIAN)))
+    corpus = classla_web.build(crawl, tmp_path / "c", lang="sr", min_words=0, annotator="none").corpus
+    assert [row["reason"] for row in corpus.rejected()] == ["duplicate"]
+
+
+def test_a_paragraph_in_a_cyrillic_alphabet_that_is_not_slavic_is_foreign(tmp_path):
+    tajik = "Дирӯз бегоҳ мо дар бораи писарбачае, ки бо бобояш дар соҳили баҳр зиндагӣ мекунад, филми кӯҳна дидем."
+    corpus = built(tmp_path, [doc([bulgarian(1), tajik])], annotator="none")
+    assert [row["text"] for row in corpus.texts()] == [bulgarian(1)]
+
+
+def test_a_cyrillic_text_is_never_croatian(tmp_path):
+    corpus = built(tmp_path, [doc(CROATIAN), doc(to_cyrillic(CROATIAN))], "hbs", min_words=0, annotator="none")
+    assert [row["variety"] == "hr" for row in corpus.texts()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "warning"),
+    [
+        ("hr", SERBIAN, "another variety than Croatian, chiefly Serbian"),
+        ("hr", to_cyrillic(SERBIAN), "in Cyrillic script"),
+        ("sr", CROATIAN, "chiefly Croatian"),
+        ("sr", to_cyrillic(SERBIAN), ""),
+        ("hr", CROATIAN, ""),
+        ("hbs", SERBIAN, ""),
+    ],
+)
+def test_a_crawl_of_another_variety_or_script_is_named(tmp_path, caplog, lang, text, warning):
+    built(tmp_path, [doc(text)], lang, min_words=0, annotator="none")
+    assert warning in caplog.text if warning else not caplog.text

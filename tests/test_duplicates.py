@@ -62,7 +62,7 @@ def test_repeated_paragraphs_go_on_request(tmp_path):
     notice = bulgarian("notice", 60)
     first = doc([notice, bulgarian(1000), "Меню"])
     later = doc(["Меню", bulgarian(1001), notice + " И още."]) + doc([notice, bulgarian(1002, 40)], id="little")
-    corpus = built(tmp_path, first + many_docs(600) + later, drop_repeated_paragraphs=True)
+    corpus = built(tmp_path, first + many_docs(600) + later, drop_repeated_paragraphs=True, keep_boilerplate=True)
     texts = [row["text"] for row in corpus.texts()]
     assert (texts[0], texts[-1]) == (f"{notice}\n{bulgarian(1000)}\nМеню", bulgarian(1001))
     assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [("little", "repeated_paragraphs")]

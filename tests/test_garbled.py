@@ -80,3 +80,28 @@ def test_one_garbled_paragraph_of_a_long_text_is_dropped(tmp_path):
     corpus = built(tmp_path, {"a": f"{text}\n{PARAGRAPHS['bg'].encode('cp1251').decode('latin1')}"}, "bg")
     assert [row["text"] for row in corpus.texts()] == [text]
     assert corpus.counts.foreign_paragraphs == {"garbled": 1}
+
+
+@pytest.mark.parametrize(
+    ("lang", "own", "line"),
+    [
+        ("hr", without_diacritics(LATIN), "Radi li nedjeljom?ima li parkinga?tko zna?sto kazete?javite mi"),
+        ("hr", SERBIAN, "Popili su caffè latte i naručili crème caramel u kafiću Città."),
+        ("hr", LATIN, "Putovali su od mjesta Seyðisfjörður do Hveragerðija."),
+        ("bg", bulgarian(1), "Първият път във вътрешността към Търново върви със сръбския търг към хълмът."),
+        ("bg", bulgarian(1), "Кой го каза?защо мълчат?кога ще дойде?къде са парите?никой не знае"),
+    ],
+)
+def test_odd_spelling_is_no_damage(tmp_path, lang, own, line):
+    assert [row["text"] for row in built(tmp_path, {"a": f"{line}\n{own}"}, lang).texts()] == [f"{line}\n{own}"]
+
+
+def test_windows_quotation_marks_read_as_controls_are_restored(tmp_path):
+    text = f"„Doći ćemo“, rekao je – i dodao: „Čekajte nas“. {LATIN}"
+    misread = text.translate({ord(mark): mark.encode("cp1252")[0] for mark in "„“–"})
+    assert [row["text"] for row in built(tmp_path, {"a": misread}, "hr").texts()] == [text]
+
+
+def test_a_letter_of_which_only_the_first_byte_is_left_is_garbled(tmp_path):
+    corpus = built(tmp_path, {"sound": LATIN, "half": LATIN.replace("č", "Ä").replace("ć", "Ä")}, "hr")
+    assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [("half", "garbled")]

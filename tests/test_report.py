@@ -12,12 +12,16 @@ import lxml.html
 import numpy as np
 import pytest
 from crawls import bulgarian, doc, rows, run, saved, unpacked
+from languages_sample import CROATIAN, PARAGRAPHS, SERBIAN
 
 import classla_web
 from classla_web.document import DEPREL, NAME, TYPE, Analysis, Annotation, Labels, Spans, Tokens
 from classla_web.formats.catalogue import Listing
 from classla_web.report.examples import sample_sentences
 from classla_web.report.gathering import encode_data, read_data
+from classla_web.report.page import public_page
+from classla_web.run.job import Tally
+from classla_web.text.alphabets import to_cyrillic
 
 HOSTILE = '</b></title><img src="/leak" onerror="top.owned=1"><script>top.owned=1</script>{{ 7*7 }}&amp;<!--' + "Ш" * 99
 # Opens the report at two widths with every fold open, and writes down what the browser made of it.
@@ -164,7 +168,9 @@ def test_the_counts_add_up_after_a_takedown(tmp_path_factory):
 def test_a_parsed_sentence_is_drawn_with_its_names(tmp_path_factory):
     forms = ["Иван", "Петров", "пие", "кафе", "в", "София", "."]
     tokens = Tokens(forms, np.zeros(7, np.bool_), np.array([7]), np.array([1]))
-    annotation = Annotation(tokens, [Analysis(form, form, "X", "X", "_") for form in forms], np.arange(7))
+    annotation = Annotation(
+        tokens, [Analysis(form, form, "X", "VERB" if form == "пие" else "X", "_") for form in forms], np.arange(7)
+    )
     annotation.heads = np.array([3, 1, 0, 3, 6, 3, 3])
     annotation.columns[DEPREL] = Labels.of(relations := ["nsubj", "flat", "root", "obj", "case", "obl", "punct"])
     annotation.spans[NAME] = Spans(np.array([0, 5]), np.array([2, 6]), {TYPE: ["PER", "LOC"]})
@@ -182,8 +188,61 @@ def test_a_parsed_sentence_is_drawn_with_its_names(tmp_path_factory):
     assert list(words) == forms and sorted(labels) == sorted(relations) and labels["root"] == words["пие"]
     assert words["Иван"] < names["PER"] < words["Петров"] and names["LOC"] == words["София"]
     assert words["в"] < labels["case"] < words["София"]
+    key = page_of(corpus).xpath("string(//*[@class='note key'])")
+    assert all(entry in key for entry in ("nsubj nominal subject", "VERB verb", "LOC location")) and "amod" not in key
     classla_web.takedown(corpus, ids="web_bg.1", confirm=True)
     assert not page_of(corpus).xpath("//svg")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_drawn"),
+    [
+        ("Иван пие кафе в София днес .", True),
+        ("и Иван пие кафе в София .", False),
+        ("Иван пие кафе в София и в", False),
+        ("Ново кафе в центъра на София .", False),
+    ],
+)
+def test_only_a_whole_sentence_with_a_verb_is_shown(sentence, is_drawn):
+    forms, data = sentence.split(), Tally()
+    tokens = Tokens(forms, np.zeros(7, np.bool_), np.array([7]), np.array([1]))
+    analyses = [Analysis(form, form, "X", "VERB" if form == "пие" else "X", "_") for form in forms]
+    listing = Listing({"id": "web_bg.1", "genre": ""}, 6, 1, 7, {})
+    sample_sentences([listing], Annotation(tokens, analyses, np.arange(7)), data)
+    assert bool(data.samples) == is_drawn
+
+
+def test_batches_varieties_and_scripts_are_counted(tmp_path):
+    options = {"annotator": "none", "genre_model": "none", "topic_model": "none", "min_words": 5, "jobs": 1}
+    classla_web.build([{"text": CROATIAN}, {"text": to_cyrillic(SERBIAN)}], tmp_path, lang="hbs", **options)
+    classla_web.add(tmp_path, [{"text": PARAGRAPHS["hbs_lat"]}], batch="<spring>", jobs=1)
+
+    def table(name):
+        return list(map(cells, page_of(tmp_path).xpath(f"//*[@id='{name}']//tr[td]")))
+
+    assert table("batches") == [["1", "2", str(len(f"{CROATIAN} {SERBIAN}".split()))], ["<spring>", "1", "16"]]
+    assert {row[0]: row[2] for row in table("scripts")} == {"Latin": "2", "Cyrillic": "1"}
+    assert {row[0]: row[2] for row in table("varieties")}["Serbian (sr)"] == "1"
+
+
+def test_after_annotating_again_the_citation_and_duplicate_shares_are_true(tmp_path):
+    def claims(source, name):
+        page = page_of(classla_web.build(source, tmp_path / name, lang="bg", jobs=1).corpus.path)
+        return page.get_element_by_id("citation").text, cells(page.xpath("//summary[@class='domain']")[0])[4]
+
+    crawl = [{"text": bulgarian(seed), "url": f"https://a.example/{n}"} for n, seed in enumerate([1, 1, 2, 3])]
+    for citation, share in (claims(crawl, "first"), claims(tmp_path / "first", "again")):
+        assert "in 3 texts, kept from 4 crawled documents" in citation and share == "25.0%"
+    classla_web.export(tmp_path / "first", tmp_path / "all.vert", jobs=1)
+    citation, share = claims(tmp_path / "all.vert", "from a file")
+    assert "crawled" not in citation and "from annotated texts" in citation and share == "–"
+
+
+def test_the_public_page_quotes_nothing_that_was_dropped(tmp_path_factory):
+    corpus = corpora.built(tmp_path_factory)
+    private, public = (corpus / "report.html").read_text(), public_page(corpus).decode()
+    assert all(text in private and text not in public for text in ("Quokka", "a.example/short"))
+    assert "Too few words" in public
 
 
 def in_the_billions(counts):
@@ -194,7 +253,11 @@ def in_the_billions(counts):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_in_a_browser_crawled_text_stays_text_and_nothing_is_loaded(tmp_path):
-    crawl = doc(bulgarian(1) + " " + HOSTILE, title=HOSTILE, url='https://a.example/"onclick="top.owned=1' + "x" * 300)
+    crawl = doc(
+        [bulgarian(1), bulgarian(2, 200) + " " + HOSTILE],
+        title=HOSTILE,
+        url='https://a.example/"onclick="top.owned=1' + "x" * 300,
+    )
     crawl += doc(HOSTILE, title=HOSTILE, url="javascript:top.owned=1")
     corpus = classla_web.build(saved(tmp_path / "crawl.xml", crawl), tmp_path / "c", lang="bg", jobs=1).corpus
     for name, keys in (("manifest.json", ["counts"]), ("report.json", ["totals", "tables"])):

@@ -268,7 +268,7 @@ def test_the_hits_of_a_search_can_be_taken_down(corpus):
 
 
 def test_a_takedown_and_an_export_keep_every_layer(tmp_path):
-    words = ["Иван", "пие", "кафе", "в", "стария", "си", "дом"]
+    words = ["Иван", "пие", "кафе", "в", "стария", "дом", "."]
     layers = ["2\tobj\t_\tNER=B-PER", "0\troot\t_\tNER=O", *["2\tobj\t_\tNER=O"] * 5]
     sentence = "".join(f"{n + 1}\t{word}\t{word}\tX\tX\t_\t{layers[n]}\n" for n, word in enumerate(words))
     names = {"a": "Иван", "b": "Петър", "c": "Иван", "d": "Тодор"}
@@ -276,7 +276,7 @@ def test_a_takedown_and_an_export_keep_every_layer(tmp_path):
     options = {"lang": "bg", "jobs": 1, "to": "sketch,cwb,conllu"}
     classla_web.build(saved(tmp_path / "in.conllu", treebank), corpus := tmp_path / "c", **options)
     before = unpacked(corpus, "conllu")
-    assert '<svg id="tree"' in (corpus / "report.html").read_text()
+    assert '<svg class="tree"' in (corpus / "report.html").read_text()
     assert [text["id"] for text in classla_web.takedown(corpus, ids="a", confirm=True).texts] == ["a", "c"]
     assert holding(corpus, "Иван") == [] and validate(corpus).faults == []
     assert all(text in before for text in unpacked(corpus, "conllu").split("# newdoc"))

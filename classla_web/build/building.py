@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from classla_web.build import again
+from classla_web.build.alarm import LanguageAlarm
 from classla_web.build.fields import unmet_request, with_paragraph_attributes
 from classla_web.build.history import carry_history
 from classla_web.build.screening import DuplicateScreen
-from classla_web.build.stages import FOREIGN_TEXTS, LEFT_OUT, CorpusJob
+from classla_web.build.stages import LEFT_OUT, CorpusJob
 from classla_web.build.takedowns import Takedowns
 from classla_web.clean import model_files
 from classla_web.clean.blocklist import Blocklist
@@ -40,7 +41,6 @@ from classla_web.formats.registry import write_files
 from classla_web.formats.schema import FIRST_BATCH, Schema, schema_for
 from classla_web.index.files import update_index, write_index
 from classla_web.io.drafts import ChangedMeanwhile, drafting, unchanged, write_json
-from classla_web.languages import described
 from classla_web.nlp.serving import Models, Stage, open_models
 from classla_web.read import Crawl, Inputs, Rows, as_paths
 from classla_web.read.blocklists import read_entries
@@ -56,7 +56,6 @@ from classla_web.store.lock import pinned_models
 
 log = logging.getLogger(__name__)
 
-_DOCUMENTS_TO_JUDGE_LANGUAGE_BY = 100
 _SHARDS_PER_DOUBLING = 128
 _SERIAL_STAGES = ("read", "screen")
 
@@ -158,7 +157,7 @@ class Making:
         self._folder, self._models, self._schema, self._filters = folder, models, schema, again.FILTERS
         self._described: dict[str, Any] = {}  # of annotated inputs, for the manifest
         self._for_adding: dict[str, Any] = {}
-        self.pins = {name: pinned_models()[name] for name in model_files(self.settings.language)} | models.pins
+        self.pins = {name: pinned_models()[name] for name in model_files(self.settings)} | models.pins
 
     def take_annotated(self, given: Collection[str]) -> None:
         """Makes room in a new corpus for what annotated inputs hold. Only the `given` filters apply to them."""
@@ -201,7 +200,7 @@ class Making:
 
     def run_shards(self, workspace: Workspace, screen: DuplicateScreen, first: tuple[int, int] = (0, 1)) -> Outcome:
         job = CorpusJob(self._models, self._schema, self.blocklist, self.batch, self._filters)
-        alarm, cut = _LanguageAlarm(), Cut(*first, _SHARDS_PER_DOUBLING)
+        alarm, cut = LanguageAlarm(self.settings.language), Cut(*first, _SHARDS_PER_DOUBLING)
         outcome = run_shards(job, self.crawl, workspace, self.run, screen, partial(_watch, alarm), cut)
         alarm.check(outcome.tally)
         if lost := "; ".join(sorted(outcome.tally.tables[LEFT_OUT])):
@@ -260,30 +259,10 @@ def _estimate(trial: BuildResult, making: Making) -> Estimate | None:
     )
 
 
-def _watch(alarm: "_LanguageAlarm", total: Tally) -> None:
+def _watch(alarm: LanguageAlarm, total: Tally) -> None:
     alarm.watch(total)
     trim(total)
 
 
 def _tools(models: Models, has_tokens: bool) -> list[str]:
     return sorted({"jusText", *models.tools(has_tokens)}, key=str.lower)
-
-
-class _LanguageAlarm:
-    """Says once, and early, if most of the input is in another language."""
-
-    def __init__(self) -> None:
-        self._raised = False
-
-    def watch(self, tally: Tally) -> None:
-        if tally.totals["documents"] >= _DOCUMENTS_TO_JUDGE_LANGUAGE_BY:
-            self.check(tally)
-
-    def check(self, tally: Tally) -> None:
-        if not self._raised and 2 * tally.totals[FOREIGN_TEXTS] > tally.totals["documents"]:
-            self._raised = True
-            log.warning("Most texts so far are in another language, and are tagged all the same. Check --lang.")
-        if not self._raised and 2 * tally.tables["rejected"]["language"] > tally.totals["documents"]:
-            self._raised = True
-            ((label, _),) = tally.tables["foreign_paragraphs"].most_common(1)
-            log.warning("Most documents so far are in another language, chiefly %s. Check --lang.", described(label))

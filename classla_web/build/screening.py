@@ -1,4 +1,4 @@
-"""Compares each shard's texts with all before them. This is the one step that cannot run in parallel."""
+"""Compares each shard's pages and texts with all before them. This is the one step that cannot run in parallel."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from classla_web.clean import fingerprints
+from classla_web.clean.boilerplate.sites import SiteSurvey
 from classla_web.clean.duplicates import SeenParagraphs, SeenTexts
 from classla_web.corpus.corpus import Corpus
 from classla_web.document import Document, Paragraph, Rejection
@@ -36,6 +37,7 @@ def fingerprints_of(
 class DuplicateScreen:
     def __init__(self, settings: Settings, workspace: Workspace) -> None:
         self._settings, self._staging = settings, workspace.staging
+        self.survey = SiteSurvey(workspace.scratch / "seen-pages", workspace.staging, not settings.keep_boilerplate)
         self._texts = SeenTexts(workspace.scratch / "seen-texts", settings.duplicate_similarity)
         self._paragraphs = SeenParagraphs(workspace.scratch / "seen-paragraphs")
         probed = fingerprints.of_texts([1], [Document([Paragraph(_PROBE)])], settings)
@@ -72,6 +74,8 @@ class DuplicateScreen:
 
     def recall(self, corpus: Corpus, workers: int, progress: bool) -> None:
         """Takes in the texts of a corpus, before any new one."""
+        for number in corpus.shards:
+            self.survey.recall(corpus.path, number)
         if not (self._settings.drop_duplicates or self._settings.drop_repeated_paragraphs):
             return
         files = {number: fingerprints.fingerprint_file(corpus.path, number) for number in corpus.shards}

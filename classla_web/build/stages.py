@@ -1,5 +1,6 @@
-"""The stages of a corpus build, in their order: parse, clean, (screen), annotate, classify, write."""
+"""The stages of a corpus build, in their order: parse, clean, (survey), sift, (screen), annotate, classify, write."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,21 +11,27 @@ from classla_web.build.fields import count_fields
 from classla_web.build.screening import STAYS, fingerprints_of
 from classla_web.build.takedowns import is_blocked
 from classla_web.classify import label_texts
-from classla_web.clean import Cleaner, length_fault
+from classla_web.clean import Cleaner, fingerprints
 from classla_web.clean.blocklist import BLOCKED, Blocklist
+from classla_web.clean.boilerplate.sites import pages_of
+from classla_web.clean.length import LENGTH_REASONS, length_fault
 from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
-from classla_web.document import NO_ANNOTATION, Annotation, Document, Rejection
+from classla_web.document import NO_ANNOTATION, Annotation, Document, Paragraph, Rejection
 from classla_web.formats import OUTPUT_FORMATS, catalogue, left_out
+from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
+from classla_web.io.drafts import BOILERPLATE
 from classla_web.nlp.serving import Models
 from classla_web.read.annotated import read_together
+from classla_web.read.pages import parse as parse_saved_page
 from classla_web.report import examples, gathering
-from classla_web.run.job import Entry, Fingerprints, Tally
+from classla_web.run.job import Entry, Findings, Fingerprints, Tally
 from classla_web.settings import Settings
 from classla_web.text.address import public_attributes, without_secrets
 
 LEFT_OUT, FOREIGN_TEXTS = "left out", "foreign texts"  # in the tally, of texts that are annotated again
+FOREIGN_DOCUMENTS = "foreign documents"  # in the tally: their paragraphs, by language
 
 _cleaner = cache(Cleaner)
 
@@ -39,7 +46,9 @@ class CorpusJob:
 
     @property
     def suffixes(self) -> dict[str, str]:
-        return {part: PART_SUFFIXES[part] for part in (*self.models.settings.to, CATALOGUE)}
+        settings = self.models.settings
+        parts = (*settings.to, CATALOGUE, *[BOILERPLATE] * (not settings.keep_boilerplate))
+        return {part: PART_SUFFIXES[part] for part in parts}
 
     def load(self) -> None:
         if self.models.settings.annotator != "none":
@@ -68,18 +77,42 @@ class CorpusJob:
             self._describe([entry for entry in entries if entry.record.is_annotated], tally)
             readable, documents = _alive([entry for entry in entries if not entry.record.is_annotated])
             crawled = [document.paragraphs for document in documents]
-            for entry, fault in zip(
-                readable, cleaner.clean(documents, tally.tables["foreign_paragraphs"]), strict=True
-            ):
+            for entry, fault in zip(readable, cleaner.clean(documents), strict=True):
                 entry.fault = fault
         with tally.timing("count"):
             for entry, document, paragraphs in zip(readable, documents, crawled, strict=True):
                 if self.blocklist.holds(document):
                     entry.document, entry.fault = None, BLOCKED
                 elif entry.fault is None:
-                    examples.sample_paragraphs(examples.FOREIGN_PARAGRAPHS, entry.number, document, paragraphs, tally)
+                    entry.foreign = _lost(paragraphs, document)
                 else:
+                    if entry.fault.reason == "language":
+                        tally.tables[FOREIGN_DOCUMENTS].update(each.lang for each in _lost(paragraphs, document))
                     document.paragraphs = paragraphs  # the report shows a reject as it came
+        with tally.timing("boilerplate"):
+            return {} if settings.keep_boilerplate else self._pages(readable)
+
+    def _pages(self, entries: list[Entry]) -> Fingerprints:
+        """What the survey of sites sees."""
+        pages, documents = _alive([entry for entry in entries if _site_of(entry)])
+        return {
+            "numbers": np.array([entry.number for entry in pages], np.uint32),
+            "offsets": np.array([entry.offset for entry in pages], np.uint64),
+            **fingerprints.id_columns(map(self._id_of, pages)),
+            **pages_of(documents, list(map(_site_of, pages))),
+        }
+
+    def sift(self, entries: list[Entry], findings: Findings, tally: Tally) -> Fingerprints:
+        settings = self.models.settings
+        with tally.timing("load"):
+            cleaner = _cleaner(settings)
+        with tally.timing("boilerplate"):
+            crawled, documents = _alive([entry for entry in entries if not entry.record.is_annotated])
+            sifted = cleaner.sift(documents, [findings.get(entry.number, b"") for entry in crawled])
+            for entry, document, (fault, boilerplate) in zip(crawled, documents, sifted, strict=True):
+                entry.fault, entry.boilerplate = fault, boilerplate
+                if boilerplate and self.blocklist.holds(document):
+                    entry.document, entry.fault, entry.boilerplate = None, BLOCKED, ()
         with tally.timing("fingerprint"):
             kept, documents = _alive(entries)
             found = fingerprints_of([entry.number for entry in kept], list(map(self._id_of, kept)), documents, settings)
@@ -116,7 +149,8 @@ class CorpusJob:
                 paragraphs = document.paragraphs
                 limits = again.length_limits(settings, self.filters) if entry.record.is_annotated else settings
                 entry.fault = _drop_repeated(document, set(entry.repeated_paragraphs), limits)
-                examples.sample_paragraphs(examples.REPEATED_PARAGRAPHS, entry.number, document, paragraphs, tally)
+                lost = _lost(paragraphs, document)
+                examples.sample_paragraph(examples.REPEATED_PARAGRAPHS, entry.number, document, lost, tally)
                 tally.totals["repeated_paragraphs"] += len(entry.repeated_paragraphs)
         kept, documents = _alive(entries)
         annotation = self._annotate(documents, tally)
@@ -152,15 +186,42 @@ class CorpusJob:
         formats = [name for name in self.models.settings.to if name != "jsonl"]
         return lost.union(*[left_out(name, documents, annotation, self.schema) for name in formats])
 
-    def observe(self, entries: list[Entry], tally: Tally) -> None:
+    def observe(self, entries: list[Entry], tally: Tally) -> dict[str, bytes] | None:
         with tally.timing("count"):
+            for entry in entries:
+                if entry.fault and entry.fault.reason not in LENGTH_REASONS:  # it would have gone in any case
+                    entry.boilerplate = ()
             gathering.close_shard(entries, tally)
+            rows = [row for entry in entries if entry.boilerplate for row in self._boilerplate_rows(entry)]
+            return {BOILERPLATE: render_rows(rows)} if rows else None
+
+    def _boilerplate_rows(self, entry: Entry) -> Iterator[dict[str, str]]:
+        assert entry.document is not None
+        source = {name: str(entry.document.attributes.get(name, "")) for name in ("source_id", "url")}
+        for kind, paragraph in entry.boilerplate:
+            # A teaser may quote a text that was taken down.
+            is_withheld = paragraph.sensitive == "yes" or self.blocklist.is_quoted_by(paragraph.text)
+            text = "" if is_withheld else paragraph.text
+            yield {ID: "" if entry.fault else self._id_of(entry), **source, "kind": kind, "text": text}
 
 
 def _hide_secrets(document: Document) -> None:
     document.attributes = public_attributes(document.attributes)
     for paragraph in document.paragraphs:
         paragraph.text = without_secrets(paragraph.text)
+
+
+def _site_of(entry: Entry) -> str:
+    """A saved page that does not state its address belongs with the others in its top folder."""
+    if entry.document and (domain := entry.document.attributes.get("domain")):
+        return str(domain)
+    top, slash, _ = entry.record.path.partition("/")
+    return f"/{top if slash else ''}" if entry.record.parser is parse_saved_page else ""
+
+
+def _lost(before: list[Paragraph], document: Document) -> list[Paragraph]:
+    kept = set(map(id, document.paragraphs))
+    return [paragraph for paragraph in before if paragraph.text and id(paragraph) not in kept]
 
 
 def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
@@ -170,7 +231,7 @@ def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
 
 def _drop_repeated(document: Document, repeated: set[int], settings: Settings) -> Rejection | None:
     rest = Document([paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated])
-    if not rest.paragraphs or length_fault(rest, settings):
+    if length_fault(rest, settings):
         return Rejection("repeated_paragraphs", "too little is left without the paragraphs that earlier texts have")
     if document.annotation:
         places = [place for place in range(len(document.paragraphs)) if place not in repeated]

@@ -1,10 +1,12 @@
-"""Normalises documents, labels their paragraphs, and drops what is garbled, off-language or short."""
+"""Normalises documents, labels their paragraphs, and drops what is garbled, foreign, boilerplate or short.
 
-from collections import Counter
+It works in two halves, since a page's boilerplate is known only once other pages have been seen.
+"""
+
 from collections.abc import Sequence
 from dataclasses import replace
 
-from classla_web.clean.garbled import GARBLED, LETTERS_FILE, GarbleFinder
+from classla_web.clean.garbled import GARBLED, GarbleFinder
 from classla_web.clean.language import (
     LANGUAGES_FILE,
     TRAINED_LANGUAGES,
@@ -12,15 +14,18 @@ from classla_web.clean.language import (
     LanguageLabeller,
     VarietyLabeller,
 )
+from classla_web.clean.length import length_fault
+from classla_web.clean.lost_letters import LETTERS_FILE, LostLetterFinder
+from classla_web.clean.sifting import Sifted, Sifter
 from classla_web.document import Document, Rejection
-from classla_web.languages import Language
 from classla_web.settings import Settings
 from classla_web.text.address import domain_of, tld_of
 from classla_web.text.normalize import normalize
 
 
-def model_files(language: Language) -> list[str]:
+def model_files(settings: Settings) -> list[str]:
     """The bundled files that cleaning uses."""
+    language = settings.language
     uses = {
         LANGUAGES_FILE: language.code in TRAINED_LANGUAGES,
         LETTERS_FILE: language.has_carons,
@@ -35,30 +40,45 @@ class Cleaner:
 
         self._settings = settings
         self._garble = GarbleFinder(settings.language)
+        self._lost_letters = LostLetterFinder(settings.language)
         self._languages = LanguageLabeller(settings.language)
+        self._sifter = Sifter(settings)
         self._quality = QualityLabeller(settings)
         self._varieties = VarietyLabeller() if settings.language.is_serbo_croatian else None
 
-    def clean(self, documents: Sequence[Document], dropped_paragraphs: Counter[str]) -> list[Rejection | None]:
-        """Cleans in place. Gives each document's fault, if any; counts dropped paragraphs by language."""
+    def clean(self, documents: Sequence[Document]) -> list[Rejection | None]:
+        """The first half, in place. Gives each document's fault. A paragraph that it drops has the cause as `lang`."""
         faults = []
         for document, (fault, garbled) in zip(documents, self._garble.check(documents), strict=True):
             faults.append(fault)
             if garbled:
-                dropped_paragraphs[GARBLED] += len(garbled)
+                for place in garbled:
+                    document.paragraphs[place].lang = GARBLED
                 document.paragraphs = [each for place, each in enumerate(document.paragraphs) if place not in garbled]
             _normalize(document)
         legible = [place for place, fault in enumerate(faults) if fault is None]
-        for place, text_language in zip(legible, self._languages.label([documents[at] for at in legible]), strict=True):
-            faults[place] = self._filter(documents[place], text_language, dropped_paragraphs)
-        ours = [at for at in legible if not ((fault := faults[at]) and fault.reason in ("empty", "language"))]
-        for place, misspelt in zip(ours, self._garble.check_spelling([documents[at] for at in ours]), strict=True):
-            faults[place] = misspelt or faults[place]
-        kept = [document for document, fault in zip(documents, faults, strict=True) if fault is None]
+        whole = {place: Document(documents[place].paragraphs) for place in legible}
+        for place, text_language in zip(legible, self._languages.label(list(whole.values())), strict=True):
+            faults[place] = self._filter(documents[place], text_language)
+        foreign = {at for at in legible if (fault := faults[at]) and fault.reason == "language"}
+        ours = [at for at in legible if at not in foreign and documents[at].paragraphs]
+        misspelt = dict(zip(ours, self._lost_letters.check([documents[at] for at in ours]), strict=True))
+        # Code passes for English, a repeated word for any language, and escapes for lost letters.
+        doubtful = [at for at in legible if at in foreign or misspelt.get(at)]
+        for at, fault in zip(
+            doubtful, self._sifter.faults_in_any_language([whole[at] for at in doubtful]), strict=True
+        ):
+            faults[at] = fault or misspelt.get(at) or faults[at]
+        return faults
+
+    def sift(self, documents: Sequence[Document], marks: Sequence[bytes]) -> list[Sifted]:
+        """The second half, in place. `marks` are what the survey of sites found of each document."""
+        sifted = list(self._sifter.sift(documents, marks))
+        kept = [document for document, each in zip(documents, sifted, strict=True) if each.fault is None]
         self._quality.label(paragraph for document in kept for paragraph in document.paragraphs)
         if self._varieties is not None:
             self._varieties.label(kept)
-        return faults
+        return sifted
 
     def describe(self, documents: Sequence[Document]) -> list[bool]:
         """Gives texts the attributes that they lack, and changes nothing. Says whether each is in our language."""
@@ -75,33 +95,15 @@ class Cleaner:
             document.attributes |= {name: value for name, value in found.items() if not document.attributes.get(name)}
         return list(map(self._languages.is_wanted, languages))
 
-    def _filter(self, document: Document, text_language: str, dropped_paragraphs: Counter[str]) -> Rejection | None:
+    def _filter(self, document: Document, text_language: str) -> Rejection | None:
         if not document.paragraphs:
             return Rejection("empty", "it holds no text")
-        wanted = []
-        for paragraph in document.paragraphs:
-            if self._languages.is_wanted(paragraph.lang):
-                wanted.append(paragraph)
-            else:
-                dropped_paragraphs[paragraph.lang] += 1
-        document.paragraphs = wanted
+        document.paragraphs = [each for each in document.paragraphs if self._languages.is_wanted(each.lang)]
         document.attributes["lang"] = self._settings.lang
-        fault = length_fault(document, self._settings) if document.paragraphs else None
+        fault = length_fault(document, self._settings)
         if not document.paragraphs or (fault and not self._languages.is_wanted(text_language)):
             return Rejection("language", f"it is in {text_language}, not {self._settings.lang}")
         return fault
-
-
-def length_fault(document: Document, settings: Settings) -> Rejection | None:
-    """CLASSLA-web's length filter."""
-    words = sum(paragraph.text.count(" ") + 1 for paragraph in document.paragraphs)
-    if words < settings.min_words:
-        return Rejection("too_short", f"{words} words, under min_words = {settings.min_words}")
-    longest = max(len(paragraph.text) for paragraph in document.paragraphs)
-    if longest < settings.min_paragraph_chars:
-        limit = f"min_paragraph_chars = {settings.min_paragraph_chars}"
-        return Rejection("short_paragraphs", f"its longest paragraph has {longest} characters, under {limit}")
-    return None
 
 
 def _normalize(document: Document) -> None:

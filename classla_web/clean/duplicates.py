@@ -58,6 +58,13 @@ class KeyStore:
             old.unlink()
         self._runs.append((path, np.asarray(np.memmap(path, np.uint64, "r"))))
 
+    def counts(self, queries: Keys) -> NDArray[np.intp]:
+        """How often each was added. Sorted queries touch fewer pages."""
+        found = np.zeros(len(queries), np.intp)
+        for _, run in self._runs:
+            found += run.searchsorted(queries, "right") - run.searchsorted(queries)
+        return found
+
     def starting_with(self, queries: Keys, bits: int, most: int) -> tuple[NDArray[np.intp], Keys]:
         """The stored keys whose top `bits` are a query's, each with the query's place.
 

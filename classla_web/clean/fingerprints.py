@@ -19,7 +19,7 @@ from classla_web.document import Document
 from classla_web.io.drafts import FINGERPRINTS as FINGERPRINTS
 from classla_web.io.drafts import shard_path
 from classla_web.settings import Settings
-from classla_web.text.alphabets import to_latin
+from classla_web.text.alphabets import to_latin, without_diacritics
 
 # With 5% of its words changed a text keeps a similarity of 0.82, and shares one of these bands 99.6% of the time.
 BANDS, BAND_WIDTH, HASHES = 12, 5, 128
@@ -34,13 +34,13 @@ _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint
 
 # Columns with a row per text. One that has many values per text goes with a column of their counts.
 Table = dict[str, NDArray[Any]]
-_COUNTS = {"ids": "id_lengths", "pairs": "pair_counts", "grams": "gram_counts"}
+_COUNTS = {"ids": "id_lengths", "pairs": "pair_counts", "grams": "gram_counts", "keys": "key_counts"}
 _METHOD = "method"
 
 
 def of_texts(numbers: Sequence[int], documents: Sequence[Document], settings: Settings) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
-    spelt = to_latin if settings.language.is_serbo_croatian else str  # a text is the same in either script
+    spelt = _plainly_spelt if settings.language.has_carons else str
     if settings.drop_duplicates:
         pairs = [_word_pairs(spelt(document.text)) for document in documents]
         minima = np.array(list(map(_minima, pairs)), np.uint32).reshape(-1, HASHES)
@@ -68,6 +68,11 @@ def of_texts(numbers: Sequence[int], documents: Sequence[Document], settings: Se
             grams=np.concatenate([np.empty(0, np.uint64), *grams]),
         )
     return found
+
+
+def _plainly_spelt(text: str) -> str:
+    """A text is the same in either script, and typed without diacritics, where đ becomes dj or d."""
+    return without_diacritics(to_latin(text).lower()).replace("dj", "d")
 
 
 def _words(text: str, fewest: int = 1) -> list[str]:
@@ -103,6 +108,11 @@ def _mixed(state: Any, values: NDArray[Any]) -> NDArray[np.uint64]:
 
 def fingerprint_file(corpus: Path, number: int) -> Path:
     return shard_path(corpus, FINGERPRINTS, number, ".npz")
+
+
+def page_file(corpus: Path, number: int) -> Path:
+    """It holds a hash of each paragraph of each page, by which a site's boilerplate is known."""
+    return shard_path(corpus, FINGERPRINTS, number, ".pages.npz")
 
 
 def id_columns(ids: Iterable[str]) -> Table:
@@ -142,7 +152,7 @@ def load(path: Path) -> tuple[Table, int | None]:
 
 def keep_only(corpus: Path, number: int, ids: Collection[str], draft: Path) -> None:
     """Drafts a shard's fingerprints without those of any other text or document."""
-    if (path := fingerprint_file(corpus, number)).exists():
+    for path in filter(Path.exists, (fingerprint_file(corpus, number), page_file(corpus, number))):
         table, method = load(path)
         kept = rows_of(table, np.array([each in ids for each in ids_in(table)], np.bool_)) if table else {}
-        save(fingerprint_file(draft, number), kept, method or 0)
+        save(draft / FINGERPRINTS / path.name, kept, method or 0)

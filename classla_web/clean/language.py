@@ -27,6 +27,8 @@ _GAP = " " * (max(ORDERS) - 1)  # keeps each text's n-grams out of the next text
 _LETTERS = np.array([code if chr(code).isalpha() else _SPACE for code in range(0x2000)] + [_SPACE], np.uint32)
 _EAST_ASIAN = range(0x3040, 0xD800)
 _ODDS_PER_WORD = 2.5  # how much likelier each frequent word makes its language
+# A word with a letter that no Slavic language has, as in Tajik, Kazakh or Mongolian, which the model has hardly seen.
+_BEYOND_SLAVIC, _WORDS_PER_SUCH_WORD = re.compile("[\u0492-\u052f]"), 15
 _SIGNS = re.compile(r"[\d.,:;!?()\"“”„«»]+")
 
 LANGUAGES_FILE, VARIETIES_FILE = "languages.npz", "varieties.npz"
@@ -35,7 +37,9 @@ MIN_JUDGED_CHARS = 70  # as in MaCoCu, where shorter paragraphs carry no languag
 MIN_JUDGED_LETTERS = 40
 # A paragraph whose chance of being in the corpus's language lies between these follows its text.
 SURELY_FOREIGN, LIKELY_WANTED = 0.1, 0.5
+OTHER = "other"
 SURE_OF_VARIETY, NO_VARIETY = 0.8, "none"
+LEARNT_VARIETIES = ("bs", "hr", "sr")
 
 
 def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
@@ -107,6 +111,7 @@ class LanguageLabeller:
         self._identifier = (
             Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote(language)
         )
+        self._is_trained = language.code in TRAINED_LANGUAGES
         self._wanted = [self.is_wanted(label) for label in self._identifier.labels]
 
     def is_wanted(self, label: str) -> bool:
@@ -153,23 +158,47 @@ class LanguageLabeller:
         probabilities, letters = self._identifier.probabilities(texts)
         wanted = probabilities * self._wanted
         labels = []
-        for chance, best_wanted, best, evidence in zip(
-            wanted.sum(axis=1).tolist(), wanted.argmax(axis=1), probabilities.argmax(axis=1), letters, strict=True
+        for text, chance, best_wanted, best, evidence in zip(
+            texts,
+            wanted.sum(axis=1).tolist(),
+            wanted.argmax(axis=1),
+            probabilities.argmax(axis=1),
+            letters,
+            strict=True,
         ):
-            if forced or (evidence >= MIN_JUDGED_LETTERS and not SURELY_FOREIGN < chance < LIKELY_WANTED):
+            if self._is_trained and chance > SURELY_FOREIGN and _is_beyond_slavic(text):
+                labels.append(OTHER)
+            elif forced or (evidence >= MIN_JUDGED_LETTERS and not SURELY_FOREIGN < chance < LIKELY_WANTED):
                 labels.append(self._identifier.labels[best_wanted if chance >= LIKELY_WANTED else best])
             else:
                 labels.append("")
         return labels
 
 
+def _is_beyond_slavic(text: str) -> bool:
+    """Names and a quoted word or two do not make it so."""
+    if not _BEYOND_SLAVIC.search(text):
+        return False
+    words = set(text.split())
+    return sum(word.islower() and bool(_BEYOND_SLAVIC.search(word)) for word in words) >= max(
+        3, len(words) / _WORDS_PER_SUCH_WORD
+    )
+
+
 class VarietyLabeller:
     def __init__(self) -> None:
         self._identifier = Identifier(bundled_file(VARIETIES_FILE))
+        self._written_in = {
+            script: np.array([script in LANGUAGES[code].scripts for code in self._identifier.labels])
+            for script in LANGUAGES[SERBO_CROATIAN].scripts
+        }
 
     def label(self, documents: Sequence[Document]) -> None:
         texts = [document.text for document in documents]
         probabilities, _ = self._identifier.probabilities([to_latin(text[:JUDGED_PREFIX_CHARS]) for text in texts])
         for document, text, chances in zip(documents, texts, probabilities, strict=True):
-            variety = self._identifier.labels[chances.argmax()] if chances.max() >= SURE_OF_VARIETY else NO_VARIETY
-            document.attributes.update(script=script_of(text), variety=variety)
+            script = script_of(text)
+            possible = chances * self._written_in[script]
+            is_sure = possible.max() >= SURE_OF_VARIETY * possible.sum() > 0
+            variety = self._identifier.labels[possible.argmax()] if is_sure else NO_VARIETY
+            document.attributes.update(script=script, variety=variety)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
-from classla_web.document import DEPREL, NAME, TYPE, Annotation, Document, Paragraph, Rejection
+from classla_web.document import DEPREL, NAME, TYPE, Analysis, Annotation, Document, Paragraph, Rejection
 from classla_web.formats.catalogue import Listing
 from classla_web.formats.schema import ID
 from classla_web.ngrams.keyness import simple_maths
@@ -20,6 +20,7 @@ Example = dict[str, Any]
 # Prefixes of the keys of samples. A reason, a domain and a genre end them.
 DROPPED, OF_DOMAIN, SENTENCE = "dropped/", "domain/", "sentence/"
 FOREIGN_PARAGRAPHS, REPEATED_PARAGRAPHS = "foreign paragraphs", "repeated paragraphs"
+BOILERPLATE = "boilerplate/"  # its kind follows
 WITH_NAMES, PARSED = f"{SENTENCE}/with names", f"{SENTENCE}/parsed"  # sentences with their further layers
 BETWEEN_PARAGRAPHS = " ¶ "
 
@@ -27,6 +28,7 @@ RANKS = 1 << 32
 _SHOWN_CHARS = 240
 _LONG_PARAGRAPH_CHARS = 100
 _SENTENCE_TOKENS = range(7, 15)
+_SENTENCE_ENDS = frozenset(".!?。।")
 
 SAMPLED_DOCUMENTS = 5000
 LEMMAS = "lemmas/"  # the key of a sample; the text's number ends it
@@ -49,14 +51,12 @@ def sample_reject(number: int, document: Document, fault: Rejection, place: str,
         tally.sample(key, rank_of(number), _source(document, "title") | shown)
 
 
-def sample_paragraphs(kind: str, number: int, document: Document, before: Sequence[Paragraph], tally: Tally) -> None:
-    """One of the paragraphs that the document has lost since `before`."""
-    if len(before) > len(document.paragraphs) and tally.takes(DROPPED + kind, rank_of(number)):
-        kept = set(map(id, document.paragraphs))
-        if lost := [paragraph for paragraph in _quotable(before) if id(paragraph) not in kept]:
-            detail = f"it is in {_cut(lost[0].lang)}" if kind == FOREIGN_PARAGRAPHS else ""
-            shown = {"detail": detail, "text": _cut(lost[0].text)}
-            tally.sample(DROPPED + kind, rank_of(number), _source(document, "title") | shown)
+def sample_paragraph(kind: str, number: int, document: Document, lost: Sequence[Paragraph], tally: Tally) -> None:
+    """One of the paragraphs that the document has lost."""
+    if tally.takes(DROPPED + kind, rank_of(number)) and (quotable := _quotable(lost)):
+        detail = f"it is in {_cut(quotable[0].lang)}" if kind == FOREIGN_PARAGRAPHS else ""
+        shown = {"detail": detail, "text": _cut(quotable[0].text)}
+        tally.sample(DROPPED + kind, rank_of(number), _source(document, "title") | shown)
 
 
 def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally: Tally) -> None:
@@ -67,9 +67,11 @@ def sample_sentences(listings: Sequence[Listing], annotation: Annotation, tally:
         for key in (SENTENCE + listing.attributes["genre"], *layered):
             if not listing.sensitive and tally.takes(key, rank):
                 for start, end in _from_the_middle(ends[first : first + listing.sentences + 1]):
+                    analyses = [annotation.analyses[each] for each in annotation.analysis_ids[start:end].tolist()]
+                    if not _is_whole(analyses):
+                        continue
                     layers = _layers(annotation, start, end) if key in layered else {}
                     if key != WITH_NAMES or layers["names"]:
-                        analyses = [annotation.analyses[place] for place in annotation.analysis_ids[start:end]]
                         tokens = [list(map(_cut, analysis)) for analysis in analyses]
                         tally.sample(key, rank, {ID: listing.attributes[ID], "tokens": tokens} | layers)
                         break
@@ -81,6 +83,13 @@ def _from_the_middle(ends: list[int]) -> Iterator[tuple[int, int]]:
     spans = list(pairwise(ends))
     middle = len(spans) // 2
     return ((start, end) for start, end in spans[middle:] + spans[:middle] if end - start in _SENTENCE_TOKENS)
+
+
+def _is_whole(sentence: Sequence[Analysis]) -> bool:
+    """Not a heading, an item of a list, or a piece that the tokeniser cut off."""
+    first, last = sentence[0].form[:1], sentence[-1].form
+    has_verb = any(word.upos == "VERB" and "VerbForm=Inf" not in word.feats for word in sentence)
+    return first.isalpha() and not first.islower() and last in _SENTENCE_ENDS and has_verb
 
 
 def _layers(annotation: Annotation, start: int, end: int) -> Example:

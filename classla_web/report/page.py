@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -11,15 +11,19 @@ from typing import Any, NamedTuple
 import jinja2
 
 from classla_web.clean.blocklist import BLOCKED, Blocklist
+from classla_web.clean.language import NO_VARIETY
 from classla_web.corpus.corpus import Corpus
 from classla_web.corpus.manifest import REPORT, REPORT_DATA, Counts
-from classla_web.document import Analysis
+from classla_web.document import Analysis, Word
 from classla_web.errors import ClasslaWebError, writing
 from classla_web.formats.registry import MAX_TOKENS_PER_CWB_CORPUS
-from classla_web.labels import GENRES, MIX, REASONS
+from classla_web.formats.schema import FIRST_BATCH
+from classla_web.labels import BOILERPLATE_KINDS, GENRES, MIX, REASONS
 from classla_web.languages import described, language_of_corpus
 from classla_web.report import examples, gathering
+from classla_web.report.citation import citation, knows_duplicates
 from classla_web.report.examples import Example, key_lemmas
+from classla_web.report.tree import Drawing, draw
 from classla_web.run.job import Tally
 from classla_web.text.address import public_url, without_secrets
 
@@ -44,8 +48,6 @@ SHOWN_DOMAINS = 50
 SHOWN_LEMMAS = 15
 _SHOWN_LANGUAGES = 5
 TAKEN_DOWN = "taken down since the build"
-# Of a drawn sentence, in pixels.
-_CHAR_WIDTH, _WORD_GAP, _LEVEL_HEIGHT = 9, 22, 26
 
 
 class Bar(NamedTuple):
@@ -79,22 +81,11 @@ class Genre(NamedTuple):
     sentence: list[Analysis]
 
 
-class Arc(NamedTuple):
-    start: float  # over the head
-    end: float  # over the dependent
-    height: int
-    relation: str
-
-
-class Drawing(NamedTuple):
-    """A sentence with its tree above the words and its names below."""
-
-    text_id: str
-    words: list[tuple[float, Analysis]]  # with the middle of each
-    arcs: list[Arc]
-    names: list[tuple[int, int, str]]  # left, right and type
-    width: int
-    height: int  # of the tree
+class Batch(NamedTuple):
+    name: str
+    texts: int
+    words: int
+    tokens: int
 
 
 def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None = None) -> Path:
@@ -109,6 +100,13 @@ def write_report(corpus: str | PathLike[str], output: str | PathLike[str] | None
     return path
 
 
+def public_page(corpus: Path) -> bytes:
+    """The report for those who may read only the corpus: it quotes nothing that was dropped."""
+    data = gathering.read_data(corpus)
+    data.samples = {key: samples for key, samples in data.samples.items() if not key.startswith(examples.DROPPED)}
+    return _page(Corpus(corpus).manifest, data, is_public=True)
+
+
 def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: Blocklist | None = None) -> None:
     """Writes the page and its data for a corpus that is being put together. It quotes no text of the block list."""
     data = gathering.condensed(total)
@@ -119,7 +117,7 @@ def add_report(folder: Path, manifest: dict[str, Any], total: Tally, blocklist: 
     (folder / REPORT).write_bytes(_page(manifest, data))
 
 
-def _page(manifest: dict[str, Any], data: Tally) -> bytes:
+def _page(manifest: dict[str, Any], data: Tally, is_public: bool = False) -> bytes:
     counts = Counts.from_json(manifest["counts"])
     page = _TEMPLATES.get_template("page.html").render(
         manifest=manifest,
@@ -128,11 +126,17 @@ def _page(manifest: dict[str, Any], data: Tally) -> bytes:
         totals=data.totals,
         colours={genre: number for number, genre in enumerate(GENRES)},
         mix=MIX,
-        tools=manifest["tools"],
+        is_public=is_public,
+        citation=citation(manifest, data),
+        knows_duplicates=knows_duplicates(manifest),
         withheld=(TAKEN_DOWN, REASONS[BLOCKED.reason]),
         funnel=funnel(counts, manifest.get("taken_down", 0), data),
         dropped_paragraphs=dropped_paragraphs(counts, data),
+        boilerplate=boilerplate(counts, data),
+        batches=batches(manifest, data),
         charts={
+            "varieties": bars({_variety(code): n for code, n in data.tables[gathering.VARIETIES].items()}),
+            "scripts": bars(data.tables[gathering.SCRIPTS]),
             "genres": bars(counts.genres),
             "topics": bars(counts.topics),
             "lengths": length_bars(data),
@@ -183,6 +187,27 @@ def dropped_paragraphs(counts: Counts, data: Tally) -> list[Loss]:
     return [Loss(label, count, 0, _examples(data, examples.DROPPED + kind)) for label, count, kind in kinds if count]
 
 
+def boilerplate(counts: Counts, data: Tally) -> list[Loss]:
+    return [
+        Loss(
+            BOILERPLATE_KINDS.get(kind, kind), count, 0, _examples(data, examples.DROPPED + examples.BOILERPLATE + kind)
+        )
+        for kind, count, *_ in bars(counts.boilerplate)
+    ]
+
+
+def batches(manifest: dict[str, Any], data: Tally) -> list[Batch]:
+    """In the order in which they were added."""
+    added = [each["batch"] for made in (*manifest.get("origins", ()), manifest) for each in made.get("additions", ())]
+    tables = [data.tables[name] for name in gathering.OF_BATCHES]
+    names = dict.fromkeys([FIRST_BATCH, *added, *sorted(tables[0])])
+    return [Batch(name, *(table[name] for table in tables)) for name in names if tables[0][name]]
+
+
+def _variety(code: str) -> str:
+    return "not sure (none)" if code == NO_VARIETY else described(code)
+
+
 def domains(data: Tally) -> list[Domain]:
     words = data.tables[gathering.DOMAIN_WORDS]
     by_genre = {
@@ -214,28 +239,13 @@ def drawing(data: Tally) -> Drawing | None:
     sentence = next(iter(_examples(data, examples.WITH_NAMES) + _examples(data, examples.PARSED)), None)
     if sentence is None:
         return None
-    analyses = [Analysis(*token) for token in sentence["tokens"]]
-    # A relation's name must fit between neighbours too.
-    labels = [relation for _, relation in sentence["heads"]] or [""] * len(analyses)
-    chars = [
-        max(len(each.form), len(each.upos) * 3 // 4, len(label) * 3 // 4)
-        for each, label in zip(analyses, labels, strict=True)
-    ]
-    edges = list(accumulate((count * _CHAR_WIDTH + _WORD_GAP for count in chars), initial=0))
-    middles = [(left + right) / 2 for left, right in pairwise(edges)]
-    links = [(head - 1, place, relation) for place, (head, relation) in enumerate(sentence["heads"])]
-    levels, arcs = [0] * len(analyses), []  # of the highest arc over the gap after each word
-    for head, place, relation in sorted(links, key=lambda link: abs(link[0] - link[1])):
-        if 0 <= head < len(analyses) and head != place:
-            low, high = sorted((head, place))
-            level = max(levels[low:high]) + 1
-            levels[low:high] = [level] * (high - low)
-            start = middles[head] + (6 if place > head else -6)  # clear of the arrow that points at the head
-            arcs.append(Arc(start, middles[place], level * _LEVEL_HEIGHT, relation))
-    height = (max(levels) + 1) * _LEVEL_HEIGHT if links else 0
-    arcs += [Arc(middles[place], middles[place], height, relation) for head, place, relation in links if head == -1]
-    names = [(edges[start] + 4, edges[end] - 4, label) for start, end, label in sentence["names"]]
-    return Drawing(sentence["id"], list(zip(middles, analyses, strict=True)), arcs, names, edges[-1], height)
+    words = [Word(*token) for token in sentence["tokens"]]
+    for index, (head, relation) in enumerate(sentence["heads"]):
+        words[index] = words[index]._replace(head=head, deprel=relation)
+    for start, end, kind in sentence["names"]:
+        for index in range(start, min(end, len(words))):
+            words[index] = words[index]._replace(entity=f"{'B' if index == start else 'I'}-{kind}")
+    return draw(words, sentence["id"])
 
 
 def _examples(data: Tally, key: str) -> list[Example]:

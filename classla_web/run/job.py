@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from numpy.typing import NDArray
 
-from classla_web.document import Document, Rejection
+from classla_web.document import Document, Paragraph, Rejection
 
 if TYPE_CHECKING:
     from classla_web.read.record import Record
@@ -74,9 +74,12 @@ class Entry:
 
     number: int  # its place in the whole input, from 1
     record: "Record"
+    offset: int = 0  # the size of all records before it
     document: Document | None = None
     fault: Rejection | None = None
     repeated_paragraphs: Sequence[int] = ()
+    foreign: Sequence[Paragraph] = ()  # dropped from it, as is the boilerplate
+    boilerplate: Sequence[tuple[str, Paragraph]] = ()  # with the kind of each
 
     def without_folders(self, text: str) -> str:
         """With its file named from within the input, if that was given by an absolute path."""
@@ -94,10 +97,31 @@ class Verdict(NamedTuple):
 
 
 Fingerprints = dict[str, NDArray[Any]]
+Findings = dict[int, bytes]  # what a survey has to say, by entry number
+
+
+class Survey(Protocol):
+    """Runs in the main process, on each shard in order. What it finds of an entry may rest on later ones too."""
+
+    @property
+    def reach(self) -> int:
+        """How far past an entry's offset it looks."""
+
+    def see(self, shard: int, found: Fingerprints | None, /) -> None:
+        """Takes in a shard. `found` is None for one that an earlier run finished."""
+
+    def findings(self) -> Findings:
+        """For the earliest shard that it has not been asked about. It has seen all within reach of that."""
+
+    def file(self, shard: int) -> Path:
+        """Where it has stored what it must remember of a shard, if there is anything."""
 
 
 class Screen(Protocol):
-    """Runs in the main process, on each shard in order."""
+    """Runs in the main process, on each shard in order, once that has been surveyed and sifted."""
+
+    @property
+    def survey(self) -> Survey: ...
 
     def __call__(self, shard: int, found: Fingerprints, /) -> dict[int, Verdict]:
         """The verdicts, by entry number."""
@@ -120,10 +144,17 @@ class Job(Protocol):
         """Loads what `write` needs, so that a failure to do so is not blamed on a document."""
 
     def prepare(self, entries: list[Entry], tally: Tally) -> Fingerprints:
-        """The cheap steps. The arrays that it returns are joined over the shard and shown to the screen."""
+        """The cheap steps. The arrays that it returns are joined over the shard and shown to the survey."""
 
     def write(self, entries: list[Entry], tally: Tally) -> dict[str, bytes]:
         """The costly steps: what to append to the shard's file in each folder."""
 
-    def observe(self, entries: list[Entry], tally: Tally) -> None:
-        """A last look at all entries of the shard, the rejected ones too."""
+    def observe(self, entries: list[Entry], tally: Tally) -> dict[str, bytes] | None:
+        """A last look at all entries of the shard, the rejected ones too. It may give more to append."""
+
+
+class ScreenedJob(Job, Protocol):
+    """One that is run with a screen."""
+
+    def sift(self, entries: list[Entry], findings: Findings, tally: Tally) -> Fingerprints:
+        """Acts on the survey's findings. The arrays that it returns are joined and shown to the screen."""

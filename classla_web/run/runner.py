@@ -1,25 +1,36 @@
-"""Feeds a crawl's shards through a job's two tasks, with the screen between them, and retries what a worker loses."""
+"""Feeds a crawl's shards through a job's tasks, with the survey and screen between them, and retries lost ones."""
 
 import logging
 import shutil
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from classla_web.errors import ClasslaWebError
 from classla_web.io.drafts import REJECTED, REJECTED_SUFFIX, shard_path, sync
 from classla_web.labels import REASONS
 from classla_web.run.executor import Pool, open_pool
-from classla_web.run.job import ELIDED, Fingerprints, Job, Screen, Tally, Verdict
+from classla_web.run.job import ELIDED, Findings, Fingerprints, Job, Screen, ScreenedJob, Survey, Tally, Verdict
 from classla_web.run.progress import Progress
-from classla_web.run.shards import ENTRIES, FIRST, RECORDS, Attempt, Cut, Shard, prepare_shard, shards, write_shard
+from classla_web.run.shards import (
+    ENTRIES,
+    FIRST,
+    RECORDS,
+    Attempt,
+    Cut,
+    Shard,
+    prepare_shard,
+    shards,
+    sift_shard,
+    write_shard,
+)
 from classla_web.run.workers import WorkerLost
 from classla_web.run.workspace import Workspace
 from classla_web.settings import Run
@@ -49,13 +60,15 @@ class Outcome:
 @dataclass
 class _InFlight:
     shard: Shard
+    records: bytes  # pickled, until they are in its scratch folder
     bytes_read: int
     scratch: Path
     tally: Tally | None = None  # set once it is finished, in this run or an earlier one
     resumed: bool = False
     fingerprints: Fingerprints = field(default_factory=dict)
+    findings: Findings = field(default_factory=dict)
     verdicts: dict[int, Verdict] = field(default_factory=dict)
-    screened: Path | None = None
+    remembered: list[Path] = field(default_factory=list)  # the files of the survey and the screen
 
 
 def identity_of(crawl: "Crawl", settings: dict[str, Any], models: dict[str, Any], tools: list[str]) -> dict[str, Any]:
@@ -121,11 +134,14 @@ class _Flow:
         self._job, self._workspace, self._pool, self._timeout, self._serial = (job, workspace, pool, timeout, serial)
         self._suffixes = {**job.suffixes, REJECTED: REJECTED_SUFFIX}
         for part in self._suffixes:
-            (workspace.staging / part).mkdir(exist_ok=True)
+            (workspace.staging / part).mkdir(parents=True, exist_ok=True)
 
     def finished(self, crawl: "Crawl", screen: Screen | None, cut: Cut) -> Iterator[_InFlight]:
-        prepared = self._pool.in_order(self._prepare, self._cut(crawl, cut))
-        return self._pool.in_order(self._write, prepared if screen is None else self._screened(prepared, screen))
+        reach = screen.survey.reach if screen else 0
+        items = self._pool.in_order(self._prepare, self._begun(self._cut(crawl, cut), reach))
+        if screen is not None:
+            items = self._screened(self._pool.in_order(self._sift, self._surveyed(items, screen.survey)), screen)
+        return self._pool.in_order(self._write, items)
 
     def _cut(self, crawl: "Crawl", cut: Cut) -> Iterator[_InFlight]:
         remaining = shards(crawl, cut)
@@ -133,22 +149,46 @@ class _Flow:
             with self._serial.timing("read"):
                 if (following := next(remaining, None)) is None:
                     return
-                shard, records = following
-                item = _InFlight(shard, crawl.bytes_read, self._workspace.scratch / str(shard.number))
-                item.tally = self._workspace.finished(shard)
+            shard, records = following
+            yield _InFlight(shard, records, crawl.bytes_read, self._workspace.scratch / str(shard.number))
+
+    def _begun(self, items: Iterator[_InFlight], reach: int) -> Iterator[_InFlight]:
+        for item, furthest in _looking_ahead(items, reach):
+            with self._serial.timing("read"):
+                item.shard.digest = furthest.shard.digest
+                item.tally = self._workspace.finished(item.shard)
                 if item.tally is not None:
                     item.resumed = True
                 else:
                     item.scratch.mkdir()
-                    (item.scratch / RECORDS).write_bytes(records)
+                    (item.scratch / RECORDS).write_bytes(item.records)
+                item.records = b""
             yield item
 
     def _prepare(self, item: _InFlight) -> _InFlight:
+        return self._passed_on(item, partial(prepare_shard, self._job), RECORDS)
+
+    def _sift(self, item: _InFlight) -> _InFlight:
+        return self._passed_on(item, partial(sift_shard, cast("ScreenedJob", self._job), item.findings), ENTRIES)
+
+    def _passed_on(self, item: _InFlight, task: Callable[[Attempt], Fingerprints], source: str) -> _InFlight:
         if not item.resumed:
-            task = partial(prepare_shard, self._job)
-            item.fingerprints, folder = _persevere(self._pool, task, item.shard, item.scratch / RECORDS, self._timeout)
-            (folder / ENTRIES).rename(item.scratch / ENTRIES)
+            item.fingerprints, done = _persevere(self._pool, task, item.shard, item.scratch / source, self._timeout)
+            (done.folder / ENTRIES).replace(item.scratch / ENTRIES)
         return item
+
+    def _surveyed(self, items: Iterator[_InFlight], survey: Survey) -> Iterator[_InFlight]:
+        def seen(item: _InFlight) -> _InFlight:
+            with self._serial.timing("screen"):
+                survey.see(item.shard.number, None if item.resumed else item.fingerprints)
+            item.fingerprints = {}
+            item.remembered.append(survey.file(item.shard.number))
+            return item
+
+        for item, _ in _looking_ahead(map(seen, items), survey.reach):
+            with self._serial.timing("screen"):
+                item.findings = survey.findings()
+            yield item
 
     def _screened(self, items: Iterator[_InFlight], screen: Screen) -> Iterator[_InFlight]:
         for item in items:
@@ -157,20 +197,32 @@ class _Flow:
                     screen.resume(item.shard.number)
                 elif item.fingerprints:
                     item.verdicts = screen(item.shard.number, item.fingerprints)
-                    item.fingerprints, item.screened = {}, screen.file(item.shard.number)
+                    item.fingerprints = {}
+                    item.remembered.append(screen.file(item.shard.number))
             yield item
 
     def _write(self, item: _InFlight) -> _InFlight:
         if not item.resumed:
             task = partial(write_shard, self._job, item.verdicts)
-            item.tally, folder = _persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
+            item.tally, done = _persevere(self._pool, task, item.shard, item.scratch / ENTRIES, self._timeout)
             for part, suffix in self._suffixes.items():
-                (folder / part).replace(shard_path(self._workspace.staging, part, item.shard.number, suffix))
-            if item.screened:
-                sync(item.screened)
+                done.output(part).replace(shard_path(self._workspace.staging, part, item.shard.number, suffix))
+            for file in filter(Path.exists, item.remembered):
+                sync(file)
             self._workspace.mark_finished(item.shard, item.tally)
             shutil.rmtree(item.scratch, ignore_errors=True)
         return item
+
+
+def _looking_ahead(items: Iterator[_InFlight], reach: int) -> Iterator[tuple[_InFlight, _InFlight]]:
+    """Each shard, once those that begin within `reach` of its end have been taken too; and the last of them."""
+    waiting: deque[_InFlight] = deque()
+    for item in items:
+        waiting.append(item)
+        while waiting and waiting[0].shard.end + reach <= item.shard.end:
+            yield waiting.popleft(), item
+    for item in waiting:
+        yield item, waiting[-1]
 
 
 def _report_unreadable(tally: Tally, workspace: Workspace) -> None:
@@ -199,8 +251,8 @@ def _first_rejected(tally: Tally, reasons: Iterable[str]) -> str:
 
 def _persevere(
     pool: Pool, task: Callable[[Attempt], Result], shard: Shard, source: Path, timeout: float
-) -> tuple[Result, Path]:
-    """The task's result, and the folder of its files. After a few losses, goes one document at a time to find why."""
+) -> tuple[Result, Attempt]:
+    """The task's result, and the try that gave it. After a few losses, goes one document at a time to find why."""
     losses = 0
     strikes: Counter[int] = Counter()
     while True:
@@ -208,7 +260,7 @@ def _persevere(
         attempt = Attempt(shard, source, folder, one_by_one=losses >= WHOLE_TRIES)
         pulse = _Pulse(attempt.heartbeat, timeout)
         try:
-            return pool.run(partial(task, attempt), pulse.has_stopped), folder
+            return pool.run(partial(task, attempt), pulse.has_stopped), attempt
         except WorkerLost as loss:
             losses += 1
             log.warning("Shard %d lost its worker: %s. Trying again.", shard.number, loss)

@@ -1,6 +1,6 @@
 """A shard is a run of input documents that a worker turns into one file per part.
 
-A worker does so in two tasks, whatever the executor. Their data passes through files.
+A worker does so in two tasks, or three with a screen, whatever the executor. Their data passes through files.
 """
 
 import hashlib
@@ -8,10 +8,10 @@ import io
 import json
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from itertools import count, repeat
+from itertools import accumulate, count, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,7 +21,7 @@ from isal import isal_zlib
 from classla_web.document import Rejection
 from classla_web.io.drafts import REJECTED
 from classla_web.run.executor import BATCH_CHARS, batches
-from classla_web.run.job import Entry, Fingerprints, Job, Tally, Verdict
+from classla_web.run.job import Entry, Findings, Fingerprints, Job, ScreenedJob, Tally, Verdict
 from classla_web.text.address import public_attributes
 
 if TYPE_CHECKING:
@@ -50,14 +50,16 @@ class Cut(NamedTuple):
 class Shard:
     number: int
     first_entry: int
-    digest: str  # of its records and all before them, on which its duplicates rest
+    start: int  # the offset of its first entry
+    end: int  # and that of the next shard's
+    digest: str  # of all the records on which its output rests: its own, the earlier ones, and any that are surveyed
     crashed: dict[int, str] = field(default_factory=dict)  # the entries that kill a worker, and how
 
 
 def shards(records: Iterable["Record"], cut: Cut) -> Iterator[tuple[Shard, bytes]]:
     """Each shard with its pickled records."""
     sizes = (FIRST_SHARD_CHARS << min(number // cut.shards_per_doubling, DOUBLINGS) for number in count())
-    digest, first_entry = hashlib.sha256(), cut.first_entry
+    digest, first_entry, end = hashlib.sha256(), cut.first_entry, 0
     for number, batch in enumerate(batches(records, lambda record: record.size(), sizes), cut.first_shard):
         buffer = io.BytesIO()
         pickler = pickle.Pickler(buffer, protocol=5)
@@ -65,7 +67,8 @@ def shards(records: Iterable["Record"], cut: Cut) -> Iterator[tuple[Shard, bytes
         pickler.dump(batch)
         pickled = buffer.getvalue()
         digest.update(f"{len(pickled)}:{isal_zlib.crc32(pickled):08x}".encode())
-        yield Shard(number, first_entry, digest.hexdigest()), pickled
+        start, end = end, end + sum([record.size() for record in batch])
+        yield Shard(number, first_entry, start, end, digest.hexdigest()), pickled
         first_entry += len(batch)
 
 
@@ -82,6 +85,9 @@ class Attempt:
     def heartbeat(self) -> Path:
         """Holds the number of the entry in hand, or 0 when there is none."""
         return self.folder / "heartbeat"
+
+    def output(self, part: str) -> Path:
+        return self.folder / part.replace("/", "-")
 
     def begin(self) -> None:
         self.heartbeat.write_text("0")
@@ -116,22 +122,38 @@ def _naming(batch: list[Entry]) -> Iterator[None]:
 def prepare_shard(job: Job, attempt: Attempt) -> Fingerprints:
     attempt.begin()
     records = pickle.loads(attempt.source.read_bytes())
-    entries = [Entry(number, record) for number, record in enumerate(records, attempt.shard.first_entry)]
-    tally = Tally()
+    offsets = accumulate((record.size() for record in records), initial=attempt.shard.start)
+    entries = list(map(Entry, count(attempt.shard.first_entry), records, offsets))
+    return _pass_on(job.prepare, entries, Tally(), attempt)
+
+
+def sift_shard(job: ScreenedJob, findings: Findings, attempt: Attempt) -> Fingerprints:
+    return _pass_on(lambda batch, tally: job.sift(batch, findings, tally), *_take_over(attempt), attempt)
+
+
+def _take_over(attempt: Attempt) -> tuple[list[Entry], Tally]:
+    """What the task before has passed on."""
+    attempt.begin()
+    entries, counted, seconds = pickle.loads(attempt.source.read_bytes())
+    tally = Tally.from_json(counted)
+    tally.seconds.update(seconds)
+    return entries, tally
+
+
+def _pass_on(
+    step: Callable[[list[Entry], Tally], Fingerprints], entries: list[Entry], tally: Tally, attempt: Attempt
+) -> Fingerprints:
     found = []
     for batch in attempt.batches(entries):
         with _naming(batch):
-            found.append(job.prepare(batch, tally))
+            found.append(step(batch, tally))
     with (attempt.folder / ENTRIES).open("wb") as file:
         pickle.dump((entries, tally.to_json(), dict(tally.seconds)), file)
     return {name: np.concatenate([batch[name] for batch in found]) for name in (found[0] if found else ())}
 
 
 def write_shard(job: Job, verdicts: dict[int, Verdict], attempt: Attempt) -> Tally:
-    attempt.begin()
-    entries, prepared, seconds = pickle.loads(attempt.source.read_bytes())
-    tally = Tally.from_json(prepared)
-    tally.seconds.update(seconds)
+    entries, tally = _take_over(attempt)
     with tally.timing("load"):
         job.load()
     for entry in entries:
@@ -141,7 +163,7 @@ def write_shard(job: Job, verdicts: dict[int, Verdict], attempt: Attempt) -> Tal
         # A bare gzip frame has no name or time in it, so a file's bytes depend on its content alone.
         outputs = {
             part: (
-                stack.enter_context((attempt.folder / part).open("wb")),
+                stack.enter_context(attempt.output(part).open("wb")),
                 isal_zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FRAMING),
             )
             for part in (*job.suffixes, REJECTED)
@@ -161,12 +183,13 @@ def write_shard(job: Job, verdicts: dict[int, Verdict], attempt: Attempt) -> Tal
             REJECTED,
             "".join(_reject(entry, entry.fault, tally) for entry in entries if entry.fault).encode(errors="replace"),
         )
+        tally.totals["documents"] += len(entries)
+        for part, content in (job.observe(entries, tally) or {}).items():
+            append(part, content)
         for file, compressor in outputs.values():
             file.write(compressor.flush())
             file.flush()
             os.fsync(file.fileno())
-    tally.totals["documents"] += len(entries)
-    job.observe(entries, tally)
     return tally
 
 

@@ -75,7 +75,7 @@ class Workspace:
 
     def forget_from(self, first_shard: int) -> None:
         """Discards this shard and the later ones, last first: each one's duplicates rest on all before it."""
-        for folder, pattern in ((self._markers, "*.json"), (self.staging, "*/[0-9][0-9][0-9][0-9][0-9]*")):
+        for folder, pattern in ((self._markers, "*.json"), (self.staging, "**/[0-9][0-9][0-9][0-9][0-9]*")):
             numbered = sorted((int(path.name.partition(".")[0]), path) for path in folder.glob(pattern))
             for number, path in reversed(numbered):
                 if number >= first_shard:

@@ -16,7 +16,7 @@ _FROM_LATIN = {
     for spelling in (str.lower, str.title, str.upper)
 }
 _LATIN_LETTER = re.compile("|".join(sorted(_FROM_LATIN, key=len, reverse=True)))
-_NO_DIACRITICS = str.maketrans(dict(zip("čćšžČĆŠŽ", "ccszCCSZ", strict=True)) | {"đ": "dj", "Đ": "Dj"})
+_NO_DIACRITICS = dict(zip("čćšžđČĆŠŽĐ", [*"ccsz", "dj", *"CCSZ", "Dj"], strict=True))
 
 _LATIN_LOOK_ALIKES, _THEIR_CYRILLIC = "aceopxyjkèABCEHKMOPTXYJ", "асеорхујкѐАВСЕНКМОРТХУЈ"
 _REPAIRED = str.maketrans(_LATIN_LOOK_ALIKES, _THEIR_CYRILLIC)
@@ -57,7 +57,9 @@ def to_cyrillic(text: str) -> str:
 
 
 def without_diacritics(text: str) -> str:
-    return text.translate(_NO_DIACRITICS)
+    for letter, plain in _NO_DIACRITICS.items():  # several times as fast as `str.translate`
+        text = text.replace(letter, plain)
+    return text
 
 
 def repaired(word: str) -> str:
