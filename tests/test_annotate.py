@@ -94,10 +94,36 @@ def test_serbian_keeps_its_script_and_has_latin_lemmas():
     assert [word[1:] for word in cyrillic] == [word[1:] for word in words(latin, "sr")]
 
 
-def test_look_alike_letters_are_repaired_for_tagging_only():
-    mixed = words("Те живеят в гpaдoвeтe.")
-    assert mixed[3].form == "гpaдoвeтe"
-    assert [word[1:] for word in mixed] == [word[1:] for word in words("Те живеят в градовете.")]
+@pytest.mark.parametrize(
+    ("lang", "mixed", "plain"),
+    [
+        ("bg", "Те живеят в гpaдoвeтe.", "Те живеят в градовете."),
+        ("bg", "Πитaм ĸoe е тoвa ĸyчe.", "Питам кое е това куче."),
+        ("bg", "Така пише Rеutеrѕ за PC-то.", "Така пише Reuters за PC-то."),
+        ("hr", "Čitam prеdnju straniсu.", "Čitam prednju stranicu."),
+    ],
+)
+def test_homoglyphs_are_replaced_for_tagging_only(lang, mixed, plain):
+    assert [word.form for word in words(mixed, lang)[:-1]] == mixed[:-1].split() != plain[:-1].split()
+    assert [word[1:] for word in words(mixed, lang)] == [word[1:] for word in words(plain, lang)]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("hr", "Jucer smo narucili cetiri pecnice", "jučer biti naručiti četiri pećnica"),
+        ("sr", "Muskarci osudjuju NASILNICKO ponasanje", "muškarac osuđivati nasilnički ponašanje"),
+        ("sl", "Iscemo sodelavca za podrocje racunalnistva", "iskati sodelavec za področje računalništvo"),
+        ("hr", "Zidovi su bijeli, a kosa crna", "zid biti bijel , a kosa crn"),
+    ],
+)
+def test_a_sentence_without_diacritics_gets_standard_lemmas(lang, text, expected):
+    assert lemmas(text, lang) == expected
+
+
+def test_a_sentence_with_diacritics_is_taken_as_it_is_spelt():
+    first, second = annotate_text("Kupili smo sampinjone. Još jedemo sampinjone.", "hr")
+    assert (first[2].lemma, second[2].lemma) == ("šampinjon", "sampinjon")
 
 
 @pytest.mark.parametrize(

@@ -61,10 +61,12 @@ class Language:
 class Spelling:
     """How a word is respelt for the tagger and the lemmatiser. The corpus keeps the original."""
 
-    unstressed: bool = False  # without stress marks, and without Latin look-alikes in Cyrillic words
+    unstressed: bool = False  # without stress marks, and without homoglyphs from another alphabet
     in_latin: bool = False
     kept: tuple[str, ...] = ()  # in lower case: words that an accent tells from others
     replaced: dict[str, str] = field(default_factory=dict)
+    # The letters that a plain spelling may stand for, in a sentence typed without diacritics.
+    diacritics: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

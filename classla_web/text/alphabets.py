@@ -18,11 +18,14 @@ _FROM_LATIN = {
 _LATIN_LETTER = re.compile("|".join(sorted(_FROM_LATIN, key=len, reverse=True)))
 _NO_DIACRITICS = dict(zip("čćšžđČĆŠŽĐ", [*"ccsz", "dj", *"CCSZ", "Dj"], strict=True))
 
-_LATIN_LOOK_ALIKES, _THEIR_CYRILLIC = "aceopxyjkèABCEHKMOPTXYJ", "асеорхујкѐАВСЕНКМОРТХУЈ"
-_REPAIRED = str.maketrans(_LATIN_LOOK_ALIKES, _THEIR_CYRILLIC)
+# Latin and Greek homoglyphs of Cyrillic letters, and Cyrillic ones of Latin letters.
+_HOMOGLYPHS = "aceopxyjkèéÈĸABCEHKMOPTXYJοκΑΒΓΕΗΚΜΟΠΡΤΦΧ"
+_AS_CYRILLIC = str.maketrans(_HOMOGLYPHS, "асеорхујкѐѐЀкАВСЕНКМОРТХУЈокАВГЕНКМОПРТФХ")
+_AS_LATIN = str.maketrans("асеорхујѕіАВСЕНКМОРТХУЈЅІ", "aceopxyjsiABCEHKMOPTXYJSI")
 _CYRILLIC = "\u0400-\u04ff"
 _HAS_CYRILLIC = re.compile(f"[{_CYRILLIC}]").search
-_HAS_LOOK_ALIKE = re.compile(f"[{_LATIN_LOOK_ALIKES}]").search
+_LOOKS_CYRILLIC = re.compile(f"[{_CYRILLIC}ĸ]").search  # no language writes kra any more
+_LOOKS_LATIN = re.compile(f"[A-Za-zÀ-ɏ{_HOMOGLYPHS}]").search
 _CYRILLIC_RUN = re.compile(f"[{_CYRILLIC}]+")
 _LATIN_RUN = re.compile("[A-Za-zÀ-ɏ]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -63,10 +66,13 @@ def without_diacritics(text: str) -> str:
 
 
 def repaired(word: str) -> str:
-    """The word with the Latin look-alikes among its Cyrillic letters replaced. In `PC-то` nothing is."""
-    return _LETTERS.sub(_repaired_letters, word) if _HAS_LOOK_ALIKE(word) and _HAS_CYRILLIC(word) else word
+    """The word in one alphabet, where homoglyphs are all that it has of another. `PC-то` stays as it is."""
+    return _LETTERS.sub(_repaired_letters, word) if _LOOKS_CYRILLIC(word) and _LOOKS_LATIN(word) else word
 
 
 def _repaired_letters(letters: re.Match[str]) -> str:
-    cyrillic = letters[0].translate(_REPAIRED)
-    return cyrillic if _HAS_CYRILLIC(letters[0]) and _CYRILLIC_RUN.fullmatch(cyrillic) else letters[0]
+    if not _LOOKS_CYRILLIC(letters[0]):
+        return letters[0]
+    if _CYRILLIC_RUN.fullmatch(cyrillic := letters[0].translate(_AS_CYRILLIC)):
+        return cyrillic
+    return latin if _LATIN_RUN.fullmatch(latin := letters[0].translate(_AS_LATIN)) else letters[0]

@@ -52,6 +52,11 @@ def word_class(key: str) -> str:
     return key[:3] if key[0] in "NH" else key[:2] if key[0] == "A" else key[0]
 
 
+def part_of_speech(xpos: str) -> str:
+    """Of a positional tag. Proper nouns are apart from common ones."""
+    return xpos[:2] if xpos[0] == "N" else xpos[0]
+
+
 def with_plain_case(words: Sequence[str], swaps: Sequence[tuple[str, str]] = _FROM_DOTLESS) -> list[str]:
     joined = "\n".join(words)
     for letter, stand_in in swaps:
@@ -108,6 +113,8 @@ def _casing(form: str) -> int:
 
 
 class Lemmatiser:
+    UNATTESTED, UNDER_ITS_CLASS, UNDER_ITS_TAG, AS_EXCEPTION = range(4)
+
     def __init__(
         self, tables: LemmaTables, lexicon: Lexicon, edits: EditTables | None = None, has_dotless_i: bool = False
     ) -> None:
@@ -116,6 +123,7 @@ class Lemmatiser:
         self._additions: list[str] = tables.additions.tolist()
         self._keys = HashIndex(tables.keys)
         self._tag_columns = {xpos: number for number, xpos in enumerate(lexicon.tags)}
+        self._cell_parts = np.array([part_of_speech(cell[0]) if cell else "" for cell in lexicon.cells])
 
     @classmethod
     def load(cls, path: Path, lexicon: Lexicon) -> "Lemmatiser":
@@ -142,9 +150,20 @@ class Lemmatiser:
         # A change of case can separate a letter from its mark, as with İ.
         return [unicodedata.normalize("NFC", lemma) for lemma in lemmas]
 
-    def in_lower_case(self, readings: Readings) -> list[str]:
+    def attestation(self, forms: Sequence[str], tag_keys: Sequence[str]) -> Places:
+        """How well the exceptions or the lexicon know each form with its tag."""
+        readings = Readings(forms, tag_keys)
+        levels = np.where(self._exceptions(readings) == NO_VALUE, self.UNATTESTED, self.AS_EXCEPTION)
+        indices, _, has_tag = self._entries(readings)
+        np.maximum.at(levels, indices, np.where(has_tag, self.UNDER_ITS_TAG, self.UNDER_ITS_CLASS))
+        return levels
+
+    def _exceptions(self, readings: Readings) -> Places:
         by_tag, by_class = (self._find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
-        exceptions = np.where(by_tag == NO_VALUE, by_class, by_tag)
+        return np.where(by_tag == NO_VALUE, by_class, by_tag)
+
+    def in_lower_case(self, readings: Readings) -> list[str]:
+        exceptions = self._exceptions(readings)
         if self._ranker:
             return self._by_ranking(self._ranker, readings, exceptions)
         lemmas = self.by_ending(readings, exceptions)
@@ -197,11 +216,19 @@ class Lemmatiser:
             )
         ]
 
+    def _entries(self, readings: Readings) -> tuple[Places, Places, NDArray[np.bool_]]:
+        """The lexicon's entries in a reading's part of speech: the reading, the stem, and whether the tag fits."""
+        columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
+        parts = np.array(list(map(part_of_speech, readings.tags)))[readings.tag_numbers]
+        indices, stems, cells = self._lexicon.entries(readings.letters)
+        has_tag = self._lexicon.has_tag[cells, columns[indices]]
+        fits = has_tag | (self._cell_parts[cells] == parts[indices])
+        return indices[fits], stems[fits], has_tag[fits]
+
     def _listed(self, readings: Readings, wanted: NDArray[np.bool_]) -> dict[int, list[str]]:
         """The lemmas that the lexicon has for each wanted form under its tag."""
-        columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
-        indices, stems, cells = self._lexicon.entries(readings.letters)
-        fits = self._lexicon.has_tag[cells, columns[indices]] & wanted[indices]
+        indices, stems, has_tag = self._entries(readings)
+        fits = has_tag & wanted[indices]
         found: dict[int, list[str]] = {}
         for index, lemma in zip(indices[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
             found.setdefault(index, []).append(lemma)
