@@ -68,6 +68,21 @@ def test_lemmas_are_what_a_user_would_type(lang, text, expected):
     assert lemmas(text, lang) == expected
 
 
+@pytest.mark.parametrize(
+    ("lang", "text", "index", "lemma"),
+    [
+        ("hr", "Živi u kući sagrađenom od kamena", 3, "sagraditi"),
+        ("hr", "Ovo je popis snimljenog materijala", 3, "snimiti"),
+        ("sr", "Otišao je verujući u pobedu", 2, "verovati"),
+        ("hr", "Govorili su o 45-postotnom rastu", 3, "45-postotni"),
+        ("hr", "Misu je služio fra Ante", 3, "fra"),
+        ("mk", "Тоа е посериозна работа", 2, "сериозен"),
+    ],
+)
+def test_a_guessed_lemma_is_a_word(lang, text, index, lemma):
+    assert words(text, lang)[index].lemma == lemma
+
+
 @pytest.mark.parametrize("acronym", ["KRBA", "ZEFA", "TOPA"])
 @pytest.mark.parametrize("sentence", ["Predsjednik {} je stigao.", "Bez {} nema dogovora.", "{} je odlučio."])
 def test_an_acronym_keeps_its_last_letter(sentence, acronym):

@@ -70,6 +70,15 @@ class Spelling:
 
 
 @dataclass(frozen=True)
+class LemmaEndings:
+    """Corrections of a lemma that is guessed from a word's ending."""
+
+    # Each with those to try in the lexicon instead, as where a sound change has to be undone.
+    alternatives: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    after_number: dict[str, str] = field(default_factory=dict)  # of an adjective such as 24-satni
+
+
+@dataclass(frozen=True)
 class Abbreviations:
     """Without their full stops, separated by spaces. One that is likelier a word at a sentence's end is in no list."""
 
@@ -116,6 +125,7 @@ class Pack:
     ordinals: Ordinals | None = None
     has_multiword_tokens: bool = False
     spelling: Spelling = field(default_factory=Spelling)
+    lemma_endings: LemmaEndings = field(default_factory=LemmaEndings)
     rule_tags: dict[str, Tag] = field(default_factory=dict)  # for punctuation, addresses and emoticons, by kind
     variety: int = 0  # its number, for a network that has learnt several
     varieties: dict[str, dict[str, Any]] = field(default_factory=dict)  # by code, the keys that differ for each

@@ -39,7 +39,9 @@ class CompactAnnotator:
         self._lexicon = Lexicon(list(map(pack.path, pack.lexicons)))
         self._tagger = Tagger(pack.path(pack.tagger), pack.rule_tags)
         self._tag_keys = [tag_key(tag, pack.language.tagset != TREEBANK_TAGSET) for tag in self._tagger.tags]
-        self._lemmatiser = Lemmatiser.load(pack.path(pack.lemmas), self._lexicon) if pack.lemmas else None
+        self._lemmatiser = (
+            Lemmatiser.load(pack.path(pack.lemmas), self._lexicon, pack.lemma_endings) if pack.lemmas else None
+        )
         self._restorer = None
         if self._lemmatiser and pack.spelling.diacritics:
             self._restorer = DiacriticRestorer(pack.spelling.diacritics, self._lemmatiser)

@@ -1,4 +1,4 @@
-"""The lemma of a form with a tag: as an exception has it, else as the lexicon does, else by its longest known ending.
+"""The lemma of a form with a tag: a learnt exception, else the lexicon's, else a guess from its longest known ending.
 
 A pack that has no lexicon ranks the edits that fit the form instead of the last two steps.
 Every step casings at the tag, so a lemma agrees with it. Exceptions and endings are learnt, and held as hashes.
@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.edits import EditRanker, EditTables
+from classla_web.annotate.compact.guesses import Guess, corrected
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.linear import Feature
 from classla_web.document import Places, numbered
-from classla_web.packs import Tag
+from classla_web.packs import LemmaEndings, Tag
 
 LONGEST_ENDING = 7
 # What a key is made of: a word and its tag, a word and its tag's class, an ending and a tag; and the same for capitals.
@@ -116,9 +117,15 @@ class Lemmatiser:
     UNATTESTED, UNDER_ITS_CLASS, UNDER_ITS_TAG, AS_EXCEPTION = range(4)
 
     def __init__(
-        self, tables: LemmaTables, lexicon: Lexicon, edits: EditTables | None = None, has_dotless_i: bool = False
+        self,
+        tables: LemmaTables,
+        lexicon: Lexicon,
+        edits: EditTables | None = None,
+        has_dotless_i: bool = False,
+        endings: LemmaEndings | None = None,
     ) -> None:
         self._tables, self._lexicon, self._has_dotless_i = tables, lexicon, has_dotless_i
+        self._endings = endings or LemmaEndings()
         self._ranker = EditRanker(edits) if edits else None
         self._additions: list[str] = tables.additions.tolist()
         self._keys = HashIndex(tables.keys)
@@ -126,10 +133,10 @@ class Lemmatiser:
         self._cell_parts = np.array([part_of_speech(cell[0]) if cell else "" for cell in lexicon.cells])
 
     @classmethod
-    def load(cls, path: Path, lexicon: Lexicon) -> "Lemmatiser":
+    def load(cls, path: Path, lexicon: Lexicon, endings: LemmaEndings) -> "Lemmatiser":
         with np.load(path) as arrays:
             tables = LemmaTables(*(arrays[field.name] for field in fields(LemmaTables)))
-            return cls(tables, lexicon, EditTables.among(arrays), bool(arrays.get("has_dotless_i")))
+            return cls(tables, lexicon, EditTables.among(arrays), bool(arrays.get("has_dotless_i")), endings)
 
     def _find(self, keys: Hashes) -> Places:
         indices = self._keys.find(keys)
@@ -167,9 +174,16 @@ class Lemmatiser:
         if self._ranker:
             return self._by_ranking(self._ranker, readings, exceptions)
         lemmas = self.by_ending(readings, exceptions)
-        for index, listed in self._listed(readings, exceptions == NO_VALUE).items():
-            if lemmas[index] not in listed:
-                lemmas[index] = listed[0]
+        under_tag, under_class = self._listed(readings, exceptions == NO_VALUE)
+        guesses = {}
+        for index in np.flatnonzero(exceptions == NO_VALUE).tolist():
+            if index not in under_tag:
+                xpos = readings.tags[readings.tag_numbers[index]]
+                guesses[index] = Guess(readings.forms[index], xpos, lemmas[index], under_class.get(index, ()))
+            elif lemmas[index] not in under_tag[index]:
+                lemmas[index] = under_tag[index][0]
+        for index, lemma in zip(guesses, corrected(list(guesses.values()), self._lexicon, self._endings), strict=True):
+            lemmas[index] = lemma
         compounds = [index for index, word in enumerate(readings.words) if "-" in word and exceptions[index] < 0]
         self._lemmatise_compounds(readings, compounds, lemmas)
         return lemmas
@@ -225,14 +239,17 @@ class Lemmatiser:
         fits = has_tag | (self._cell_parts[cells] == parts[indices])
         return indices[fits], stems[fits], has_tag[fits]
 
-    def _listed(self, readings: Readings, wanted: NDArray[np.bool_]) -> dict[int, list[str]]:
-        """The lemmas that the lexicon has for each wanted form under its tag."""
+    def _listed(
+        self, readings: Readings, wanted: NDArray[np.bool_]
+    ) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
+        """The lexicon's lemmas of each wanted form under its tag; or else under another of its part of speech."""
         indices, stems, has_tag = self._entries(readings)
-        fits = has_tag & wanted[indices]
-        found: dict[int, list[str]] = {}
-        for index, lemma in zip(indices[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
-            found.setdefault(index, []).append(lemma)
-        return found
+        groups: tuple[dict[int, list[str]], dict[int, list[str]]] = {}, {}
+        for found, entries in zip(groups, (has_tag, ~np.isin(indices, indices[has_tag])), strict=True):
+            fits = entries & wanted[indices]
+            for index, lemma in zip(indices[fits].tolist(), self._lexicon.lemmas(stems[fits]), strict=True):
+                found.setdefault(index, []).append(lemma)
+        return groups
 
 
 def with_capitals(lemma: str, form: str, kind: int) -> str:

@@ -102,6 +102,9 @@ class Lexicon:
         packed[listed] = np.bitwise_or.reduceat(self._hints[entries.cells], firsts)
         return np.unpackbits(packed.view(np.uint8), axis=1, count=self.hint_count)
 
+    def lemmas_among(self, words: Sequence[str]) -> set[str]:
+        return set(self.lemmas(self.entries(Letters(words)).stems)).intersection(words) if words else set()
+
     def lemmas(self, stems: Places) -> list[str]:
         """In lower case."""
         texts = map(self._stems.__getitem__, stems.tolist())
