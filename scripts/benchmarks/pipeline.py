@@ -15,7 +15,7 @@ from classla_web.nlp.conll18 import conll18_scores, raw_paragraphs
 
 from .harness import Bench, Comparison, api, cli, script, timed
 
-SENTENCES = 50_000
+SENTENCES, PEER_SENTENCES = 50_000, 10_000
 _LONGEST_SENTENCE = 1000  # characters; a longer one is a list or a table
 _TREEBANKS = {"sl": "ssj-test", "hr": "set-test"}
 _MEASURES = ("Tokens", "Sentences", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
@@ -28,14 +28,17 @@ with open({path!r}, encoding="utf-8") as lines:
 
 def run(bench: Bench) -> Iterator[Comparison | str]:
     for lang in _TREEBANKS:
-        path = _sentences(bench, lang)
+        path, for_peer = _sentences(bench, lang)
         for layers in ("", "syntax,entities"):
             by_cli = timed(cli("annotate", path, "--lang", lang, "--jobs", 1, "--layers", layers))
             by_api = timed(api(_PIPE.format(lang=lang, layers=layers, path=str(path))))
-            peer = bench.spacy_python and timed(_spacy(bench, "count" if layers else "count-tags", lang, path))
             job = f"`{lang}`, {'with both layers' if layers else 'tags and lemmas'}"
-            yield Comparison(job, int(by_api.stdout), "tokens", by_cli, by_api, "spaCy" if peer else "", peer)
+            yield Comparison(job, int(by_api.stdout), "tokens", by_cli, by_api)
             yield f"- {job}: `pipe` has {by_cli.cpu_seconds / by_api.cpu_seconds:.0%} of the speed of `annotate`."
+            if bench.spacy_python:
+                by_api = timed(api(_PIPE.format(lang=lang, layers=layers, path=str(for_peer))))
+                peer = timed(_spacy(bench, "count" if layers else "count-tags", lang, for_peer))
+                yield Comparison(job, int(by_api.stdout), "tokens", None, by_api, "spaCy", peer)
     yield f"\n| From raw text | {' | '.join(_MEASURES)} |\n" + "|---" * (1 + len(_MEASURES)) + "|"
     for lang, name in _TREEBANKS.items():
         treebank = bench.data / "syntax" / lang / f"{name}.conllu.xz"
@@ -45,15 +48,20 @@ def run(bench: Bench) -> Iterator[Comparison | str]:
             yield _row("spaCy", _spacy_scores(bench, lang, treebank))
 
 
-def _sentences(bench: Bench, lang: str) -> Path:
-    """Distinct real sentences, shuffled, one to a line."""
-    path = bench.work / f"sentences-{lang}.txt"
-    if not path.exists():
-        documents = classla_web.read_documents(sorted((bench.data / "text").glob(f"{lang}.*.jsonl.xz")))
-        docs = classla_web.load(lang).pipe(paragraph.text for each, _ in documents for paragraph in each.paragraphs)
-        found = sorted({each.text for doc in docs for each in doc.sentences if len(each.text) <= _LONGEST_SENTENCE})
-        path.write_text("\n".join(random.Random(0).sample(found, min(SENTENCES, len(found)))), "utf-8")
-    return path
+def _sentences(bench: Bench, lang: str) -> tuple[Path, Path]:
+    """Distinct real sentences, shuffled, one to a line; and the first of them, for spaCy."""
+    documents = classla_web.read_documents(sorted((bench.data / "text").glob(f"{lang}.*.jsonl.xz")))
+    paragraphs, chance = [paragraph.text for each, _ in documents for paragraph in each.paragraphs], random.Random(0)
+    chance.shuffle(paragraphs)
+    found = set[str]()
+    for doc in classla_web.load(lang).pipe(paragraphs):
+        found.update(each.text for each in doc.sentences if len(each.text) <= _LONGEST_SENTENCE)
+        if len(found) >= SENTENCES:
+            break
+    sentences, paths = chance.sample(sorted(found), len(found)), (bench.fresh(), bench.fresh())
+    for path, count in zip(paths, (SENTENCES, PEER_SENTENCES), strict=True):
+        path.write_text("\n".join(sentences[:count]), "utf-8")
+    return paths
 
 
 def _spacy(bench: Bench, job: str, lang: str, path: Path) -> list[str]:
