@@ -12,6 +12,7 @@ demo: .venv/has-core
 	@echo
 	@echo "Sketch Engine files: demo-corpus/sketch/   CWB files: demo-corpus/cwb/   JSONL: demo-corpus/jsonl/"
 	@echo "What was left out, and why: demo-corpus/rejected/   Overview: demo-corpus/report.html"
+	@echo "To search it in your browser: $(BIN)/classla-web serve demo-corpus"
 
 # The examples are tiny, so the thresholds are lowered.
 demo-ja: .venv/has-ja

@@ -55,3 +55,5 @@ from .takedown.request import takedown as takedown
 from .takedown.search import Takedown as Takedown
 from .train.training import train as train
 from .validate.checking import validate as validate
+from .web.server import Server as Server
+from .web.server import serve as serve

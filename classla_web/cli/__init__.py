@@ -25,6 +25,7 @@ _MODULES = {
     "thesaurus": "search",
     "keywords": "search",
     "index": "search",
+    "serve": "serve",
     "export": "corpus",
     "validate": "corpus",
     "takedown": "corpus",

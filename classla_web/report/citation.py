@@ -1,5 +1,6 @@
 """What can be said of how a corpus was made, also when it came from other corpora or from annotated files."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,6 +31,10 @@ def citation(manifest: Manifest, data: Tally) -> str:
     if models := [_model(name, pin) for name, pin in manifest["models"].items()]:
         text += f", and the models {_listed(models)}"
     return text + "." + " Its annotation is automatic." * (manifest["settings"].get("annotator") != "none")
+
+
+def is_non_commercial(licence: str) -> bool:
+    return bool(re.search(r"\bNC\b", licence))
 
 
 def knows_duplicates(manifest: Manifest) -> bool:

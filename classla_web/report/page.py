@@ -1,6 +1,5 @@
 """Writes `report.html`, one page that loads nothing: the counts become the rows of its sections."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
@@ -21,7 +20,7 @@ from classla_web.formats.schema import FIRST_BATCH
 from classla_web.labels import BOILERPLATE_KINDS, GENRES, MIX, REASONS
 from classla_web.languages import described, language_of_corpus
 from classla_web.report import examples, gathering
-from classla_web.report.citation import citation, knows_duplicates
+from classla_web.report.citation import citation, is_non_commercial, knows_duplicates
 from classla_web.report.examples import Example, key_lemmas
 from classla_web.report.tree import Drawing, draw
 from classla_web.run.job import Tally
@@ -35,7 +34,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.tests["non_commercial"] = lambda licence: bool(re.search(r"\bNC\b", licence))
+_TEMPLATES.tests["non_commercial"] = is_non_commercial
 _TEMPLATES.filters["number"] = "{:,}".format
 _TEMPLATES.filters["percent"] = lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 _TEMPLATES.filters["width"] = "width:{:.2%}".format

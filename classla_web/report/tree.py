@@ -26,7 +26,7 @@ _RELATIONS = (
     "vocative addressee; xcomp open clausal complement"
 )
 _ENTITIES = "DERIV-PER adjective from a person's name; LOC location; MISC other name; ORG organisation; PER person"
-_MEANINGS = dict(
+MEANINGS = dict(
     entry.split(" ", 1) for labels in (_PARTS_OF_SPEECH, _RELATIONS, _ENTITIES) for entry in labels.split("; ")
 )
 
@@ -54,7 +54,7 @@ class Drawing(NamedTuple):
             *sorted(word.upos for _, word in self.words),
             *sorted(kind for _, _, kind in self.names),
         ]
-        return {label: meaning for label in labels if (meaning := _MEANINGS.get(label.partition(":")[0]))}
+        return {label: meaning for label in labels if (meaning := MEANINGS.get(label.partition(":")[0]))}
 
 
 def draw(words: Sequence[Word], text_id: str = "") -> Drawing:
