@@ -56,7 +56,7 @@ def random_condition(chance, depth, tokens):
 def random_token(chance, tokens, may_be_bare=True):
     (first, one), (second, other) = (random_condition(chance, chance.randrange(3), tokens) for _ in range(2))
     word, least = chance.choice(["a", "ab", "čž"]), chance.randint(-3, 1)
-    most = least + chance.randrange(4)
+    most = least + chance.choice([0, 1, 3, 14])
 
     def meets(token):
         return one(token) and any(other(each) for each in tokens if least <= each["at"] - token["at"] <= most)
@@ -66,6 +66,7 @@ def random_token(chance, tokens, may_be_bare=True):
         *[("[]", bool)] * 2,
         *[(f"({word})", lambda token: word in (token["lc"], token["lemma"].lower()))] * may_be_bare,
         (f"(meet [{first}] [{second}] {least} {most})", meets),
+        (f"(meet [{first}] [{second}] s)", lambda t: one(t) and any(other(e) for e in tokens if e["s"] == t["s"])),
         (f"(union [{first}] [{second}])", lambda token: one(token) or other(token)),
     ]
     return chance.choice(options)

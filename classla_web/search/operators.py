@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from classla_web.document import Places, places_of_runs
-from classla_web.index.arrays import Mask, Numbers, as_mask, covers, distinct, places_in
+from classla_web.index.arrays import Mask, as_mask, covers, distinct
 from classla_web.index.segment import Segment
 from classla_web.index.whole import Index
 from classla_web.search.conditions import Condition, per_segment
@@ -21,12 +21,15 @@ from classla_web.search.patterns import (
     Region,
     Series,
     Threads,
+    Token,
     by_segment,
     cheapest,
     kept,
 )
 
 Constraint = Callable[[Index, Threads], Mask]
+
+_WIDEST_PROBED = 12  # in a wider window, it is faster to search among all tokens that meet a condition
 
 
 class Operand:
@@ -123,31 +126,42 @@ class Related(Series):
         return cheapest(own, Plan(4 * cost, by_segment(index, regions_around)))
 
 
-class Near(Condition):
-    """A hit of the operand lies from `least` to `most` tokens after the token, or else in the same region."""
+class SameRegion(Condition):
+    """A token that meets the condition is in the same region."""
 
-    def __init__(self, index: Index, operand: Operand, window: tuple[int, int] | str) -> None:
+    def __init__(self, index: Index, condition: Condition | None, structure: str) -> None:
         super().__init__()
-        self._index, self._operand, self._window = index, operand, window
+        self._index, self._operand, self._structure = index, Operand(index, Token(condition)), structure
+
+    def _holds(self, segment: Segment, places: Places) -> Mask:
+        return self._operand.lies_in(*self._index.bounds(self._structure, places + segment.start))
+
+
+class Near(Condition):
+    """A token that meets the condition lies from `least` to `most` tokens after this one."""
+
+    def __init__(self, index: Index, condition: Condition | None, least: int, most: int) -> None:
+        super().__init__()
+        self._index, self._condition, self._least, self._most = index, condition, least, most
+        self._operand = Operand(index, Token(condition))
 
     def _holds(self, segment: Segment, places: Places) -> Mask:
         positions = places + segment.start
-        if isinstance(self._window, str):
-            return self._operand.lies_in(*self._index.bounds(self._window, positions))
-        return self._operand.lies_in(positions + self._window[0], positions + self._window[1] + 1)
+        if self._condition is None or self._most - self._least > _WIDEST_PROBED:
+            return self._operand.lies_in(positions + self._least, positions + self._most + 1)
+        offsets = range(self._least, self._most + 1)
+        masks: list[Mask] = [self._index.ask(positions + each, self._condition.holds, False) for each in offsets]
+        return reduce(np.logical_or, masks)
 
     def estimate(self, segment: Segment, thorough: bool) -> int:
-        if isinstance(self._window, str):
-            return segment.size
         cost = self._operand.pattern.plan(self._index, segment, thorough).cost + 1  # one more for the segments beside
-        return int(min(segment.size, cost * (self._window[1] - self._window[0] + 1)))
+        return int(min(segment.size, cost * (self._most - self._least + 1)))
 
-    def _find_rare(self, segment: Segment) -> Numbers:
-        assert not isinstance(self._window, str)
-        least, most = self._window
-        others = self._operand.starts(segment.start + least, segment.start + segment.size + most) - segment.start
-        found = _near(others, -most, -least)
-        return found[slice(*places_in(found, np.array([0, segment.size])))]
+    def _scan(self, segment: Segment, start: int, end: int) -> Places:
+        find = self._operand.pattern.plan(self._index, segment, True).find
+        others = find(segment.start + start + self._least, segment.start + end + self._most) - segment.start
+        found = _near(others, -self._most, -self._least)
+        return found[slice(*found.searchsorted([start, end]))]
 
 
 def constrained(part: Pattern, constraint: Constraint, start_label: str | None) -> Pattern:

@@ -18,7 +18,7 @@ from classla_web.index.segment import OF_HEAD, UPOS
 from classla_web.index.whole import Index
 from classla_web.search import operators, values
 from classla_web.search.conditions import Condition, Not, Relative, Test, all_of, any_of
-from classla_web.search.operators import Constraint, Near, Operand, Related
+from classla_web.search.operators import Constraint, Near, Operand, Related, SameRegion
 from classla_web.search.patterns import Boundary, Choice, Inside, Pattern, Region, Repeat, Series, Structure, Token
 from classla_web.search.simple import simple_query
 
@@ -257,7 +257,8 @@ class _Parser:
         self._depth, self._may_label = self._depth - 1, may_label
         if not is_meet:
             return any_of([first, second]) if first and second else None
-        return all_of([*filter(None, [first]), Near(self.index, Operand(self.index, Token(second)), window)])
+        near = SameRegion(self.index, second, window) if isinstance(window, str) else Near(self.index, second, *window)
+        return all_of([*filter(None, [first]), near])
 
     def _distance(self) -> int:
         if not re.fullmatch("-?[0-9]{1,9}", self._next.text) or abs(int(self._next.text)) > MAX_WINDOW:
