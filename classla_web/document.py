@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, count, pairwise, repeat
+from itertools import accumulate, chain, count, pairwise, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -172,7 +172,7 @@ class Annotation:
     def word_columns(self) -> list[Iterable[Any]]:
         """Each field of `Word`, with a value for each token."""
         size = len(self.analysis_ids)
-        analyses = np.array(self.analyses, object).reshape(-1, len(Analysis._fields))
+        analyses = np.fromiter(chain.from_iterable(self.analyses), object).reshape(-1, len(Analysis._fields))
         heads = None if self.heads is None else np.where(self.heads == NO_HEAD, np.array(None), self.heads).tolist()
         relations = self.columns[DEPREL].per_token() if DEPREL in self.columns else None
         entities = entity_tags(self.spans[NAME], size).per_token() if NAME in self.spans else None

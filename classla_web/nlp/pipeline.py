@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from itertools import accumulate, chain, pairwise, repeat, starmap
+from itertools import accumulate, chain, islice, repeat, starmap
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple, Self, Unpack
@@ -62,7 +62,7 @@ class Pipeline:
         given = _given("The text", text)
         if given.sentences and any(" " in form for sentence in given.sentences for form in sentence):
             raise ClasslaWebError("This is a list of texts, or has a token with a space. Give either to nlp.pipe.")
-        return _docs([given], _annotated_batch(self._models, [given]))[0]
+        return next(_docs([given], _annotated_batch(self._models, [given])))
 
     def pipe(self, texts: Iterable[Text], *, jobs: int | None = 1) -> Iterator[Doc]:
         """A `Doc` for each text, in order. `jobs` processes share the work; None takes all cores."""
@@ -174,12 +174,12 @@ def _annotated_tokens(models: Models, sentences: list[list[str]]) -> Annotation:
     return models.annotator().annotate(tokens) if forms else Annotation.untagged(tokens)
 
 
-def _docs(batch: list[_Given], parts: tuple[_Part, _Part]) -> list[Doc]:
+def _docs(batch: list[_Given], parts: tuple[_Part, _Part]) -> Iterator[Doc]:
     raw, tokenised = (
         _docs_of_part([given.text for given in batch if (given.sentences is None) == is_raw], part)
         for is_raw, part in zip((True, False), parts, strict=True)
     )
-    return [next(raw if given.sentences is None else tokenised) for given in batch]
+    return (next(raw if given.sentences is None else tokenised) for given in batch)
 
 
 def _docs_of_part(texts: list[str], part: _Part) -> Iterator[Doc]:
@@ -202,5 +202,6 @@ def _docs_of_part(texts: list[str], part: _Part) -> Iterator[Doc]:
     ids = np.arange(len(starts)) - tokens.sentence_starts() + 1
     sentences = np.arange(len(sentence_sizes)).repeat(sentence_sizes) - sentence_cuts[:-1].repeat(sizes)
     positions = (column.tolist() for column in (ids, sentences, starts, ends, has_space))
-    made = list(map(tuple.__new__, repeat(Token), zip(*annotation.word_columns(), *positions, strict=True)))
-    return map(Doc, texts, [made[first:end] for first, end in pairwise(cuts.tolist())])
+    # A text's tokens are made only when it is asked for: a whole batch of them would keep the garbage collector busy.
+    made = map(tuple.__new__, repeat(Token), zip(*annotation.word_columns(), *positions, strict=True))
+    return map(Doc, texts, (list(islice(made, size)) for size in sizes.tolist()))
