@@ -46,20 +46,27 @@ class Overview:
                     found[name] = types
         return found
 
-    def _commonest(self, condition: str) -> str:
+    def _commonest(self, condition: str) -> list[str]:
         found = word_list(self.index, matching=f"[{condition}]", limit=20)
-        return next((each.value for each in found if each.value.isalpha() and len(each.value) > 2), "")
+        return [each.value for each in found if each.value.isalpha() and len(each.value) > 2]
+
+    def _has_hits(self, query: str) -> bool:
+        return any(search(self.index, query, limit=1, context=0))
+
+    def _after_adjective(self, word: str) -> str:
+        return f'[upos="ADJ"] [{self.index.lemma}={quoted(word)}]'
 
     @cached_property
     def word(self) -> str:
-        """A common noun, if the corpus is tagged."""
-        return self._commonest('upos="NOUN"') or self._commonest("") or NO_VALUE
+        """A common noun that has an adjective somewhere, as far as the corpus allows."""
+        words = self._commonest('upos="NOUN"') or self._commonest("") or [NO_VALUE]
+        return next((word for word in words if self._has_hits(self._after_adjective(word))), words[0])
 
     @cached_property
     def examples(self) -> list[Example]:
         """Only those that have hits."""
         lemma = f"{self.index.lemma}={quoted(self.word)}"
-        modified = f'[upos="ADJ"] [{lemma}]'
+        modified = self._after_adjective(self.word)
         phrases = Counter(hit.match.lower() for hit in search(self.index, modified, limit=_PHRASES_COMPARED, context=0))
         examples = [
             Example(self.word, "a word in all its forms"),
@@ -69,7 +76,7 @@ class Overview:
             Example(f'[upos="VERB"] []{{0,2}} [{lemma}] within <s/>', "a verb shortly before it, in one sentence"),
             *[Example(f'[upos="VERB" & child(deprel="obj" & {lemma})]', "verbs with it as object")] * self.has_syntax,
         ]
-        return [each for each in examples if any(search(self.index, each.query, limit=1, context=0))]
+        return [each for each in examples if self._has_hits(each.query)]
 
 
 def overview_of(folder: Path) -> Overview:

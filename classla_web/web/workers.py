@@ -10,7 +10,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,7 +23,7 @@ SLOW_SECONDS = 1.0  # a query that has run this long gives up its slot and its p
 MAX_SLOW = 6
 MAX_WAITING = 500
 _PATIENCE_SECONDS = 3 * SLOW_SECONDS  # for a place among the slow ones
-_LOW_PRIORITY = 10
+_NICER_BY = 10
 _POLL_SECONDS = 0.05
 
 
@@ -65,8 +64,7 @@ def _run_politely(task: Task, scratch: Path) -> Any:
     with ThreadPoolExecutor(1) as thread:
         thread_id, result = thread.submit(threading.get_native_id).result(), thread.submit(task)
         if not wait([result], SLOW_SECONDS).done and sys.platform == "linux":
-            with suppress(OSError):  # it may be lower already
-                os.setpriority(os.PRIO_PROCESS, thread_id, _LOW_PRIORITY)
+            os.setpriority(os.PRIO_PROCESS, thread_id, os.nice(0) + _NICER_BY)
         return result.result()
 
 
