@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from classla_web.document import Places
 from classla_web.errors import SettingsError
-from classla_web.index.arrays import NO_PLACES, Coded, Strings, strings
+from classla_web.index.arrays import NO_PLACES, Strings, joined, strings
 
-MAX_BYTES = 1 << 28  # of distinct values
+MAX_BYTES = 200 << 20  # of distinct values
 _LEAST_TO_MERGE = 1 << 25
 
 
@@ -25,19 +25,21 @@ class Totals:
         self._values.append(values)
         self._counts.append(counts)
         self._bytes += values.nbytes
-        if self._bytes > max(min(2 * self._values[0].nbytes, 1.5 * MAX_BYTES), _LEAST_TO_MERGE):
+        if self._bytes > max(min(2 * self._values[0].nbytes, 1.1 * MAX_BYTES), _LEAST_TO_MERGE):
             self.result()
 
     def result(self) -> tuple[Strings, Places]:
         """Without the values that were never counted."""
-        values, ids = Coded.of(pa.concat_arrays(self._values))
-        counts = np.bincount(ids, np.concatenate(self._counts), len(values)).astype(np.intp)
-        values, counts = values.filter(counts > 0), counts[counts > 0]
+        parts = pa.chunked_array(self._values, pa.string()).dictionary_encode().chunks
+        values = parts[-1].dictionary if parts else strings([])
         if values.nbytes > MAX_BYTES:
             raise SettingsError(
                 f"The distinct values take over {MAX_BYTES >> 20} MB. Count shorter hits, or fewer texts; "
                 "or use `classla-web ngrams`, which counts on disk."
             )
+        ids = joined([part.indices.to_numpy() for part in parts])
+        counts = np.bincount(ids, np.concatenate(self._counts), len(values)).astype(np.intp)
+        values, counts = values.filter(counts > 0), counts[counts > 0]
         self._values, self._counts, self._bytes = [values], [counts], values.nbytes
         return values, counts
 
