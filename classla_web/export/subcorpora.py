@@ -83,7 +83,7 @@ def write_shard(corpus: Corpus, drafts: Mapping[str, Path], plan: ShardPlan) -> 
         texts = corpus.stored(name, number, len(listings)).texts if plan.texts else []
         for group, draft in drafts.items():
             write_part(draft, name, number, b"".join([texts[place] for place in plan.texts.get(group, ())]))
-    boilerplate, tallies = corpus.rows(BOILERPLATE, number), {}
+    boilerplate, tallies = corpus.rows(BOILERPLATE, number), {group: Tally() for group in drafts}
     for group, draft in drafts.items():
         own = [listings[place] for place in plan.texts.get(group, ())]
         ids, copies = {listing.attributes[ID] for listing in own}, plan.copies.get(group, ())
@@ -95,7 +95,7 @@ def write_shard(corpus: Corpus, drafts: Mapping[str, Path], plan: ShardPlan) -> 
         if dropped := [row for row in boilerplate if row.get(ID) in ids]:
             write_part(draft, BOILERPLATE, number, render_rows(dropped))
         keep_only(corpus.path, number, ids, draft)
-        gathering.count_texts(own, tallies.setdefault(group, Tally()))
+        gathering.count_texts(own, tallies[group])
         gathering.count_rejects(rows, tallies[group])
     return tallies
 
