@@ -13,7 +13,6 @@ from languages_sample import PARAGRAPHS
 import classla_web
 from classla_web import ClasslaWebError, SettingsError, export, validate
 from classla_web.build import building
-from classla_web.build.stages import CorpusJob
 
 ALL = "sketch,cwb,jsonl,conllu"
 
@@ -163,17 +162,18 @@ def test_the_usual_entity_types_are_read_in_any_letter_case(tmp_path):
     assert run("search", built.path, '<name type="PER"/>', "--count").stdout == "3\n"
 
 
-@pytest.mark.parametrize(("owner", "step"), [(CorpusJob, "observe"), (building, "write_index")])
-def test_a_take_down_meanwhile_fails_the_build(tmp_path, monkeypatch, owner, step):
+@pytest.mark.parametrize("step", ["run_shards", "write_index"])
+def test_a_take_down_meanwhile_fails_the_build(tmp_path, monkeypatch, step):
     old = build(saved(tmp_path / "in.xml", doc(f"{bulgarian(1)} {corpora.MARK}") + doc(bulgarian(2))), tmp_path / "old")
-    original = getattr(owner, step)
+    original = getattr(building, step)
 
     def step_then_take_down(*given, **named):
-        original(*given, **named)
+        done = original(*given, **named)
         classla_web.takedown(old.path, ids="web_bg.1", confirm=True)
+        return done
 
     with monkeypatch.context() as patch, pytest.raises(ClasslaWebError, match="changed it meanwhile"):
-        patch.setattr(owner, step, step_then_take_down)
+        patch.setattr(building, step, step_then_take_down)
         build(old.path, tmp_path / "new")
     assert corpora.holding(tmp_path / "new", corpora.MARK) == []
     assert [row["id"] for row in build(old.path, tmp_path / "new").texts()] == ["web_bg.2"]

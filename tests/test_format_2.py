@@ -107,6 +107,8 @@ def test_a_secret_that_it_left_in_split_tokens_is_in_no_output(tmp_path):
     classla_web.count_ngrams(corpus, out / "ngrams", jobs=1)
     classla_web.build(corpus, out / "again", jobs=1)
     classla_web.write_report(corpus, out / "report.html")
+    classla_web.build_index(corpus, jobs=1)
+    assert holding(corpus / "index", "TAJNA") == [] != holding(corpus / "index", "danas")
     assert holding(out, "TAJNA") == [] and "ngrams/1gm.txt" in holding(out, "danas")
     assert (hits(corpus, '".*TAJNA.*"'), hits(corpus, '"Vidi"')) == (0, 1)
 
@@ -116,3 +118,4 @@ def test_flags_that_it_lost_do_not_pass_for_absent(tmp_path):
     for corpus in (STORED / "annotated-again", again):
         with pytest.raises(ClasslaWebError, match="did not record which paragraphs are sensitive"):
             export(corpus, tmp_path / "public.txt", drop_sensitive=True)
+        assert "did not record" in run("search", corpus, "[]", "--drop-sensitive").stderr

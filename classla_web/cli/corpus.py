@@ -93,7 +93,7 @@ def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
         return
     tell(f"Removed {len(result.texts):,} text(s) and recorded the request in {corpus}/takedowns.txt.")
     if result.texts:
-        tell("Index the corpus again, and renew any exports, n-grams and copies of it.")
+        tell("Compile it again for Sketch Engine or CWB, and renew any exports, n-grams and copies of it.")
 
 
 def _preview(plan: "Takedown") -> list[str]:

@@ -151,8 +151,13 @@ def current_listing(listing: Listing, manifest: Manifest, schema: Schema) -> Lis
     return Listing(row, listing.words, listing.sentences, listing.tokens, listing.qualities, flags_lost=are_flags_lost)
 
 
+def hides_lost_flags(manifest: Manifest) -> bool:
+    """Whether its files may have an empty `sensitive` for a paragraph whose flag was lost."""
+    return manifest.get(_FIRST_FORMAT) == 2 and "batches_before" in manifest
+
+
 def _may_lack_flags(listing: Listing, manifest: Manifest) -> bool:
-    if manifest.get(_FIRST_FORMAT) != 2 or "batches_before" not in manifest or listing.sensitive:
+    if not hides_lost_flags(manifest) or listing.sensitive:
         return False
     return all(each["batch"] != listing.attributes.get(BATCH) for each in manifest.get("additions", ()))
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from classla_web.corpus.migration import hides_lost_flags
 from classla_web.document import Paragraph, Places, places_of_runs
 from classla_web.export.selection import Filters, Names, Selection, selection_of, split_names
+from classla_web.formats.catalogue import UNKNOWN
 from classla_web.formats.schema import BATCH, NUMERIC_FIELDS, PARAGRAPH, SENSITIVE, TEXT, YEAR, Schema
 from classla_web.formats.stored import Attributes, as_number
 from classla_web.index.arrays import Coded, Mask, Strings, combined, covers, firsts_of
@@ -96,6 +98,9 @@ class Subcorpus:
                 regions, [name for name in ("quality", SENSITIVE) if name in self.index.schema.structures[PARAGRAPH]]
             )
             paragraphs = [Paragraph("", **row) for row in rows.rows]
+            if self.index.corpus and hides_lost_flags(self.index.corpus.manifest):
+                for paragraph in paragraphs:
+                    paragraph.sensitive = paragraph.sensitive or UNKNOWN
             keeps = [all(each.edits.keeps(paragraph) for each in self._selections) for paragraph in paragraphs]
             chosen &= np.array(keeps, np.bool_).take(rows.places)
         runs = firsts_of(chosen)
