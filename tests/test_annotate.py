@@ -2,6 +2,7 @@ import pytest
 from crawls import bulgarian, run, saved
 from hypothesis import example, given
 from hypothesis import strategies as st
+from languages_sample import CROATIAN, SERBIAN
 
 import classla_web
 from classla_web import annotate_text
@@ -100,6 +101,16 @@ def test_no_word_is_punctuation_and_every_token_has_a_class(lang):
     for word in words("( 12. ) , итн. ; itd. - a . б ! 3 ? 👩🏽‍🔬 %", lang):
         assert word.upos != "_"
         assert word.upos != "PUNCT" or not any(map(str.isalnum, word.form))
+
+
+def test_a_mixed_crawl_is_annotated_by_each_text_s_variety(tmp_path):
+    texts = [f"{text} Nemamo vremena." for text in (SERBIAN, CROATIAN, to_cyrillic(SERBIAN))]
+    options = {"lang": "hbs", "min_words": 5, "drop_duplicates": False, "jobs": 1}
+    corpus = classla_web.build(texts, tmp_path / "corpus", **options).corpus
+    assert [row["variety"] for row in corpus.texts()] == ["sr", "hr", "sr"]
+    found = [hit.id for hit in classla_web.search(corpus.path, '[lemma="vreme"]')]
+    assert found == ["web_hbs.1", "web_hbs.3"]
+    assert classla_web.count_hits(corpus.path, '[lemma="vrijeme"]').hits == 1
 
 
 def test_serbian_keeps_its_script_and_has_latin_lemmas():

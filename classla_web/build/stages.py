@@ -175,10 +175,14 @@ class CorpusJob:
     def _annotate(self, documents: list[Document], tally: Tally) -> Annotation:
         if self.models.settings.annotator == "none" and self.models.settings.to == ("jsonl",):
             return NO_ANNOTATION
-        with tally.timing("tokenise"):
-            given = again.tokenised(documents, self.models)
-        with tally.timing("tag"):
-            return self.models.tagged(given)
+
+        def annotate(models: Models, chosen: list[Document]) -> Annotation:
+            with tally.timing("tokenise"):
+                given = again.tokenised(chosen, models)
+            with tally.timing("tag"):
+                return models.tagged(given)
+
+        return self.models.by_variety(documents, annotate)
 
     def _left_out(self, documents: list[Document], annotation: Annotation) -> set[str]:
         names = {name for document in documents for name, value in document.attributes.items() if value != ""}
