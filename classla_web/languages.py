@@ -11,8 +11,8 @@ from classla_web.packs import CODE_PATTERN, DESCRIPTION, bundled_packs, is_pack,
 from classla_web.packs import Language as Language
 
 LANGUAGES = {code: pack.language for code, pack in bundled_packs().items()}
-# One language when paragraphs are dropped, as in MaCoCu.
-SERBO_CROATIAN = "hbs"
+# Each is one language when paragraphs are dropped, as in MaCoCu.
+MACROLANGUAGES = {code: language for code, language in LANGUAGES.items() if language.macrolanguage == code}
 
 # Two-letter code, three-letter code, and the name of the jusText stoplist.
 _OTHERS = """

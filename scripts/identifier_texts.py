@@ -55,7 +55,7 @@ def _rows(paths: Iterable[Path]) -> list[dict[str, str]]:
 
 def web_texts(data: Path, code: str) -> list[str]:
     rows = _rows([data / "genre" / f"hplt-{code}.train.jsonl.xz"])
-    spelling = to_latin if LANGUAGES[code].is_serbo_croatian else str
+    spelling = to_latin if LANGUAGES[code].has_varieties else str
     return [spelling(row["text"]) for row in rows if row["flag"] in ("ok", "mt")]
 
 

@@ -29,7 +29,7 @@ def model_files(settings: Settings) -> list[str]:
     uses = {
         LANGUAGES_FILE: language.code in TRAINED_LANGUAGES,
         LETTERS_FILE: language.has_carons,
-        VARIETIES_FILE: language.is_serbo_croatian,
+        VARIETIES_FILE: language.has_varieties,
     }
     return [name for name, is_used in uses.items() if is_used]
 
@@ -44,7 +44,7 @@ class Cleaner:
         self._languages = LanguageLabeller(settings.language)
         self._sifter = Sifter(settings)
         self._quality = QualityLabeller(settings)
-        self._varieties = VarietyLabeller() if settings.language.is_serbo_croatian else None
+        self._varieties = VarietyLabeller() if settings.language.has_varieties else None
 
     def clean(self, documents: Sequence[Document]) -> list[Rejection | None]:
         """The first half, in place. Gives each document's fault. A paragraph that it drops has the cause as `lang`."""

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.document import Document
-from classla_web.languages import LANGUAGES, OTHER_LANGUAGES, SERBO_CROATIAN, Language, stopwords_of, unified
+from classla_web.languages import LANGUAGES, MACROLANGUAGES, OTHER_LANGUAGES, Language, stopwords_of, unified
 from classla_web.store.lock import bundled_file
 from classla_web.text.alphabets import script_of, to_latin
 
@@ -40,6 +40,7 @@ SURELY_FOREIGN, LIKELY_WANTED = 0.1, 0.5
 OTHER = "other"
 SURE_OF_VARIETY, NO_VARIETY = 0.8, "none"
 LEARNT_VARIETIES = ("bs", "hr", "sr")
+_SCRIPT_SUFFIXES = {"Latin": "_lat", "Cyrillic": "_cyr"}  # of a macrolanguage's label
 
 
 def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
@@ -107,7 +108,9 @@ class StoplistVote:
 
 class LanguageLabeller:
     def __init__(self, language: Language) -> None:
-        self._names = {"hbs_lat", "hbs_cyr"} if language.is_serbo_croatian else {language.code}
+        self._names = {language.code}
+        if language.has_varieties:
+            self._names = {language.macrolanguage + suffix for suffix in _SCRIPT_SUFFIXES.values()}
         self._identifier = (
             Identifier(bundled_file(LANGUAGES_FILE)) if language.code in TRAINED_LANGUAGES else StoplistVote(language)
         )
@@ -124,8 +127,8 @@ class LanguageLabeller:
             for paragraph in document.paragraphs:
                 if paragraph.lang:
                     paragraph.lang = unified(paragraph.lang)
-                if paragraph.lang == SERBO_CROATIAN:
-                    paragraph.lang = "hbs_cyr" if script_of(paragraph.text) == "Cyrillic" else "hbs_lat"
+                if paragraph.lang in MACROLANGUAGES:
+                    paragraph.lang += _SCRIPT_SUFFIXES[script_of(paragraph.text)]
                 if not paragraph.lang and len(paragraph.text) >= MIN_JUDGED_CHARS:
                     judgeable.append(paragraph)
         for paragraph, label in zip(judgeable, self._identify([p.text for p in judgeable]), strict=True):
@@ -190,7 +193,7 @@ class VarietyLabeller:
         self._identifier = Identifier(bundled_file(VARIETIES_FILE))
         self._written_in = {
             script: np.array([script in LANGUAGES[code].scripts for code in self._identifier.labels])
-            for script in LANGUAGES[SERBO_CROATIAN].scripts
+            for script in _SCRIPT_SUFFIXES
         }
 
     def label(self, documents: Sequence[Document]) -> None:

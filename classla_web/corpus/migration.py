@@ -99,7 +99,7 @@ def _tools_that_ran(manifest: Manifest) -> dict[str, str]:
 
 def _format_1_schema(manifest: Manifest) -> Schema:
     language, labels = language_of_corpus(manifest), ("genre", "topic", "generated")
-    further = (*VARIETY_ATTRIBUTES * language.is_serbo_croatian, *manifest["settings"]["attributes"])
+    further = (*VARIETY_ATTRIBUTES * language.has_varieties, *manifest["settings"]["attributes"])
     return Schema(
         SIX_COLUMNS,
         ("title", "url", "domain", "tld", *labels, *further),

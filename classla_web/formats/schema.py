@@ -129,7 +129,7 @@ DEFAULT_SCHEMA = Schema(
 
 def schema_for(language: Language, extra_attributes: Sequence[str] = (), layers: Collection[str] = ()) -> Schema:
     """The schema of a new corpus. `extra_attributes` are carried over from the crawl."""
-    attributes = (*DEFAULT_SCHEMA.text_attributes, *VARIETY_ATTRIBUTES * language.is_serbo_croatian, BATCH)
+    attributes = (*DEFAULT_SCHEMA.text_attributes, *VARIETY_ATTRIBUTES * language.has_varieties, BATCH)
     extra = [name for name in extra_attributes if name not in (*DATES, BATCH)]
     for name in extra:
         if name in (ID, TEXT, CONLLU_FIELD, *NUMERIC_FIELDS, *attributes) or not NAME_PATTERN.fullmatch(name):

@@ -55,7 +55,7 @@ class Index:
         self.name, self.schema, self.corpus = name, schema, corpus
         self.columns = column_names(schema.columns)
         self.lemma = LEMMA if LEMMA in self.columns else "lc"  # the column that stands for a word
-        self.has_latin_lemmas = corpus.language.is_serbo_croatian if corpus else "latin" in self.columns
+        self.has_latin_lemmas = corpus.language.has_varieties if corpus else "latin" in self.columns
         self.subcorpora: dict[str, Any] = {}  # those in use, which go with it
         self.failure: Exception | None = None
         self._later, self._lock = segments, threading.Lock()

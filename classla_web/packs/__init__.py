@@ -45,8 +45,9 @@ class Language:
     classla_tokeniser: Literal["", "obeliks", "reldi-tokeniser"] = ""
 
     @property
-    def is_serbo_croatian(self) -> bool:
-        return self.macrolanguage == "hbs"
+    def has_varieties(self) -> bool:
+        """It is a macrolanguage or a variety of one, so its texts are labelled with their variety and script."""
+        return bool(self.macrolanguage)
 
     @property
     def has_two_scripts(self) -> bool:
