@@ -102,6 +102,12 @@ def test_windows_quotation_marks_read_as_controls_are_restored(tmp_path):
     assert [row["text"] for row in built(tmp_path, {"a": misread}, "hr").texts()] == [text]
 
 
+def test_a_few_words_with_another_alphabets_letters_for_all_of_ours_are_garbled(tmp_path):
+    text = "Općina će uskoro početi graditi vrtić, a radove nadzire načelnik. Tamo se razmišlja i o kućištu za dizalo."
+    corpus = built(tmp_path, {"sound": text, "misread": text.encode("iso8859_2").decode("cp1250")}, "hr")
+    assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [("misread", "garbled")]
+
+
 def test_a_letter_of_which_only_the_first_byte_is_left_is_garbled(tmp_path):
     corpus = built(tmp_path, {"sound": LATIN, "half": LATIN.replace("č", "Ä").replace("ć", "Ä")}, "hr")
     assert [(row["source_id"], row["reason"]) for row in corpus.rejected()] == [("half", "garbled")]

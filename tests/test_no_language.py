@@ -14,6 +14,10 @@ TOWNS = ["Zagreb", "Split", "Rijeka", "Osijek", "Zadar", "Pula", "Sisak"]
 
 NO_LANGUAGE = {
     "keywords": ", ".join(f"{KINDS[n % 10]} {GOODS[n * 3 % 10 - n // 10]} {TOWNS[n % 7]}" for n in range(30)),
+    "catalogue": "\n".join(
+        f"{KINDS[n % 10].capitalize()} {GOODS[n * 3 % 10 - n // 10]} za {TOWNS[n % 7]}, šifra {n * 37}"
+        for n in range(30)
+    ),
     "one line": "\n".join(["Ovo je najbolja ponuda koju ćete naći u cijelom gradu i u njegovoj okolici."] * 12),
     "code": "\n".join(f"function {name}(x) {{ if (x != null) {{ return x.get({name}); }} }}" for name in GOODS),
     "json": json.dumps([{"naziv": name, "vrsta": kind} for name, kind in zip(GOODS, KINDS, strict=True)] * 2),
@@ -33,7 +37,7 @@ LANGUAGE = {
     ),
     "timetable": "\n".join(
         ["Donosimo raspored po kojem će pokretna knjižnica u subotu obilaziti gradove."]
-        + [f"{9 + n}.15 - {town}, glavni trg" for n, town in enumerate(TOWNS)]
+        + [f"{6 + n // 2}.{n % 2 * 3}0 - {TOWNS[n % 7]}, {KINDS[n % 10]} knjige" for n in range(30)]
     ),
     "recipe": "\n".join(
         [
@@ -52,7 +56,9 @@ LANGUAGE = {
 def corpus(tmp_path_factory):
     rows = [{"id": name, "text": text} for name, text in (NO_LANGUAGE | LANGUAGE).items()]
     options = {"annotator": "none", "genre_model": "none", "topic_model": "none", "drop_duplicates": False}
-    return classla_web.build(rows, tmp_path_factory.mktemp("c"), lang="hr", min_words=20, jobs=1, **options).corpus
+    return classla_web.build(
+        rows, tmp_path_factory.mktemp("c"), lang="hr", min_words=20, min_paragraph_chars=0, jobs=1, **options
+    ).corpus
 
 
 @pytest.mark.parametrize("name", NO_LANGUAGE)

@@ -30,7 +30,7 @@ class LanguageAlarm:
         own, whole = self._language, self._language.macrolanguage
         if whole in ("", own.code):
             return ""
-        remedy = f"Check --lang. For a mixed crawl use --lang {whole}, and split it with `export --by variety`."
+        remedy = f"Check --lang. For a mixed crawl use --lang {whole}, and split it with `export --split-by variety`."
         texts, varieties = tally.totals["texts"], tally.tables[VARIETIES]
         for script, count in tally.tables[SCRIPTS].items():
             if 2 * count > texts and script not in own.scripts:

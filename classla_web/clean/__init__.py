@@ -6,6 +6,7 @@ It works in two halves, since a page's boilerplate is known only once other page
 from collections.abc import Sequence
 from dataclasses import replace
 
+from classla_web.clean.boilerplate.model import BOILERPLATE_FILE, has_learnt
 from classla_web.clean.garbled import GARBLED, GarbleFinder
 from classla_web.clean.language import (
     LANGUAGES_FILE,
@@ -27,6 +28,7 @@ def model_files(settings: Settings) -> list[str]:
     """The bundled files that cleaning uses."""
     language = settings.language
     uses = {
+        BOILERPLATE_FILE: has_learnt(language) and not settings.keep_boilerplate,
         LANGUAGES_FILE: language.code in TRAINED_LANGUAGES,
         LETTERS_FILE: language.has_carons,
         VARIETIES_FILE: language.has_varieties,

@@ -68,7 +68,9 @@ class LostLetterFinder:
                 common = [word for word in dict.fromkeys(found) if self._is_common(word, letters)]
                 if common and len(found) > ("?" in common[0]):
                     return garbled_fault(f"other characters stand for its {', '.join(letters)}", common + found)
-                if len({word for word in odd if word[0].islower() and word[-1] != "è"}) >= many:
+                # Who types the other group of letters would not leave this one out.
+                is_missed = not left and any(letter in text for letter in "".join(_CARONS))
+                if len({word for word in odd if word[0].islower() and word[-1] != "è"}) >= (2 if is_missed else many):
                     return garbled_fault(f"other characters stand for its {', '.join(letters)}", odd)
         if self._language.has_carons and len(set(found := _ALIEN.findall(text))) >= many:
             return garbled_fault("its words have letters of another alphabet", found)
@@ -105,7 +107,10 @@ def _stand_ins(letters: str) -> re.Pattern[str]:
     } - {*"čćđšžČĆĐŠŽ\xa0"}
     # ® and » do follow words, so of the signs only those inside a word count.
     any_image, letter = ("".join(sorted(each)) for each in (images, filter(str.isalpha, images)))
-    return re.compile(rf"(?<!\w)(?:[A-Za-z]++[{any_image}][A-Za-z{letter}]+|[a-z]++[{letter}]|[{letter}][a-z]+)")
+    small = "a-z" + "".join(_CARONS)
+    return re.compile(
+        rf"(?<!\w)(?:[A-Z{small}]++[{any_image}][A-Z{small}{letter}]+|[{small}]++[{letter}]|[{letter}][{small}]+)"
+    )
 
 
 @cache

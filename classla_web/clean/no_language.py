@@ -27,6 +27,12 @@ SENTENCE_WORDS, FUNCTION_SHARE, FUNCTION_SHARE_WITHOUT_END = 4, 0.11, 0.27
 # Where names and numbers hide a sentence, as in official notices, a long stretch without them still shows it.
 CLAUSE_WORDS, FUNCTION_SHARE_OF_CLAUSE = 9, 0.18
 LEAST_SHARE_IN_SENTENCES = 0.45
+# Lists have prepositions too, but few auxiliaries, clitics and subordinators, which are a tenth of the words of prose.
+_FINITE_CLAUSE_WORDS = (
+    "je so su se da ki bo bi pa ne ni nije lahko sem sam smo ste će koji koja koje ali to kako što "
+    "е са че ще ќе кој който която но дека"
+)
+FEW_CLAUSE_WORDS, ENOUGH_CLAUSE_WORDS, LEAST_SHARE_WITH_FEW = 0.025, 25, 0.6
 _FUNCTION_WORD_LETTERS, _FUNCTION_BITS = 4, 20
 
 _SIGN_CHARACTERS = "{}[<=\\%&;$'|"
@@ -67,8 +73,8 @@ class LanguageCheck:
         self._function_words = None
         if judges_lists:
             short = [word for word in stopwords_of(language) if word.isalpha() and len(word) <= _FUNCTION_WORD_LETTERS]
-            self._function_words = np.zeros(1 << _FUNCTION_BITS, np.bool_)
-            self._function_words[_function_buckets(Words(short))] = True
+            self._function_words = _word_set(short)
+        self._clause_words = _word_set([_FINITE_CLAUSE_WORDS])
 
     def faults(
         self, words: Words, page_sizes: Numbers, signs: Numbers, kept: NDArray[np.bool_]
@@ -79,13 +85,20 @@ class LanguageCheck:
             return list(sums_of_runs(values, page_sizes).tolist())
 
         is_marked = (signs > 0) & (signs * MARKED_UP >= words.counts)
-        in_sentences = words.counts if self._function_words is None else self._words_in_sentences(words)
-        for total, marked, sign_count, left, prose, repeats in zip(
+        buckets = _function_buckets(words)
+        in_sentences = words.counts
+        if self._function_words is not None:
+            in_sentences = _words_in_sentences(words, self._function_words[buckets])
+        # The lines of a timetable that a sentence introduces count as neither prose nor list.
+        has_prose = np.repeat(sums_of_runs(in_sentences * kept, page_sizes) > 0, page_sizes)
+        kept = kept & ~(has_prose & _begin_with_time(words) & (in_sentences == 0))
+        for total, marked, sign_count, left, prose, of_clauses, repeats in zip(
             per_page(words.counts),
             per_page(words.counts * is_marked),
             per_page(signs * is_marked),
             per_page(words.counts * kept),
             per_page(in_sentences * kept),
+            per_page(words.per_paragraph(self._clause_words[buckets]) * kept),
             _repeat_themselves(words, sums_of_runs(words.counts, page_sizes)).tolist(),
             strict=True,
         ):
@@ -93,38 +106,51 @@ class LanguageCheck:
                 yield Rejection(NO_LANGUAGE, "it is code, or is full of markup or escapes")
             elif repeats:
                 yield Rejection(NO_LANGUAGE, "it repeats a few words or lines")
-            elif _is_list(left, prose):
+            elif _is_list(left, prose, of_clauses):
                 yield Rejection(NO_LANGUAGE, f"it is a list: only {prose} of its {left} words are in sentences")
             else:
                 yield None
 
-    def _words_in_sentences(self, words: Words) -> Numbers:
-        """Per paragraph."""
-        assert self._function_words is not None
-        is_function = self._function_words[_function_buckets(words)]
-        is_number = words.folded[words.starts] == DIGIT
-        is_name = is_number | (words.are_capitalised() & ~words.are_capitalised(1))
-        is_last = np.diff(words.owners, append=-1) != 0
-        has_stop = _stops()[words.folded[words.ends]] | _stops()[words.folded[words.ends + 1]]
-        has_stop &= is_last | ~(is_number | (words.lengths < 3))  # ordinals and abbreviations end nothing
 
-        ends, lengths = _stretches(has_stop | is_last)
-        shares = sums_of_runs(is_function, lengths) / lengths
-        is_sentence = has_stop[ends] & (lengths >= SENTENCE_WORDS) & (shares >= FUNCTION_SHARE)
-        is_sentence |= shares >= FUNCTION_SHARE_WITHOUT_END
-        inside = np.repeat(is_sentence & (2 * sums_of_runs(is_name, lengths) <= lengths), lengths)
+def _words_in_sentences(words: Words, is_function: NDArray[np.bool_]) -> Numbers:
+    """Per paragraph."""
+    is_number = words.folded[words.starts] == DIGIT
+    is_name = is_number | (words.are_capitalised() & ~words.are_capitalised(1))
+    is_last = np.diff(words.owners, append=-1) != 0
+    has_stop = _stops()[words.folded[words.ends]] | _stops()[words.folded[words.ends + 1]]
+    has_stop &= is_last | ~(is_number | (words.lengths < 3))  # ordinals and abbreviations end nothing
 
-        _, lengths = _stretches(is_last | np.roll(is_name, -1) | (np.roll(words.starts, -1) - words.ends > 2))
-        is_clause = (lengths >= CLAUSE_WORDS) & (
-            sums_of_runs(is_function, lengths) >= FUNCTION_SHARE_OF_CLAUSE * lengths
-        )
-        return words.per_paragraph(inside | np.repeat(is_clause, lengths))
+    ends, lengths = _stretches(has_stop | is_last)
+    shares = sums_of_runs(is_function, lengths) / lengths
+    is_sentence = has_stop[ends] & (lengths >= SENTENCE_WORDS) & (shares >= FUNCTION_SHARE)
+    is_sentence |= shares >= FUNCTION_SHARE_WITHOUT_END
+    inside = np.repeat(is_sentence & (2 * sums_of_runs(is_name, lengths) <= lengths), lengths)
+
+    _, lengths = _stretches(is_last | np.roll(is_name, -1) | (np.roll(words.starts, -1) - words.ends > 2))
+    is_clause = (lengths >= CLAUSE_WORDS) & (sums_of_runs(is_function, lengths) >= FUNCTION_SHARE_OF_CLAUSE * lengths)
+    return words.per_paragraph(inside | np.repeat(is_clause, lengths))
 
 
-def _is_list(words: int, in_sentences: int) -> bool:
-    """A sentence that introduces a short list, as of a timetable, makes it a text."""
-    listed, fewest = words - in_sentences, FEWEST_INTRODUCED_WORDS if in_sentences else FEWEST_JUDGED_WORDS
-    return listed >= fewest and in_sentences < min(LEAST_SHARE_IN_SENTENCES * words, ENOUGH_PROSE_WORDS)
+def _is_list(words: int, in_sentences: int, of_clauses: int) -> bool:
+    if words - in_sentences < (FEWEST_INTRODUCED_WORDS if in_sentences else FEWEST_JUDGED_WORDS):
+        return False  # a sentence that introduces a short list makes it a text
+    if of_clauses < min(FEW_CLAUSE_WORDS * words, ENOUGH_CLAUSE_WORDS):
+        return in_sentences < LEAST_SHARE_WITH_FEW * words
+    return in_sentences < min(LEAST_SHARE_IN_SENTENCES * words, ENOUGH_PROSE_WORDS)
+
+
+def _begin_with_time(words: Words) -> NDArray[np.bool_]:
+    """Per paragraph: whether it begins as `9.30 ` or `10:30 ` does."""
+    starts = words.paragraph_ends - words.sizes
+    times = [b"0.00 ", b"0:00 ", b"00.00 ", b"00:00 "]
+    return np.any([words.before(starts + len(each), len(each)) == int.from_bytes(each, "little") for each in times], 0)
+
+
+def _word_set(texts: Sequence[str]) -> NDArray[np.bool_]:
+    """By bucket: whether one of their words falls into it."""
+    found = np.zeros(1 << _FUNCTION_BITS, np.bool_)
+    found[_function_buckets(Words(texts))] = True
+    return found
 
 
 def _stretches(is_end: NDArray[np.bool_]) -> tuple[Numbers, Numbers]:

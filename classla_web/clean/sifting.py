@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.clean.boilerplate.model import KINDS, BoilerplateModel, has_learnt
+from classla_web.clean.boilerplate.model import BOILERPLATE_FILE, KINDS, BoilerplateModel, has_learnt
 from classla_web.clean.boilerplate.repeats import repeated_boilerplate
 from classla_web.clean.length import length_fault
 from classla_web.clean.no_language import LanguageCheck, are_code, markup_signs
 from classla_web.clean.words import Words
 from classla_web.document import Document, Paragraph, Rejection
 from classla_web.settings import Settings
+from classla_web.store.lock import bundled_file
 
 TEASER, TECHNICAL, REPEATED = "teaser", "technical", "repeated"
 _CUT_BY_SITE = re.compile(r"(?: |\[|\()(?:\.{3}|…)[])]?$")
@@ -47,7 +48,10 @@ class Sifter:
         self._settings = settings
         is_learnt = has_learnt(settings.language)
         self._check = LanguageCheck(settings.language, judges_lists=is_learnt)
-        self._model: BoilerplateModel | None = None
+        self._model = None
+        if is_learnt and not settings.keep_boilerplate:
+            with np.load(bundled_file(BOILERPLATE_FILE)) as stored:
+                self._model = BoilerplateModel(stored)
 
     def sift(self, documents: Sequence[Document], marks: Sequence[bytes]) -> Iterator[Sifted]:
         """`marks` are what the survey of sites found of each. One that passes loses its boilerplate."""

@@ -39,6 +39,7 @@ RUNS = {
     "evaluate_encodings.py {data} --every 100": "right label, 18 pages",
     "evaluate_encodings.py {data} --every 100 --libraries": "right label 100.0%",
     "evaluate_extraction.py {data}/harvest {data}/trafilatura --no-peers": "classla-web: 3 of 3 posts",
+    "evaluate_filters.py {data}": r"\| Suitable \| 1 \| 1 \|",
     "evaluate_taggers.py {data}": r"sr `set-test` in Cyrillic \| \d+",
     "stress_faults.py examples/crawl.xml bg --kills 1 --interrupts 0 --no-full-disk": "the same bytes",
 }
@@ -46,6 +47,7 @@ RUNS = {
 WRITERS = {
     "generate_emoji_table.py {data}/japanese/emoji LICENSES/Unicode-DFS-2015.txt": "classla_web/japanese/emoji.tsv",
     "make_stand_ins.py {data} {work} --lexicon-rows 50 --vector-words 50 --classifiers": "{work}/sl/ner/nonstandard.pt",
+    "train_boilerplate.py {data}": "classla_web/store/bundled/boilerplate.npz",
     "train_classifier.py {data}/genre {encoded}": "classla_web/store/bundled/classifier.npz",
     "train_identifiers.py {data} --steps 2": "classla_web/store/bundled/varieties.npz",
 }

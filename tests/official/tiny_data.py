@@ -34,7 +34,10 @@ _CRAWLS = {"sl": _SLOVENE, "mk": _MACEDONIAN, "bs": _SERBO_CROATIAN, "hr": _SERB
 _TREEBANKS = """treebanks/hr/reldi-train treebanks/sr/reldi-train treebanks/sl/janes-train treebanks/sl/suk-train
 treebanks/sr/set-test syntax/hr/set-test syntax/sl/ssj-test syntax/sl/ssj-train entities/hr/set-test"""
 _TEXTS = """bg.tatoeba bg.web-leipzig bg.parseme mk.tatoeba mk.web-leipzig mk.wikipedia-exams sl.tatoeba sl.web-leipzig
-sl.parlamint hbs.tatoeba hr.web-leipzig sr.web-leipzig bs.web-leipzig sr.blog-oblac"""
+sl.parlamint hbs.tatoeba hr.web-leipzig sr.web-leipzig bs.web-leipzig sr.blog-oblac bg.laws bg.wikipedia-exams
+hr.novels-eltec hr.parlamint hr.web-hr500k hr.wikipedia-exams sr.wikipedia-exams sr.novels-eltec mk.wikipedia
+mk.parliament sl.novels-eltec sl.parliament sl.news-senticoref bg.news-ntrex bs.news-ntrex hr.news-ntrex sr.news-ntrex
+mk.news-ntrex sl.news-ntrex"""
 _IDENTIFIED = "bg bs cnr hr mk sl sr de en hu it pl ro ru sk sq tr uk"
 _JAPANESE = ["今日はとても良い天気ですね。", "明日は友だちと映画を見に行きます。"]
 _PAGE = "<html><head><title>Proračun</title></head><body><article><p>{}</p></article></body></html>".format(
@@ -72,11 +75,18 @@ def _write_crawls(data):
         _packed(data / f"crawl/{code}.macocu.xml.xz", doc(paragraphs, id=1, url="https://a.example/"))
     _packed(data / "crawl/ginco-sl.prevert.txt.xz", doc(_SLOVENE, id=1, url="https://a.example/"))
     saved(data / "crawl/html/page.html", _PAGE)
+    unsuitable = [{"primary_level_1": "Non-textual", "paragraphs": [{"text": "Cenik 2024"}]}]
+    _packed(data / "crawl/ginco-sl.nonsuitable.json.xz", json.dumps(unsuitable))
+    labelled = {"id": "1", "paragraphs": [*_SLOVENE, "Stran uporablja piškotke."], "labels": [*"---c"]}
+    _rows(data / "boilerplate/ginco-sl.train.jsonl.xz", [labelled])
 
 
 def _write_labelled_texts(data):
     for name in _TEXTS.split():
-        _rows(data / f"text/{name}.jsonl.xz", ({"text": text} for text in stopword_texts(name.partition(".")[0], 3)))
+        _rows(
+            data / f"text/{name}.jsonl.xz",
+            ({"id": name, "text": text} for text in stopword_texts(name.partition(".")[0], 3)),
+        )
     identified = [{"lang": code, "text": text} for code in _IDENTIFIED.split() for text in stopword_texts(code, 6)]
     for name in ("udhr.train", "dslcc2-a.test", "macocu.test"):
         _rows(data / f"langid/{name}.jsonl.xz", identified)
@@ -86,7 +96,10 @@ def _write_labelled_texts(data):
         labels = zip(GENRES, cycle(["sport", "weather", "politics"]), cycle(["ok", "mt"]))
         rows = [dict(zip(("label", "topic", "flag"), each, strict=True)) for each in labels]
         texts = stopword_texts(code, len(rows))
-        _rows(data / f"genre/{name}.jsonl.xz", (row | {"text": text} for row, text in zip(rows, texts, strict=True)))
+        _rows(
+            data / f"genre/{name}.jsonl.xz",
+            (row | {"id": name, "text": text} for row, text in zip(rows, texts, strict=True)),
+        )
 
 
 def _write_treebanks(data):

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.clean.boilerplate.features import Numbers, buckets_of, context_of, weights_of
+from classla_web.clean.boilerplate.features import SCORE_STEPS, Numbers, buckets_of, context_of, weights_of
 from classla_web.clean.words import Words
 from classla_web.languages import Language
 
 BOILERPLATE_FILE = "boilerplate.npz"
 LEARNT_LANGUAGES = ("bg", "hbs", "mk", "sl")
 KINDS = ("cookies", "navigation", "legal", "appeal", "technical", "teaser")
+SURE_OF_COOKIES = 3  # wording with these log-odds is a notice in any context, even below an article on cookies
 LEAF_STEPS = 1024  # a leaf is a log-odds in these steps
 
 
@@ -50,8 +51,9 @@ class BoilerplateModel:
 
     def judge(self, words: Words, page_sizes: Numbers) -> tuple[NDArray[np.float64], Numbers]:
         """Each paragraph's log-odds of being boilerplate, and where they are positive its place in `KINDS`."""
-        context = context_of(words, page_sizes, self.scores(words))
+        context = context_of(words, page_sizes, scores := self.scores(words))
         odds = self._any.votes(context).sum(axis=0, dtype=np.intp) / LEAF_STEPS
+        odds = np.maximum(odds, scores[:, 1] / SCORE_STEPS - SURE_OF_COOKIES, out=odds, where=scores[:, 1] > 0)
         kinds = np.zeros(len(odds), np.intp)
         votes = self._kinds.votes(context[:, odds > 0])
         kinds[odds > 0] = np.argmax([each.sum(axis=0) for each in np.split(votes, len(KINDS))], axis=0)
