@@ -54,7 +54,8 @@ class _Commands(click.Group):
         except ClasslaWebError as error:
             raise click.ClickException(str(error)) from error
         except click.UsageError as error:  # click quotes surplus arguments, such as the files that a shell's * found
-            error.message = "\n".join(map(printable, error.message.split("\n")))
+            if (shown := "\n".join(map(printable, error.message.split("\n")))) != error.message:
+                raise click.UsageError(shown, error.ctx) from error
             raise
 
 

@@ -51,6 +51,7 @@ def build(attributes: tuple[str, ...], **given: Any) -> None:
     folder is annotated again, and keeps its ids and tokens.
     After an interruption, the same command resumes.
     """
+    options.start_arrow_without_pandas()
     given["attributes"] = attributes or None
     click.echo(_summary(classla_web.build(**given, progress=True)), err=True)
 
@@ -71,6 +72,7 @@ def add(**given: Any) -> None:
     Old texts keep their bytes and ids, and new ones that repeat them are dropped. The model options only say where
     the corpus's models lie. After an interruption, the same command resumes.
     """
+    options.start_arrow_without_pandas()
     result = classla_web.add(**given, progress=True)
     if result.counts.texts:
         total = f"\nIt now holds {result.corpus.counts.texts:,} texts."

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import json
+import sys
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -116,3 +117,21 @@ run = together(
     workers,
     click.option("--overwrite", is_flag=True, help="Replace what is in the folder, once the new output is whole."),
 )
+
+
+class _HidingPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def start_arrow_without_pandas() -> None:
+    """On its first use, pyarrow imports pandas if it can. No command needs that, and it takes longer than a search."""
+    import pyarrow
+
+    sys.meta_path.insert(0, _HidingPandas)
+    try:
+        pyarrow.array([])
+    finally:
+        sys.meta_path.remove(_HidingPandas)

@@ -10,7 +10,7 @@ import click
 
 import classla_web
 from classla_web.cli import options
-from classla_web.cli.output import spreadsheet, write_rows
+from classla_web.cli.output import spreadsheet, tell, write_rows
 from classla_web.search.tables import DECIMALS, Row, format_of, save_table
 
 _LEAST_SIDE = 10  # characters of context in a terminal
@@ -65,6 +65,7 @@ class _Output:
     """Takes its options out of those of a command, and leaves the rest fit for the Python API."""
 
     def __init__(self, given: dict[str, Any]) -> None:
+        options.start_arrow_without_pandas()
         self.path, self._for_spreadsheet = given.pop("output"), given.pop("spreadsheet")
         given.update({name: None for name, value in given.items() if value == ()})
 
@@ -77,7 +78,7 @@ class _Output:
         is_headed: bool = True,
     ) -> None:
         if self.path:
-            click.echo(f"Wrote {(written := save_table(self.path, header, rows)):,} row(s) to {self.path}.", err=True)
+            tell(f"Wrote {(written := save_table(self.path, header, rows)):,} row(s) to {self.path}.")
         else:
             cells = (
                 rows
@@ -280,6 +281,7 @@ def index(corpus: str, jobs: int | None) -> None:
 
     `build` writes the index by default, and `add` and `takedown` keep it up to date.
     """
+    options.start_arrow_without_pandas()
     done = classla_web.build_index(corpus, jobs=jobs, progress=True)
     size = f"{done.disk_bytes / 1e6:,.1f} MB, or {done.disk_bytes / max(done.tokens, 1):.1f} bytes per token"
     click.echo(f"Wrote {done.written:,} of {done.segments:,} segment(s). The index takes {size}.", err=True)
