@@ -22,7 +22,7 @@ from classla_web.text.alphabets import to_cyrillic, to_latin
 SERBO_CROATIAN = ("bs", "cnr", "hr", "sr", "sr-Cyrl")
 CLOSE_PAIRS = {"bg": ("mk", "ru", "uk", "sr-Cyrl"), "mk": ("bg", "sr-Cyrl"), "sl": ("hr",), "sr": ("mk", "sl")}
 # Labelled by the crawl, and longer than any test paragraph: it makes the text one of the corpus's language.
-HOST = "čaša " * 800
+HOST = " ".join(f"Da se na čaši{n} vidi{n}." for n in range(160))
 UNLABELLED = {"drop_duplicates": False, "genre_model": "none", "topic_model": "none"}
 
 Rows = list[dict[str, Any]]
@@ -33,7 +33,7 @@ def built(documents: Iterable[str], lang: str, **options: Any) -> tuple[Rows, Ro
     with tempfile.TemporaryDirectory() as folder:
         crawl = Path(folder, "crawl.xml")
         crawl.write_text("".join(f'<doc id="{n}">\n{inside}</doc>\n' for n, inside in enumerate(documents)), "utf-8")
-        options |= {"annotator": "none", "jobs": 1, "min_words": 0, "min_paragraph_chars": 0}
+        options |= {"annotator": "none", "jobs": 1, "min_words": 0, "min_paragraph_chars": 0, "keep_boilerplate": True}
         corpus = classla_web.build(crawl, Path(folder, "corpus"), lang=lang, **options).corpus
         return list(corpus.texts()), list(corpus.rejected())
 
@@ -115,6 +115,7 @@ def duplicates(data: Path) -> None:
 
     long_enough = [text for text in texts if len(text.split()) >= 75]
     _, rejects = built((paragraphs(text, "sl") for text in [*texts, *map(changed, long_enough)]), "sl")
+    rejects = [row for row in rejects if row["reason"] == "duplicate"]
     merged = [row for row in rejects if int(row["source_id"]) < len(texts)]
     print(f"\nFound {len(rejects) - len(merged)} of {len(long_enough)} copies with 5% of their words changed.")
     print(f"Of the {len(texts):,} originals, {len(merged)} were taken for duplicates.")

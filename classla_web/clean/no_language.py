@@ -143,7 +143,9 @@ def _begin_with_time(words: Words) -> NDArray[np.bool_]:
     """Per paragraph: whether it begins as `9.30 ` or `10:30 ` does."""
     starts = words.paragraph_ends - words.sizes
     times = [b"0.00 ", b"0:00 ", b"00.00 ", b"00:00 "]
-    return np.any([words.before(starts + len(each), len(each)) == int.from_bytes(each, "little") for each in times], 0)
+    matches = [words.before(starts + len(each), len(each)) == int.from_bytes(each, "little") for each in times]
+    is_timed: NDArray[np.bool_] = np.any(matches, axis=0)
+    return is_timed
 
 
 def _word_set(texts: Sequence[str]) -> NDArray[np.bool_]:

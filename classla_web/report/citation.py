@@ -30,7 +30,7 @@ def citation(manifest: Manifest, data: Tally) -> str:
     text += f" with {_listed(_tools(manifest))}"
     if models := [_model(name, pin) for name, pin in manifest["models"].items()]:
         text += f", and the models {_listed(models)}"
-    return text + "." + " Its annotation is automatic." * (manifest["settings"].get("annotator") != "none")
+    return f"{text}." if manifest["settings"].get("annotator") == "none" else f"{text}. Its annotation is automatic."
 
 
 def is_non_commercial(licence: str) -> bool:
