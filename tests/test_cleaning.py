@@ -184,3 +184,11 @@ def test_a_cyrillic_text_is_never_croatian(tmp_path):
 def test_a_crawl_of_another_variety_or_script_is_named(tmp_path, caplog, lang, text, warning):
     built(tmp_path, [doc(text)], lang, min_words=0, annotator="none")
     assert warning in caplog.text if warning else not caplog.text
+
+
+def test_without_frequent_words_the_alphabet_tells_the_language(tmp_path):
+    own = "Perunamuusi, lihapullat, puolukkahillo, ruisleipä, suolakurkut, karjalanpiirakat, munavoi, mustikkakeitto"
+    foreign = "图书馆周一开放新的阅览室" * 7
+    options = {"lang": "fi", "min_words": 1, "to": "jsonl", "genre_model": "none", "topic_model": "none", "jobs": 1}
+    corpus = classla_web.build([f"{own}\n{foreign}"], tmp_path / "c", **options).corpus
+    assert ([text["text"] for text in corpus.texts()], corpus.counts.foreign_paragraphs) == ([own], {"other": 1})

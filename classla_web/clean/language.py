@@ -95,6 +95,8 @@ class StoplistVote:
         for number, language in enumerate(languages):
             for word in stopwords_of(language):
                 self._voters[word].append(number)
+        self._own, self._own_letters = languages.index(own), set("".join(stopwords_of(own)))
+        self.labels.append(OTHER)
 
     def probabilities(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         votes, letters = np.zeros((len(texts), len(self.labels))), np.zeros(len(texts), np.intp)
@@ -102,6 +104,9 @@ class StoplistVote:
             words = _SIGNS.sub(" ", text[:JUDGED_PREFIX_CHARS].lower()).split()
             voted = [language for word in set(words) for language in self._voters.get(word, ())]
             votes[number], letters[number] = (np.bincount(voted, minlength=len(self.labels)), sum(map(len, words)))
+            # Where no word decides, as in a list or a script without spaces, the alphabet does.
+            is_in_own_alphabet = 4 * sum(map(self._own_letters.__contains__, "".join(words))) >= letters[number]
+            votes[number, self._own if is_in_own_alphabet else -1] += 0.5
         weights = _ODDS_PER_WORD ** (votes - votes.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True), letters
 
