@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
 Item = TypeVar("Item")
 
 SYNTAX, ENTITIES = "syntax", "entities"  # the layers that an annotator adds on request
@@ -79,8 +79,8 @@ class Tokens:
     paragraph_ends: NDArray[np.int64]  # per paragraph: the number of sentences up to its end
     multiword: "Spans | None" = None  # from a tokeniser that splits a token into words, which `forms` then holds
 
-    def sentence_starts(self) -> Places:
-        """Per token: the place of its sentence's first token."""
+    def sentence_starts(self) -> Indices:
+        """Per token: the position of its sentence's first token."""
         lengths = np.diff(self.sentence_ends, prepend=0)
         return np.repeat(self.sentence_ends - lengths, lengths)
 
@@ -112,7 +112,7 @@ class Labels(NamedTuple):
     """A value for each token. Tokens share their values, so that each is formatted or matched once."""
 
     values: Sequence[str]  # may repeat, and may hold some that no token has
-    ids: Places  # per token: its index in `values`
+    ids: Indices  # per token: its index in `values`
 
     @classmethod
     def of(cls, per_token: Sequence[str]) -> Self:
@@ -125,8 +125,8 @@ class Labels(NamedTuple):
 class Spans(NamedTuple):
     """Runs of tokens, in order. They do not overlap, and in an annotation none crosses a sentence."""
 
-    starts: Places
-    ends: Places  # one past the last token
+    starts: Indices
+    ends: Indices  # one past the last token
     attributes: dict[str, list[str]]  # a value for each span
 
     def within(self, tokens: slice) -> "Spans":
@@ -135,7 +135,7 @@ class Spans(NamedTuple):
         attributes = {name: values[own] for name, values in self.attributes.items()}
         return Spans(self.starts[own] - tokens.start, self.ends[own] - tokens.start, attributes)
 
-    def moved(self, indices: Places) -> "Spans":
+    def moved(self, indices: Indices) -> "Spans":
         """`indices` has each token's new index, or -1 for one that goes."""
         starts = indices[self.starts]
         kept = starts.argsort()[np.count_nonzero(starts < 0) :]
@@ -149,8 +149,8 @@ class Annotation:
 
     tokens: Tokens
     analyses: list[Analysis]
-    analysis_ids: Places  # per token: its index in `analyses`
-    heads: Places | None = None  # per token: its head's number in the sentence from 1, 0 for the root, or NO_HEAD
+    analysis_ids: Indices  # per token: its index in `analyses`
+    heads: Indices | None = None  # per token: its head's number in the sentence from 1, 0 for the root, or NO_HEAD
     columns: dict[str, Labels] = field(default_factory=dict)
     spans: dict[str, Spans] = field(default_factory=dict)
     sentences: dict[str, list[str]] = field(default_factory=dict)  # the ids and other attributes that a file gave
@@ -219,13 +219,13 @@ class Annotation:
                 self.unread,
             )
 
-    def of_paragraphs(self, indices: Sequence[int] | Places) -> "Annotation":
+    def of_paragraphs(self, indices: Sequence[int] | Indices) -> "Annotation":
         """Only these paragraphs, in this order, with all layers."""
         tokens, paragraphs = self.tokens, np.asarray(indices, np.intp)
         paragraph_sizes = np.diff(tokens.paragraph_ends, prepend=0)[paragraphs]
-        sentences = places_of_runs(tokens.paragraph_ends[paragraphs] - paragraph_sizes, paragraph_sizes)
+        sentences = indices_of_runs(tokens.paragraph_ends[paragraphs] - paragraph_sizes, paragraph_sizes)
         sentence_sizes = np.diff(tokens.sentence_ends, prepend=0)[sentences]
-        kept = places_of_runs(tokens.sentence_ends[sentences] - sentence_sizes, sentence_sizes)
+        kept = indices_of_runs(tokens.sentence_ends[sentences] - sentence_sizes, sentence_sizes)
         moved = np.full(len(tokens.forms), -1)
         moved[kept] = np.arange(len(kept))
         return Annotation(
@@ -270,7 +270,7 @@ def joined(parts: Sequence[Annotation]) -> Annotation:
     return whole
 
 
-def _shifted(arrays: Sequence[Places], sizes: Sequence[int]) -> Places:
+def _shifted(arrays: Sequence[Indices], sizes: Sequence[int]) -> Indices:
     return np.concatenate([array + start for array, start in zip(arrays, accumulate(sizes, initial=0), strict=False)])
 
 
@@ -281,21 +281,21 @@ def _stacked(tables: Sequence[dict[str, list[str]]], sizes: Sequence[int]) -> di
     }
 
 
-def _taken(values: Sequence[str], indices: Places) -> list[str]:
+def _taken(values: Sequence[str], indices: Indices) -> list[str]:
     return list(map(values.__getitem__, indices.tolist()))
 
 
-def places_of_runs(starts: Places, lengths: Places) -> Places:
-    """The places of these runs, one run after the other."""
-    places: Places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
-    return places
+def indices_of_runs(starts: Indices, lengths: Indices) -> Indices:
+    """The indices of these runs, one run after the other."""
+    indices: Indices = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return indices
 
 
-def numbered(items: Sequence[Item]) -> tuple[list[Item], Places]:
+def numbered(items: Sequence[Item]) -> tuple[list[Item], Indices]:
     """The distinct items, and the index of each item among them."""
     firsts: dict[Item, int] = {}
-    first_places = np.fromiter(map(firsts.setdefault, items, count()), np.intp, len(items))
-    return list(firsts), (np.cumsum(first_places == np.arange(len(items))) - 1)[first_places]
+    first_indices = np.fromiter(map(firsts.setdefault, items, count()), np.intp, len(items))
+    return list(firsts), (np.cumsum(first_indices == np.arange(len(items))) - 1)[first_indices]
 
 
 def entity_spans(tags: Labels, sentence_ends: NDArray[np.int64]) -> Spans:

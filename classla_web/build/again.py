@@ -32,7 +32,7 @@ _PAGE_BITS = 1 << 10
 
 
 def text_id(settings: Settings, number: int) -> str:
-    # By place in the input, so that no worker waits to learn how many texts the others kept.
+    # By position in the input, so that no worker waits to learn how many texts the others kept.
     return f"{settings.name}.{number}"
 
 
@@ -118,7 +118,7 @@ def _check_language(corpus: Corpus, settings: Settings) -> None:
 
 
 def with_distinct_ids(records: Iterator[Record], settings: Settings) -> Iterator[Record]:
-    """A text whose id an earlier one has gets that id, `~` and its place in the input."""
+    """A text whose id an earlier one has gets that id, `~` and its position in the input."""
     taken, has_warned = _Ids(), False
     for number, record in enumerate(records, 1):
         wanted = record.text_id or text_id(settings, number)

@@ -49,18 +49,18 @@ class DuplicateScreen:
         table = {name: found[name] for name in _OF_TEXTS if name in found}
         kept = np.ones(len(numbers), np.bool_)
         if self._settings.drop_duplicates and not are_kept:
-            for place, (original, similarity) in self._texts.duplicates(table).items():
-                if found[STAYS][place]:
+            for index, (original, similarity) in self._texts.duplicates(table).items():
+                if found[STAYS][index]:
                     continue
                 detail = f"about {similarity:.0%} of its word pairs are those of {original}"
-                verdicts[int(numbers[place])] = Verdict(Rejection("duplicate", detail, original))
-                kept[place] = False
+                verdicts[int(numbers[index])] = Verdict(Rejection("duplicate", detail, original))
+                kept[index] = False
         table = fingerprints.rows_of(table, kept)
         if self._settings.drop_repeated_paragraphs:
             repeated, table["grams"], owners = self._paragraphs.repeated(found, list(verdicts))
             counts = np.bincount(numbers[kept].searchsorted(owners), minlength=np.count_nonzero(kept))
             table["gram_counts"] = counts.astype(np.uint32)
-            verdicts |= {number: Verdict(repeated_paragraphs=places) for number, places in repeated.items()}
+            verdicts |= {number: Verdict(repeated_paragraphs=indices) for number, indices in repeated.items()}
         self._remember(table)
         fingerprints.save(self.file(shard), table, self._method)
         return verdicts
@@ -99,5 +99,5 @@ class DuplicateScreen:
 def _fingerprints_of_shard(corpus: Corpus, settings: Settings, number: int) -> Fingerprints:
     ids = [listing.attributes[ID] for listing in corpus.listings(number)]
     texts = corpus.stored(corpus.formats[0], number, len(ids))
-    documents = [Document(list(map(Paragraph, texts.plain(place).split("\n")))) for place in range(len(ids))]
+    documents = [Document(list(map(Paragraph, texts.plain(index).split("\n")))) for index in range(len(ids))]
     return fingerprints_of(range(len(ids)), ids, documents, settings)

@@ -234,11 +234,11 @@ def _alive(entries: list[Entry]) -> tuple[list[Entry], list[Document]]:
 
 
 def _drop_repeated(document: Document, repeated: set[int], settings: Settings) -> Rejection | None:
-    rest = Document([paragraph for place, paragraph in enumerate(document.paragraphs) if place not in repeated])
+    rest = Document([paragraph for index, paragraph in enumerate(document.paragraphs) if index not in repeated])
     if length_fault(rest, settings):
         return Rejection("repeated_paragraphs", "too little is left without the paragraphs that earlier texts have")
     if document.annotation:
-        places = [place for place in range(len(document.paragraphs)) if place not in repeated]
-        document.annotation = document.annotation.of_paragraphs(places)
+        indices = [index for index in range(len(document.paragraphs)) if index not in repeated]
+        document.annotation = document.annotation.of_paragraphs(indices)
     document.paragraphs = rest.paragraphs
     return None

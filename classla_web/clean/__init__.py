@@ -54,14 +54,14 @@ class Cleaner:
         for document, (fault, garbled) in zip(documents, self._garble.check(documents), strict=True):
             faults.append(fault)
             if garbled:
-                for place in garbled:
-                    document.paragraphs[place].lang = GARBLED
-                document.paragraphs = [each for place, each in enumerate(document.paragraphs) if place not in garbled]
+                for index in garbled:
+                    document.paragraphs[index].lang = GARBLED
+                document.paragraphs = [each for index, each in enumerate(document.paragraphs) if index not in garbled]
             _normalize(document)
-        legible = [place for place, fault in enumerate(faults) if fault is None]
-        whole = {place: Document(documents[place].paragraphs) for place in legible}
-        for place, text_language in zip(legible, self._languages.label(list(whole.values())), strict=True):
-            faults[place] = self._filter(documents[place], text_language)
+        legible = [index for index, fault in enumerate(faults) if fault is None]
+        whole = {index: Document(documents[index].paragraphs) for index in legible}
+        for index, text_language in zip(legible, self._languages.label(list(whole.values())), strict=True):
+            faults[index] = self._filter(documents[index], text_language)
         foreign = {at for at in legible if (fault := faults[at]) and fault.reason == "language"}
         ours = [at for at in legible if at not in foreign and documents[at].paragraphs]
         misspelt = dict(zip(ours, self._lost_letters.check([documents[at] for at in ours]), strict=True))

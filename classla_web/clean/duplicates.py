@@ -66,14 +66,14 @@ class KeyStore:
         return found
 
     def starting_with(self, queries: Keys, bits: int, most: int) -> tuple[NDArray[np.intp], Keys]:
-        """The stored keys whose top `bits` are a query's, each with the query's place.
+        """The stored keys whose top `bits` are a query's, each with the query's index.
 
         A query gets at most `most`: the lowest, if keys that begin alike are added in rising order.
         """
         shift = np.uint64(64 - bits)
         order = np.argsort(queries)  # sorted look-ups touch fewer pages
         floors = queries[order] >> shift << shift
-        places, found = [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
+        indices, found = [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
         room = np.full(len(floors), most)
         for _, run in self._runs:
             asking, at = np.arange(len(floors)), run.searchsorted(floors)
@@ -82,9 +82,9 @@ class KeyStore:
                 matching = (at < len(run)) & (keys >> shift == floors[asking] >> shift) & (room[asking] > 0)
                 asking, at = asking[matching], at[matching] + 1
                 room[asking] -= 1
-                places.append(order[asking])
+                indices.append(order[asking])
                 found.append(keys[matching])
-        return np.concatenate(places), np.concatenate(found)
+        return np.concatenate(indices), np.concatenate(found)
 
 
 class SeenTexts:
@@ -100,15 +100,15 @@ class SeenTexts:
         for name, counts in (("pairs", texts["pair_counts"]), ("ids", texts["id_lengths"])):
             rows[name]["start"] = self._lengths[name] + np.cumsum(counts, dtype=np.int64) - counts
             rows[name]["count"] = counts
-        places = np.arange(self._lengths["rows"], self._lengths["rows"] + len(rows), dtype=np.uint64)
-        self._bands.add((texts["bands"].astype(np.uint64) << _HALF | places[:, None]).ravel())
+        indices = np.arange(self._lengths["rows"], self._lengths["rows"] + len(rows), dtype=np.uint64)
+        self._bands.add((texts["bands"].astype(np.uint64) << _HALF | indices[:, None]).ravel())
         for name, content in (("rows", rows), ("pairs", texts["pairs"]), ("ids", texts["ids"])):
             with (self._folder / name).open("ab") as file:
                 file.write(content.tobytes())
             self._lengths[name] += len(content)
 
     def duplicates(self, texts: Table) -> dict[int, tuple[str, float]]:
-        """By place: the id of the kept text that it copies, and how alike they are. That one may be among these."""
+        """By index: the id of the kept text that it copies, and how alike they are. That one may be among these."""
         bands, signatures, ids = texts["bands"], texts["signatures"], ids_in(texts)
         edges = [0, *np.cumsum(texts["pair_counts"]).tolist()]
         closest, taken = self._closest_remembered(bands, signatures)
@@ -117,41 +117,41 @@ class SeenTexts:
         sharing = set(np.flatnonzero(np.isin(bands, values[counts > 1]).any(axis=1)).tolist())
         kept_by_band: dict[int, list[int]] = defaultdict(list)
         found = {}
-        for place in sorted(sharing | closest.keys()):
+        for index in sorted(sharing | closest.keys()):
             agreement, original_id, original = -1, "", old_pairs[:0]
-            if place in closest:
-                agreement, (start, length), (id_start, id_length) = closest[place]
+            if index in closest:
+                agreement, (start, length), (id_start, id_length) = closest[index]
                 original = old_pairs[start : start + length]
                 original_id = old_ids[id_start : id_start + id_length].tobytes().decode()
-            buckets = [kept_by_band[band] for band in bands[place].tolist()] if place in sharing else []
+            buckets = [kept_by_band[band] for band in bands[index].tolist()] if index in sharing else []
             if others := sorted({other for bucket in buckets for other in bucket}):
-                agreements = (signatures[others] == signatures[place]).sum(axis=1)
+                agreements = (signatures[others] == signatures[index]).sum(axis=1)
                 if agreements.max() > agreement:
                     agreement, best = int(agreements.max()), others[agreements.argmax()]
                     original_id, original = ids[best], texts["pairs"][edges[best] : edges[best + 1]]
-            pairs = texts["pairs"][edges[place] : edges[place + 1]]
+            pairs = texts["pairs"][edges[index] : edges[index + 1]]
             if agreement >= self._least_agreement and not _adds_to(pairs, original):
-                found[place] = original_id, agreement / HASHES
+                found[index] = original_id, agreement / HASHES
                 continue
-            for bucket, earlier in zip(buckets, taken[place].tolist(), strict=False):
+            for bucket, earlier in zip(buckets, taken[index].tolist(), strict=False):
                 if earlier + len(bucket) < _CANDIDATES_PER_BAND:
-                    bucket.append(place)
+                    bucket.append(index)
         return found
 
     def _closest_remembered(
         self, bands: NDArray[np.uint32], signatures: NDArray[np.uint8]
     ) -> tuple[dict[int, tuple[Any, ...]], NDArray[np.intp]]:
-        """By place: the agreeing hashes, and the spans of that text's pairs and id. Also each band's candidates."""
+        """By index: the agreeing hashes, and the spans of that text's pairs and id. Also each band's candidates."""
         asked, keys = self._bands.starting_with(bands.ravel().astype(np.uint64) << _HALF, 32, _CANDIDATES_PER_BAND)
         candidates = np.unique(keys << _HALF | (asked // BANDS).astype(np.uint64))
-        places = candidates.astype(np.uint32)
+        indices = candidates.astype(np.uint32)
         rows = self._mapped("rows", _ROW)[candidates >> _HALF]
-        agreements = (rows["signature"] == signatures[places]).sum(axis=1)
+        agreements = (rows["signature"] == signatures[indices]).sum(axis=1)
         close = np.flatnonzero(agreements >= self._least_agreement)[::-1]
         best_last = close[np.argsort(agreements[close], kind="stable")]
         closest = {
-            place: (int(agreements[best]), *rows[best].item()[1:])
-            for place, best in dict(zip(places[best_last].tolist(), best_last.tolist(), strict=True)).items()
+            index: (int(agreements[best]), *rows[best].item()[1:])
+            for index, best in dict(zip(indices[best_last].tolist(), best_last.tolist(), strict=True)).items()
         }
         return closest, np.bincount(asked, minlength=bands.size).reshape(bands.shape)
 
@@ -184,7 +184,7 @@ class SeenParagraphs:
     def repeated(
         self, fingerprints: Mapping[str, NDArray[Any]], gone: Sequence[int]
     ) -> tuple[dict[int, list[int]], Keys, NDArray[np.uint32]]:
-        """By text number: the places of its repeated paragraphs. The texts in `gone` do not count.
+        """By text number: the indices of its repeated paragraphs. The texts in `gone` do not count.
 
         Also the grams that are new, each with the number of the first text that has it, in the order of the texts.
         """
@@ -192,12 +192,12 @@ class SeenParagraphs:
         owners = np.repeat(np.arange(len(paragraphs)), counts)
         counted = ~np.isin(paragraphs[:, 0], gone)[owners]
         owners = owners[counted]
-        grams, first_places, kinds = np.unique(fingerprints["grams"][counted], return_index=True, return_inverse=True)
+        grams, first_indices, kinds = np.unique(fingerprints["grams"][counted], return_index=True, return_inverse=True)
         stored = np.zeros(len(grams), np.bool_)
         stored[self._grams.starting_with(grams, 64, 1)[0]] = True
-        seen = stored[kinds] | (owners[first_places][kinds] < owners)
+        seen = stored[kinds] | (owners[first_indices][kinds] < owners)
         repeated: dict[int, list[int]] = defaultdict(list)
-        for number, place in paragraphs[np.bincount(owners, seen, len(paragraphs)) > REPEATED_SHARE * counts].tolist():
-            repeated[number].append(place)
-        new = np.sort(first_places[~stored])
+        for number, index in paragraphs[np.bincount(owners, seen, len(paragraphs)) > REPEATED_SHARE * counts].tolist():
+            repeated[number].append(index)
+        new = np.sort(first_indices[~stored])
         return repeated, fingerprints["grams"][counted][new], paragraphs[owners[new], 0]

@@ -57,13 +57,13 @@ def of_texts(numbers: Sequence[int], documents: Sequence[Document], settings: Se
         )
     if settings.drop_repeated_paragraphs:
         grams = [_grams(_words(spelt(p.text)), PARAGRAPH_GRAM) for document in documents for p in document.paragraphs]
-        places = [
-            (n, place)
+        indices = [
+            (n, index)
             for n, document in zip(numbers, documents, strict=True)
-            for place in range(len(document.paragraphs))
+            for index in range(len(document.paragraphs))
         ]
         found.update(
-            paragraphs=np.array(places, np.uint32).reshape(-1, 2),
+            paragraphs=np.array(indices, np.uint32).reshape(-1, 2),
             gram_counts=np.array([len(each) for each in grams], np.intp),
             grams=np.concatenate([np.empty(0, np.uint64), *grams]),
         )

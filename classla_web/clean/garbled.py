@@ -51,7 +51,7 @@ class GarbleFinder:
         self._classes = _character_classes()
 
     def check(self, documents: Sequence[Document]) -> Iterator[tuple[Rejection | None, set[int]]]:
-        """Before normalisation: each text's fault, and else the places of its garbled paragraphs.
+        """Before normalisation: each text's fault, and else the indices of its garbled paragraphs.
 
         It mends punctuation that has become control characters.
         """
@@ -69,18 +69,18 @@ class GarbleFinder:
                 yield garbled_fault("its letters form no words", document.text.split()), set()
                 continue
             signs, dropped = [], []
-            for place in suspect[start:end].nonzero()[0].tolist():
-                paragraph = document.paragraphs[place]
-                controls, question_marks = by_paragraph[start + place, [_CONTROL, _QUESTION]].tolist()
+            for index in suspect[start:end].nonzero()[0].tolist():
+                paragraph = document.paragraphs[index]
+                controls, question_marks = by_paragraph[start + index, [_CONTROL, _QUESTION]].tolist()
                 if controls:
                     paragraph.text = _STRAY_PUNCTUATION.sub(lambda sign: _PUNCTUATION[ord(sign[0])], paragraph.text)
                 text = paragraph.text
                 found, words = _damage(text, controls, question_marks), self._garbled_words(text)
                 signs += words + found
                 is_thick = len(found) >= max(LEAST_SIGNS, SIGNS_PER_WORD_OF_PARAGRAPH * text.count(" "))
-                is_thick = is_thick or (scrambled[start + place] and _lacks_words(text))
+                is_thick = is_thick or (scrambled[start + index] and _lacks_words(text))
                 if is_thick or words or any(sign[1:] and "?" not in sign for sign in found):
-                    dropped.append(place)
+                    dropped.append(index)
             intact = counts[_CARON] + counts[_VOWEL]
             is_frequent = len(signs) >= max(LEAST_SIGNS, SIGNS_PER_WORD * counts[_SPACE])
             is_stray = signs == ["\ufffd"] and not re.search(r"\w\ufffd|\ufffd\w", document.text)

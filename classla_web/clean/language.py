@@ -51,14 +51,14 @@ def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.
     letters[(codes >= _EAST_ASIAN.start) & (codes < _EAST_ASIAN.stop)] = _EAST_ASIAN.start
     # An n-gram ends in a letter, or in the space after one.
     is_letter = letters != _SPACE
-    places = np.flatnonzero(is_letter[1:] | is_letter[:-1]) + 1
-    running = np.zeros(len(places), np.uint32)
+    indices = np.flatnonzero(is_letter[1:] | is_letter[:-1]) + 1
+    running = np.zeros(len(indices), np.uint32)
     columns = []
     for order in range(1, max(ORDERS) + 1):
-        running = (running ^ (running >> 15) ^ letters[places - (order - 1)]) * np.uint32(0x9E3779B1)
+        running = (running ^ (running >> 15) ^ letters[indices - (order - 1)]) * np.uint32(0x9E3779B1)
         if order in ORDERS:
             columns.append(running >> (32 - BUCKET_BITS))
-    return np.stack(columns, axis=1), np.searchsorted(places, np.cumsum([len(text) for text in padded]) + len(_GAP))
+    return np.stack(columns, axis=1), np.searchsorted(indices, np.cumsum([len(text) for text in padded]) + len(_GAP))
 
 
 class Identifier:
@@ -140,9 +140,9 @@ class LanguageLabeller:
             paragraph.lang = label
         languages = list(map(self._of_most, documents))
         # Such as a poem or a list, whose one long paragraph, if any, may be a foreign notice.
-        unclear = [place for place, language in enumerate(languages) if not language]
-        for place, label in zip(unclear, self._identify([documents[at].text for at in unclear], True), strict=True):
-            languages[place] = label
+        unclear = [index for index, language in enumerate(languages) if not language]
+        for index, label in zip(unclear, self._identify([documents[at].text for at in unclear], True), strict=True):
+            languages[index] = label
         for document, language in zip(documents, languages, strict=True):
             for paragraph in document.paragraphs:
                 paragraph.lang = paragraph.lang or language

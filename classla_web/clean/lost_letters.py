@@ -38,7 +38,7 @@ class LostLetterFinder:
         """After foreign paragraphs are gone, in which è or ą would be right."""
         faults: list[Rejection | None] = [None] * len(documents)
         bare = {}  # the texts that lack a group of letters altogether
-        for place, document in enumerate(documents if self._language.scripts else ()):
+        for index, document in enumerate(documents if self._language.scripts else ()):
             text = document.text
             groups = (
                 _CARONS * self._language.has_carons
@@ -48,15 +48,15 @@ class LostLetterFinder:
             words = text.count(" ") + 1
             left = {letters: sum(map(text.count, letters)) for letters in groups}
             if few := {letters: count for letters, count in left.items() if count <= FEW_PER_WORD * words}:
-                faults[place] = self._replaced(text, words, few)
-                is_bare = not faults[place] and 0 in map(few.get, _CARONS)
+                faults[index] = self._replaced(text, words, few)
+                is_bare = not faults[index] and 0 in map(few.get, _CARONS)
                 if is_bare and (judged := distinct_words(text)).count(" ") >= LEAST_JUDGED_WORDS:
-                    bare[place] = judged
+                    bare[index] = judged
         if bare:
             identifier = _letters_identifier()
             chances = identifier.probabilities(list(bare.values()))[0][:, identifier.labels.index("lost")]
-            for place in compress(bare, chances >= SURELY_LOST):
-                faults[place] = Rejection(GARBLED, f"its words have lost their č, ć, đ, š or ž; {REMEDY}")
+            for index in compress(bare, chances >= SURELY_LOST):
+                faults[index] = Rejection(GARBLED, f"its words have lost their č, ć, đ, š or ž; {REMEDY}")
         return faults
 
     def _replaced(self, text: str, words: int, few: dict[str, int]) -> Rejection | None:

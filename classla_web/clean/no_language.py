@@ -54,11 +54,11 @@ Numbers = NDArray[np.intp]
 
 def markup_signs(paragraphs: Sequence[str], words: Words) -> Numbers:
     """How many each paragraph has. Only one with the characters that make them is searched."""
-    places = np.flatnonzero(_sign_characters().take(words.codes, mode="clip"))
+    indices = np.flatnonzero(_sign_characters().take(words.codes, mode="clip"))
     signs = np.zeros(len(paragraphs), np.intp)
-    characters = np.bincount(words.paragraph_ends.searchsorted(places), minlength=len(paragraphs))
-    for place in np.flatnonzero((characters > 0) & (characters * MARKED_UP >= words.counts)).tolist():
-        signs[place] = len(_SIGN.findall(URL_IN_TEXT.sub("", paragraphs[place])))
+    characters = np.bincount(words.paragraph_ends.searchsorted(indices), minlength=len(paragraphs))
+    for index in np.flatnonzero((characters > 0) & (characters * MARKED_UP >= words.counts)).tolist():
+        signs[index] = len(_SIGN.findall(URL_IN_TEXT.sub("", paragraphs[index])))
     return signs
 
 
@@ -168,15 +168,15 @@ def _function_buckets(words: Words) -> NDArray[np.uint64]:
 def _repeat_themselves(words: Words, page_words: Numbers) -> NDArray[np.bool_]:
     pages = np.repeat(np.arange(len(page_words), dtype=np.uint64), page_words)
     starts = page_words.cumsum() - page_words
-    places = np.arange(len(pages)) - np.repeat(starts, page_words)
+    indices = np.arange(len(pages)) - np.repeat(starts, page_words)
     # Its last two characters tell numbers apart, and words of other alphabets.
     endings = words.codes[words.ends - 1] << 16 | words.codes[words.ends - np.minimum(words.lengths, 2)]
     grams = single = hashed(words.prefixes(LETTERS_HELD), hashed(endings.astype(np.uint64), 0))
     repeats = np.zeros(len(page_words), np.bool_)
     for size, window, fewest in FEWEST_DISTINCT:
         for step in range(1, size):
-            grams = hashed(grams, np.roll(single, step) * (places >= step))
-        keys = np.sort(pages << np.uint64(40) | hashed(grams, (places // window).astype(np.uint64)) >> np.uint64(24))
+            grams = hashed(grams, np.roll(single, step) * (indices >= step))
+        keys = np.sort(pages << np.uint64(40) | hashed(grams, (indices // window).astype(np.uint64)) >> np.uint64(24))
         repeats |= sums_of_runs(np.diff(keys, prepend=~keys[:1]) != 0, page_words) < fewest * page_words
     return repeats & (page_words >= FEWEST_JUDGED_WORDS)
 

@@ -88,6 +88,6 @@ class Sifter:
                 kinds[span][_cut_alike(batch.texts[span], teasers.tolist())] = TEASER
             if own_marks:
                 title, gone = str(document.attributes.get("title", "")), (kinds[span] != "").tolist()
-                places = repeated_boilerplate(batch.texts[span], title, own_marks, odds[span].tolist(), gone)
-                kinds[span][list(places)] = REPEATED
+                indices = repeated_boilerplate(batch.texts[span], title, own_marks, odds[span].tolist(), gone)
+                kinds[span][list(indices)] = REPEATED
         return kinds

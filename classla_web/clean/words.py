@@ -45,7 +45,7 @@ class Words:
         return prefixes
 
     def before(self, ends: NDArray[np.intp], size: int) -> NDArray[np.uint64]:
-        """The characters before each of these places, as one number."""
+        """The characters before each of these indices, as one number."""
         characters: NDArray[np.uint64] = self._windows[ends - size] & _MASKS[size]
         return characters
 

@@ -184,22 +184,22 @@ def current_texts(
     """`outdated` are the current listings of the texts whose attributes have changed, by id."""
     texts, rows = list(stored.texts), stored.attributes()
     # Tokens are slow to read, so only texts with a URL besides their own are looked into.
-    places = [
-        place
-        for place, (text, row) in enumerate(zip(texts, rows, strict=True))
+    indices = [
+        index
+        for index, (text, row) in enumerate(zip(texts, rows, strict=True))
         if row.get(ID) in outdated or _count_urls(text) > _count_urls(str(row.get("url")).encode())
     ]
-    plains = dict(zip(places, stored.plains(places), strict=True))
-    places = [place for place in places if rows[place].get(ID) in outdated or secrets_in(plains[place])]
-    if not places:
+    plains = dict(zip(indices, stored.plains(indices), strict=True))
+    indices = [index for index in indices if rows[index].get(ID) in outdated or secrets_in(plains[index])]
+    if not indices:
         return stored
-    listings = [outdated.get(rows[place][ID]) for place in places]
+    listings = [outdated.get(rows[index][ID]) for index in indices]
     if format_name == "jsonl":
-        for place, listing in zip(places, listings, strict=True):
-            row = (listing.attributes if listing else rows[place]) | {TEXT: without_secrets(plains[place])}
-            texts[place] = render_rows([{name: row[name] for name in schema.json_fields if name in row}])
+        for index, listing in zip(indices, listings, strict=True):
+            row = (listing.attributes if listing else rows[index]) | {TEXT: without_secrets(plains[index])}
+            texts[index] = render_rows([{name: row[name] for name in schema.json_fields if name in row}])
     else:
-        documents, annotation = stored.annotated(places)
+        documents, annotation = stored.annotated(indices)
         redact_tokens([each for document in documents for each in document.paragraphs], annotation, secrets_in)
         for document, listing in zip(documents, listings, strict=True):
             if listing:
@@ -207,8 +207,8 @@ def current_texts(
                 for paragraph in document.paragraphs:
                     paragraph.sensitive = UNKNOWN * listing.flags_lost
         rendered = stored.reader.split(OUTPUT_FORMATS[format_name].render(documents, annotation, schema))
-        for place, text in zip(places, rendered, strict=True):
-            texts[place] = text
+        for index, text in zip(indices, rendered, strict=True):
+            texts[index] = text
     return replace(stored, data=b"".join(texts))
 
 

@@ -105,7 +105,7 @@ def _phones(text: str) -> Iterator[Change]:
             firsts = [found.start() for found in _PHONE.finditer(text, start, last) if re.search(r"\d{3}", found[0])]
             announced = (found.start(1) for found in _ANNOUNCED.finditer(text, max(start - _WORD_REACH, 0), last))
             if firsts := firsts + [first for first in announced if first >= start]:
-                yield from ((place, place + 1, MASK) for place in range(min(firsts), last) if text[place].isdigit())
+                yield from ((index, index + 1, MASK) for index in range(min(firsts), last) if text[index].isdigit())
             start = following
 
 
@@ -123,46 +123,46 @@ class Edited:
         """As they are stored, to choose by."""
         return self.part.rows
 
-    def row(self, place: int) -> Attributes:
-        row = self.part.public_row(place)
+    def row(self, index: int) -> Attributes:
+        row = self.part.public_row(index)
         if self.edits.masks:
             for name, value in row.items():
                 if isinstance(value, str) and name != ID:
                     row[name] = EMAIL.sub(EMAIL_MASK, value) if name in _NO_PHONES else self.edits.applied(value)
         return row
 
-    def _paragraphs(self, place: int) -> tuple[list[str], int]:
+    def _paragraphs(self, index: int) -> tuple[list[str], int]:
         """Those that stay, and how many go."""
-        if place not in self._kept:
-            paragraphs = self.part.paragraphs(place)
+        if index not in self._kept:
+            paragraphs = self.part.paragraphs(index)
             kept = [paragraph.text for paragraph in paragraphs if self.edits.keeps(paragraph)]
-            self._kept[place] = kept, len(paragraphs) - len(kept)
-        return self._kept[place]
+            self._kept[index] = kept, len(paragraphs) - len(kept)
+        return self._kept[index]
 
-    def is_emptied(self, place: int) -> bool:
-        return self.edits.drops_paragraphs and not self._paragraphs(place)[0]
+    def is_emptied(self, index: int) -> bool:
+        return self.edits.drops_paragraphs and not self._paragraphs(index)[0]
 
-    def words(self, place: int) -> int:
+    def words(self, index: int) -> int:
         if self.edits.drops_paragraphs:
-            return sum(len(paragraph.split()) for paragraph in self._paragraphs(place)[0])
-        return self.part.words(place)
+            return sum(len(paragraph.split()) for paragraph in self._paragraphs(index)[0])
+        return self.part.words(index)
 
-    def dropped_paragraphs(self, place: int) -> int:
-        return self._paragraphs(place)[1] if self.edits.drops_paragraphs else 0
+    def dropped_paragraphs(self, index: int) -> int:
+        return self._paragraphs(index)[1] if self.edits.drops_paragraphs else 0
 
-    def texts(self, places: Sequence[int]) -> list[str]:
+    def texts(self, indices: Sequence[int]) -> list[str]:
         if self.edits.drops_paragraphs:
-            return [self.edits.applied("\n".join(self._paragraphs(place)[0])) for place in places]
-        return list(map(self.edits.applied, self.part.texts(places)))
+            return [self.edits.applied("\n".join(self._paragraphs(index)[0])) for index in indices]
+        return list(map(self.edits.applied, self.part.texts(indices)))
 
-    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+    def verbatim(self, format_name: str, indices: Sequence[int]) -> dict[int, bytes]:
         """Those texts that are stored in this format and need no change."""
         if self.edits.masks:
             return {}
-        return self.part.verbatim(format_name, [place for place in places if not self.dropped_paragraphs(place)])
+        return self.part.verbatim(format_name, [index for index in indices if not self.dropped_paragraphs(index)])
 
-    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
-        documents, annotation = self.part.annotated(places)
+    def annotated(self, indices: Sequence[int]) -> tuple[list[Document], Annotation]:
+        documents, annotation = self.part.annotated(indices)
         if self.edits.drops_paragraphs:
             paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
             annotation = annotation.of_paragraphs([at for at, each in enumerate(paragraphs) if self.edits.keeps(each)])

@@ -31,18 +31,18 @@ class Layout:
     schema: Schema
     fields: tuple[str, ...]  # of a row, if not all
 
-    def render(self, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
-        """The texts by their places. A format with tokens passes over a text that has none."""
-        texts = {} if self.fields else part.verbatim("jsonl" if self.format == "parquet" else self.format, places)
-        if rest := [place for place in places if place not in texts]:
+    def render(self, part: Edited, indices: Sequence[int]) -> dict[int, bytes]:
+        """The texts by their indices. A format with tokens passes over a text that has none."""
+        texts = {} if self.fields else part.verbatim("jsonl" if self.format == "parquet" else self.format, indices)
+        if rest := [index for index in indices if index not in texts]:
             texts = dict(sorted((texts | _RENDERERS[self.format](self, part, rest)).items()))
         return texts
 
-    def rows(self, part: Edited, places: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
-        texts = part.texts(places) if not self.fields or TEXT in self.fields else [""] * len(places)
-        for place, text in zip(places, texts, strict=True):
-            row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.row(place) | {TEXT: text}
-            yield place, {name: row.get(name) for name in self.fields} or row
+    def rows(self, part: Edited, indices: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        texts = part.texts(indices) if not self.fields or TEXT in self.fields else [""] * len(indices)
+        for index, text in zip(indices, texts, strict=True):
+            row = dict.fromkeys(MACOCU_GENRE_FIELDS, "") | part.row(index) | {TEXT: text}
+            yield index, {name: row.get(name) for name in self.fields} or row
 
 
 STDOUT = Path("-")
@@ -51,32 +51,32 @@ _OWN = (*CORPUS_PARTS, MANIFEST, TAKEDOWNS)
 _ROW_GROUP_BYTES = 1 << 25
 
 
-def _jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
-    return {place: _line(row) for place, row in layout.rows(part, places)}
+def _jsonl(layout: Layout, part: Edited, indices: Sequence[int]) -> dict[int, bytes]:
+    return {index: _line(row) for index, row in layout.rows(part, indices)}
 
 
-def _annotated_jsonl(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
-    conllu = Layout("conllu", layout.schema, ()).render(part, places)
-    rows = layout.rows(part, places)
-    return {place: _line(row | {CONLLU_FIELD: conllu.get(place, b"").decode()}) for place, row in rows}
+def _annotated_jsonl(layout: Layout, part: Edited, indices: Sequence[int]) -> dict[int, bytes]:
+    conllu = Layout("conllu", layout.schema, ()).render(part, indices)
+    rows = layout.rows(part, indices)
+    return {index: _line(row | {CONLLU_FIELD: conllu.get(index, b"").decode()}) for index, row in rows}
 
 
 def _line(row: dict[str, Any]) -> bytes:
     return msgspec.json.encode(row) + b"\n"
 
 
-def _plain(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
+def _plain(layout: Layout, part: Edited, indices: Sequence[int]) -> dict[int, bytes]:
     # A blank line ends a text, so none may stand inside one.
-    texts = ("\n".join(filter(str.strip, text.splitlines())) for text in part.texts(places))
-    return {place: f"{text}\n\n".encode() for place, text in zip(places, texts, strict=True)}
+    texts = ("\n".join(filter(str.strip, text.splitlines())) for text in part.texts(indices))
+    return {index: f"{text}\n\n".encode() for index, text in zip(indices, texts, strict=True)}
 
 
 @collector_paused()
-def _tokens(layout: Layout, part: Edited, places: Sequence[int]) -> dict[int, bytes]:
-    documents, annotation = part.annotated(places)
-    filled = {place: document for place, document in zip(places, documents, strict=True) if document.paragraphs}
-    for place, document in filled.items():
-        document.attributes = as_text_attributes(part.row(place))
+def _tokens(layout: Layout, part: Edited, indices: Sequence[int]) -> dict[int, bytes]:
+    documents, annotation = part.annotated(indices)
+    filled = {index: document for index, document in zip(indices, documents, strict=True) if document.paragraphs}
+    for index, document in filled.items():
+        document.attributes = as_text_attributes(part.row(index))
     part.left_out |= left_out(layout.format, documents, annotation, layout.schema)
     if not filled:
         return {}

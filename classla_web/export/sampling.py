@@ -46,24 +46,24 @@ class Sample:
 class Candidates(NamedTuple):
     """The texts of one part that pass the filters."""
 
-    numbers: list[tuple[int, int, int]]  # turn, place and size
+    numbers: list[tuple[int, int, int]]  # turn, index and size
     groups: list[str]
     domains: list[str]
 
 
 def candidates_in(selection: Selection, sample: Sample, stored: Part) -> Candidates:
     found, part = Candidates([], [], []), Edited(stored, selection.edits)
-    for place in selection.places(part):
-        row = part.rows[place]
+    for index in selection.indices(part):
+        row = part.rows[index]
         turn = int.from_bytes(blake2b(f"{sample.seed}:{row[ID]}".encode(), digest_size=8).digest())
-        found.numbers.append((turn, place, part.words(place) if sample.words else 1))
+        found.numbers.append((turn, index, part.words(index) if sample.words else 1))
         found.groups.append(label_in(row, "genre") if sample.balanced else "")
         found.domains.append(domain_in(row) if sample.max_per_domain else "")
     return found
 
 
 def draw(sample: Sample, by_part: Iterable[Candidates]) -> list[NDArray[np.uint32]]:
-    """For each part, the places of the texts that are drawn."""
+    """For each part, the indices of the texts that are drawn."""
     groups: dict[str, int] = defaultdict(count().__next__)
     domains: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     tables = [

@@ -70,8 +70,8 @@ class Source(Protocol):
 class Texts(Protocol):
     @property
     def rows(self) -> list[Attributes]: ...
-    def words(self, place: int) -> int: ...
-    def is_emptied(self, place: int) -> bool: ...
+    def words(self, index: int) -> int: ...
+    def is_emptied(self, index: int) -> bool: ...
 
 
 class _Condition(NamedTuple):
@@ -98,29 +98,29 @@ class Selection:
             names.add("domain" if "domain" in fields else "url")
         return [name for name in fields if name in names]
 
-    def places(self, part: Texts) -> list[int]:
+    def indices(self, part: Texts) -> list[int]:
         rows = part.rows
-        places: Iterable[int] = range(len(rows))
+        indices: Iterable[int] = range(len(rows))
         for name, labels in self.labels.items():
-            places = [place for place in places if label_in(rows[place], name).lower() in labels]
+            indices = [index for index in indices if label_in(rows[index], name).lower() in labels]
         if self.domains:
-            places = [place for place in places if not self.domains.isdisjoint(with_parents(domain_in(rows[place])))]
+            indices = [index for index in indices if not self.domains.isdisjoint(with_parents(domain_in(rows[index])))]
         if self.tlds:
-            places = [place for place in places if tld_of(domain_in(rows[place])) in self.tlds]
+            indices = [index for index in indices if tld_of(domain_in(rows[index])) in self.tlds]
         for name, sign, bound in self.bounds:
-            places = [
-                place
-                for place in places
-                if (value := rows[place].get(name)) is not None and sign * value >= sign * bound
+            indices = [
+                index
+                for index in indices
+                if (value := rows[index].get(name)) is not None and sign * value >= sign * bound
             ]
         for name, values, is_wanted in self.conditions:
-            places = [place for place in places if (_value(rows[place].get(name)) in values) == is_wanted]
+            indices = [index for index in indices if (_value(rows[index].get(name)) in values) == is_wanted]
         if self.period:
             first, last, names = self.period
-            places = [place for place in places if _lies_within(rows[place], names, first, last)]
+            indices = [index for index in indices if _lies_within(rows[index], names, first, last)]
         if self.edits.drops_paragraphs:
-            places = [place for place in places if not part.is_emptied(place)]
-        return [place for place in places if self.lengths is None or part.words(place) in self.lengths]
+            indices = [index for index in indices if not part.is_emptied(index)]
+        return [index for index in indices if self.lengths is None or part.words(index) in self.lengths]
 
 
 def label_in(row: Attributes, name: str) -> str:

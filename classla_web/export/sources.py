@@ -1,6 +1,6 @@
 """What a subset is cut from: a built corpus, or a file such as a published CLASSLA-web release.
 
-It comes in parts. Each is a run of texts that one worker handles, and its methods take their places within it.
+It comes in parts. Each is a run of texts that one worker handles, and its methods take their indices within it.
 """
 
 import logging
@@ -52,37 +52,37 @@ class FilePart:
     def rows(self) -> list[Attributes]:
         """Each text's attributes. They include an id."""
         rows = self.stored.attributes()
-        for place, row in enumerate(rows, 1):
+        for index, row in enumerate(rows, 1):
             if row.get(ID) in (None, ""):
-                row[ID] = f"text.{self.number + 1}.{place}"
+                row[ID] = f"text.{self.number + 1}.{index}"
             for name in row.keys() & NUMERIC_FIELDS:
                 row[name] = as_number(row[name])
         return rows
 
-    def public_row(self, place: int) -> Attributes:
-        return public_attributes(self.rows[place])
+    def public_row(self, index: int) -> Attributes:
+        return public_attributes(self.rows[index])
 
-    def words(self, place: int) -> int:
-        return len(self._texts[place].split())
+    def words(self, index: int) -> int:
+        return len(self._texts[index].split())
 
     @cached_property
     def _texts(self) -> list[str]:
         return self.texts(range(len(self.rows)))
 
-    def texts(self, places: Sequence[int]) -> list[str]:
-        return self.stored.plains(places)
+    def texts(self, indices: Sequence[int]) -> list[str]:
+        return self.stored.plains(indices)
 
-    def paragraphs(self, place: int) -> list[Paragraph]:
-        return self._documents[place].paragraphs
+    def paragraphs(self, index: int) -> list[Paragraph]:
+        return self._documents[index].paragraphs
 
     @cached_property
     def _documents(self) -> list[Document]:
         return self.stored.annotated()[0]
 
-    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
-        return self.stored.annotated(places)
+    def annotated(self, indices: Sequence[int]) -> tuple[list[Document], Annotation]:
+        return self.stored.annotated(indices)
 
-    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+    def verbatim(self, format_name: str, indices: Sequence[int]) -> dict[int, bytes]:
         return {}
 
 
@@ -102,24 +102,24 @@ class Shard:
     def rows(self) -> list[Attributes]:
         return [listing.attributes for listing in self._listings]
 
-    def public_row(self, place: int) -> Attributes:
-        return dict(self.rows[place])
+    def public_row(self, index: int) -> Attributes:
+        return dict(self.rows[index])
 
-    def words(self, place: int) -> int:
-        return self._listings[place].words
+    def words(self, index: int) -> int:
+        return self._listings[index].words
 
-    def texts(self, places: Sequence[int]) -> list[str]:
-        return self._stored(self.corpus.formats[0]).plains(places)
+    def texts(self, indices: Sequence[int]) -> list[str]:
+        return self._stored(self.corpus.formats[0]).plains(indices)
 
-    def paragraphs(self, place: int) -> list[Paragraph]:
-        listing, formats = self._listings[place], self.corpus.formats
+    def paragraphs(self, index: int) -> list[Paragraph]:
+        listing, formats = self._listings[index], self.corpus.formats
         if formats == ["jsonl"] and not listing.paragraphs:
             raise ClasslaWebError(f"{self.corpus.path}: it holds nothing about paragraphs. Build the corpus again.")
         # JSONL is faster to read, but only the other formats can say that a paragraph is not sensitive.
         if formats == ["jsonl"] or ("jsonl" in formats and listing.paragraphs and not listing.flags_lost):
-            paragraphs = list(map(Paragraph, self.texts([place])[0].split("\n")))
+            paragraphs = list(map(Paragraph, self.texts([index])[0].split("\n")))
         else:
-            paragraphs = self._documents[place].paragraphs
+            paragraphs = self._documents[index].paragraphs
         listing.describe(paragraphs)
         return paragraphs
 
@@ -127,24 +127,24 @@ class Shard:
     def _documents(self) -> list[Document]:
         return self.annotated(range(len(self.rows)))[0]
 
-    def annotated(self, places: Sequence[int]) -> tuple[list[Document], Annotation]:
-        return self._stored(self.corpus.fullest_format).annotated(places)
+    def annotated(self, indices: Sequence[int]) -> tuple[list[Document], Annotation]:
+        return self._stored(self.corpus.fullest_format).annotated(indices)
 
-    def verbatim(self, format_name: str, places: Sequence[int]) -> dict[int, bytes]:
+    def verbatim(self, format_name: str, indices: Sequence[int]) -> dict[int, bytes]:
         """The texts that are stored just as we would write them in this format, or nearly so."""
         formats, schema = self.corpus.formats, self.corpus.schema
         if format_name == "conllu" and "conllu" not in formats and can_splice(schema):
             spliced: dict[int, bytes] = {}
-            stored = self.verbatim(SKETCH.name, places).items()
+            stored = self.verbatim(SKETCH.name, indices).items()
             for run in batches(stored, lambda pair: len(pair[1]), repeat(_SPLICED_BYTES)):
                 chosen, texts = zip(*run, strict=True)
-                rows = [as_text_attributes(self.rows[place]) for place in chosen]
+                rows = [as_text_attributes(self.rows[index]) for index in chosen]
                 spliced.update(zip(chosen, as_conllu(texts, rows, schema), strict=True))
             return spliced
-        if not places or format_name not in formats:
+        if not indices or format_name not in formats:
             return {}
         pieces = self._stored(format_name).texts
-        return {place: pieces[place] for place in places}
+        return {index: pieces[index] for index in indices}
 
     def _stored(self, format_name: str) -> StoredTexts:
         if format_name not in self._opened:

@@ -35,7 +35,7 @@ _LONGEST_NAME = 64
 
 
 class Member(NamedTuple):
-    place: int
+    position: int  # in its shard
     id: str
 
 
@@ -52,9 +52,9 @@ def members_of(
 ) -> dict[str, list[Member]]:
     """The chosen texts of one shard, by subcorpus."""
     part, members = Edited(work[0], selection.edits), defaultdict(list)
-    for place in selection.places(part) if work[1] is None else work[1]:
-        row = part.rows[place]
-        members[group_name(label_in(row, by)) if by else ""].append(Member(place, row[ID]))
+    for index in selection.indices(part) if work[1] is None else work[1]:
+        row = part.rows[index]
+        members[group_name(label_in(row, by)) if by else ""].append(Member(index, row[ID]))
     return members
 
 
@@ -62,17 +62,17 @@ def plan_shards(corpus: Corpus, members: Iterator[dict[str, list[Member]]]) -> l
     plans = [ShardPlan(number) for number in corpus.shards]
     copies: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for number in corpus.shards:
-        for place, row in enumerate(corpus.rows(REJECTED, number)):
+        for index, row in enumerate(corpus.rows(REJECTED, number)):
             if original := row.get("duplicate_of"):
-                copies[original].append((number, place))
+                copies[original].append((number, index))
     groups: set[str] = set()
     for plan, by_group in zip(plans, members, strict=True):
         groups.update(by_group)
         check_groups(groups)
         for group, texts in by_group.items():
-            plan.texts[group] = [text.place for text in texts]
-            for number, place in (copy for text in texts for copy in copies.get(text.id, ())):
-                plans[number].copies.setdefault(group, set()).add(place)
+            plan.texts[group] = [text.position for text in texts]
+            for number, index in (copy for text in texts for copy in copies.get(text.id, ())):
+                plans[number].copies.setdefault(group, set()).add(index)
     return plans
 
 
@@ -82,13 +82,13 @@ def write_shard(corpus: Corpus, drafts: Mapping[str, Path], plan: ShardPlan) -> 
     for name in corpus.formats:
         texts = corpus.stored(name, number, len(listings)).texts if plan.texts else []
         for group, draft in drafts.items():
-            write_part(draft, name, number, b"".join([texts[place] for place in plan.texts.get(group, ())]))
+            write_part(draft, name, number, b"".join([texts[index] for index in plan.texts.get(group, ())]))
     boilerplate, tallies = corpus.rows(BOILERPLATE, number), {group: Tally() for group in drafts}
     for group, draft in drafts.items():
-        own = [listings[place] for place in plan.texts.get(group, ())]
+        own = [listings[index] for index in plan.texts.get(group, ())]
         ids, copies = {listing.attributes[ID] for listing in own}, plan.copies.get(group, ())
         # Every document is still counted, but a subcorpus names none that is not its own.
-        rows = [row if place in copies else _anonymous(row["reason"]) for place, row in enumerate(rejects)]
+        rows = [row if index in copies else _anonymous(row["reason"]) for index, row in enumerate(rejects)]
         rows += [_anonymous(NOT_SELECTED)] * (len(listings) - len(own))
         write_part(draft, CATALOGUE, number, catalogue.render(own))
         write_part(draft, REJECTED, number, render_rows(rows))

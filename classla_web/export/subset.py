@@ -114,12 +114,12 @@ class _Export:
             yield from steps(results, self.source.part_count, doing, self.progress)
 
     def _work(self) -> Iterable[tuple[Part, Sequence[int] | None]]:
-        """Each part, with the places of the texts that a sample has drawn."""
+        """Each part, with the indices of the texts that a sample has drawn."""
         parts = self.source.parts
         if not self.sample.is_wanted:
             return zip(parts(), repeat(None))
         drawn = draw(self.sample, self._each("Sampling", partial(candidates_in, self.selection, self.sample), parts()))
-        return ((part, places.tolist()) for part, places in zip(parts(), drawn, strict=False))
+        return ((part, indices.tolist()) for part, indices in zip(parts(), drawn, strict=False))
 
     def to_files(self, outputs: Outputs, layout: Layout) -> ExportResult:
         result, without_tokens, attributes, left_out = ExportResult(outputs.files), 0, set(), set()
@@ -194,18 +194,18 @@ def _layout(source: Source, format_name: str, fields: list[str]) -> Layout:
 
 def _cut(selection: Selection, layout: Layout, by: str | None, work: tuple[Part, Sequence[int] | None]) -> _Cut:
     part, drawn = Edited(work[0], selection.edits), work[1]
-    places = selection.places(part) if drawn is None else drawn
-    pieces = layout.render(part, places) if places else {}
+    indices = selection.indices(part) if drawn is None else drawn
+    pieces = layout.render(part, indices) if indices else {}
     data, genres = defaultdict(list), Counter[str]()
-    for place, piece in pieces.items():
-        data[group_name(label_in(part.rows[place], by)) if by else ""].append(piece)
-        genres[label_in(part.rows[place], "genre")] += 1
-    attributes = set().union(*(part.rows[place] for place in pieces))
+    for index, piece in pieces.items():
+        data[group_name(label_in(part.rows[index], by)) if by else ""].append(piece)
+        genres[label_in(part.rows[index], "genre")] += 1
+    attributes = set().union(*(part.rows[index] for index in pieces))
     return _Cut(
         {group: b"".join(texts) for group, texts in data.items()},
         genres,
         sum(map(part.dropped_paragraphs, pieces)),
-        len(places) - len(pieces),
+        len(indices) - len(pieces),
         attributes,
         part.left_out,
     )

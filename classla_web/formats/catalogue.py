@@ -25,30 +25,30 @@ class Listing(msgspec.Struct, gc=False, omit_defaults=True):
     tokens: int
     qualities: dict[str, int]  # its paragraphs
     # JSONL says nothing of paragraphs.
-    paragraphs: tuple[int, ...] = ()  # the place of each one's quality in `qualities`
-    sensitive: tuple[int, ...] = ()  # their places
+    paragraphs: tuple[int, ...] = ()  # the index of each one's quality in `qualities`
+    sensitive: tuple[int, ...] = ()  # their indices
     flags_lost: bool = False  # the crawl may have marked paragraphs as sensitive, but which is not known
-    place: int = 0  # in the input, if its id does not end in that
+    position: int = msgspec.field(default=0, name="place")  # in the input, if its id does not end in that
 
     def describe(self, paragraphs: Sequence[Paragraph]) -> None:
         """Gives the text's paragraphs what their format does not hold."""
         qualities, sensitive = list(self.qualities), set(self.sensitive)
         for paragraph, quality in zip(paragraphs, self.paragraphs, strict=False):
             paragraph.quality = paragraph.quality or qualities[quality]
-        for place, paragraph in enumerate(paragraphs):
-            paragraph.sensitive = paragraph.sensitive or ("yes" if place in sensitive else UNKNOWN * self.flags_lost)
+        for index, paragraph in enumerate(paragraphs):
+            paragraph.sensitive = paragraph.sensitive or ("yes" if index in sensitive else UNKNOWN * self.flags_lost)
 
     @property
     def number(self) -> int:
-        """Its place in the input."""
-        return self.place or int(self.attributes[ID].rpartition(".")[2])
+        """Its position in the input."""
+        return self.position or int(self.attributes[ID].rpartition(".")[2])
 
 
 _DECODER = msgspec.json.Decoder(Listing)
 
 
 def listings_of(
-    documents: Sequence[Document], annotation: Annotation, schema: Schema, places: Sequence[int] = ()
+    documents: Sequence[Document], annotation: Annotation, schema: Schema, positions: Sequence[int] = ()
 ) -> list[Listing]:
     sentences = tokens = [0] * len(documents)
     if annotation.tokens.forms:
@@ -67,19 +67,19 @@ def listings_of(
         )
         for document, sentence_count, token_count in zip(documents, sentences, tokens, strict=True)
     ]
-    for listing, place in zip(listings, places, strict=False):
-        listing.place = 0 if listing.attributes[ID].endswith(f".{place}") else place
+    for listing, position in zip(listings, positions, strict=False):
+        listing.position = 0 if listing.attributes[ID].endswith(f".{position}") else position
     return listings
 
 
 def _paragraphs_of(document: Document) -> tuple[dict[str, int], tuple[int, ...], tuple[int, ...], bool]:
     qualities = [paragraph.quality for paragraph in document.paragraphs]
     counts = dict(Counter(qualities))
-    places = {quality: place for place, quality in enumerate(counts)}
-    flagged = [(place, paragraph) for place, paragraph in enumerate(document.paragraphs) if paragraph.sensitive]
-    sensitive = tuple(place for place, paragraph in flagged if is_sensitive(paragraph))
+    indices = {quality: index for index, quality in enumerate(counts)}
+    flagged = [(index, paragraph) for index, paragraph in enumerate(document.paragraphs) if paragraph.sensitive]
+    sensitive = tuple(index for index, paragraph in flagged if is_sensitive(paragraph))
     are_flags_lost = any(paragraph.sensitive == UNKNOWN for _, paragraph in flagged)
-    return counts, tuple(map(places.__getitem__, qualities)), sensitive, are_flags_lost
+    return counts, tuple(map(indices.__getitem__, qualities)), sensitive, are_flags_lost
 
 
 def render(listings: Sequence[Listing]) -> bytes:

@@ -16,8 +16,8 @@ from classla_web.document import (
     Analysis,
     Annotation,
     Document,
+    Indices,
     Labels,
-    Places,
     Tokens,
     attribute_of_each,
     numbered,
@@ -61,12 +61,12 @@ class ColumnValues:
         return Labels([*self._per_analysis[source.removeprefix("head_")], NO_VALUE], self._analyses_of_heads)
 
     @cached_property
-    def _analyses_of_heads(self) -> Places:
+    def _analyses_of_heads(self) -> Indices:
         """One past the last analysis for a token without a head."""
         annotation = self._annotation
         heads = _heads(annotation)
-        places = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, len(heads))
-        return np.append(annotation.analysis_ids, len(annotation.analyses))[places]
+        indices = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, len(heads))
+        return np.append(annotation.analysis_ids, len(annotation.analyses))[indices]
 
 
 @lru_cache(1 << 15)
@@ -86,29 +86,29 @@ def head_numbers(annotation: Annotation) -> Labels:
     return Labels([NO_VALUE, *map(str, range(heads.max() + 1))], heads - NO_HEAD)
 
 
-def _heads(annotation: Annotation) -> Places:
+def _heads(annotation: Annotation) -> Indices:
     if annotation.heads is None:
         return np.full(len(annotation.analysis_ids), NO_HEAD)
     return annotation.heads.astype(np.intp, copy=False)
 
 
-def glue_within_paragraphs(tokens: Tokens) -> Places:
+def glue_within_paragraphs(tokens: Tokens) -> Indices:
     """Per token: 1 if the next token of its paragraph follows without a space."""
     glued = tokens.glued.astype(np.intp)
     glued[tokens.sentence_ends[tokens.paragraph_ends - 1] - 1] = 0
     return glued
 
 
-def running_texts(annotation: Annotation, ends: Places) -> list[str]:
+def running_texts(annotation: Annotation, ends: Indices) -> list[str]:
     """The text up to each of these numbers of tokens, with multiword tokens as they were written."""
     forms, glued = list(annotation.tokens.forms), annotation.tokens.glued.copy()
     if (multiword := annotation.spans.get(MULTIWORD)) and FORM in multiword.attributes:
         for start, end, form in zip(multiword.starts, multiword.ends, multiword.attributes[FORM], strict=True):
             forms[start:end], glued[start : end - 1] = [form, *[""] * (end - start - 1)], True
     glued[ends - 1] = False
-    for mark, places in (("\0", np.flatnonzero(glued)), ("\n", ends - 1)):  # no token holds either
-        for place in places.tolist():
-            forms[place] += mark
+    for mark, indices in (("\0", np.flatnonzero(glued)), ("\n", ends - 1)):  # no token holds either
+        for index in indices.tolist():
+            forms[index] += mark
     return " ".join([*forms, ""]).replace("\0 ", "").split("\n ")[:-1]
 
 
@@ -122,14 +122,14 @@ def sentence_ids(annotation: Annotation, paragraph_ids: Sequence[str]) -> list[s
     return [own or other for own, other in zip(given, made, strict=True)] if given else made
 
 
-def paragraph_values(documents: Sequence[Document], names: Sequence[str]) -> tuple[list[tuple[str, ...]], Places]:
+def paragraph_values(documents: Sequence[Document], names: Sequence[str]) -> tuple[list[tuple[str, ...]], Indices]:
     """The few combinations that these attributes have, and that of each paragraph."""
     paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
     columns = [attribute_of_each(paragraphs, name) for name in names]
     return numbered(list(zip(*columns, strict=True)) if names else [()] * len(paragraphs))
 
 
-def pieces(values: Iterable[str], ids: Places) -> Pieces:
+def pieces(values: Iterable[str], ids: Indices) -> Pieces:
     return np.array("\0".join(values).encode().split(b"\0"), dtype=object)[ids]
 
 

@@ -18,8 +18,8 @@ from classla_web.document import (
     NO_VALUE,
     Annotation,
     Document,
+    Indices,
     Labels,
-    Places,
     Spans,
     Tokens,
     entity_tags,
@@ -59,7 +59,7 @@ def paragraph_comments(
     texts: Sequence[Mapping[str, str | float]],
     paragraph_counts: Sequence[int],
     paragraph_ids: Sequence[str],
-    values: tuple[list[tuple[str, ...]], Places],
+    values: tuple[list[tuple[str, ...]], Indices],
     schema: Schema,
 ) -> list[str]:
     """What opens each paragraph, and before a text's first also the text. `values` are as from `paragraph_values`."""
@@ -84,7 +84,7 @@ def sentence_heads(
 
 def render_annotation(annotation: Annotation, first_paragraph: int) -> bytes:
     """CoNLL-U for paragraphs that belong to no document, numbered from `first_paragraph`."""
-    ids = [str(first_paragraph + place) for place in range(len(annotation.tokens.paragraph_ends))]
+    ids = [str(first_paragraph + index) for index in range(len(annotation.tokens.paragraph_ends))]
     return _render(annotation, ids, [f"# newpar id = {own}\n" for own in ids])
 
 
@@ -107,7 +107,7 @@ def _render(annotation: Annotation, paragraph_ids: Sequence[str], openings: Sequ
     return assemble(tokens, cells, _boundaries(annotation, paragraph_ids, openings))
 
 
-def _last_columns(annotation: Annotation, glued: Places) -> list[Pieces]:
+def _last_columns(annotation: Annotation, glued: Indices) -> list[Pieces]:
     """From HEAD to the line's end."""
     miscs, ids = misc_values(glued, annotation.columns, annotation.spans)
     if annotation.heads is None and annotation.columns.keys().isdisjoint((DEPREL, DEPS)):
@@ -117,7 +117,7 @@ def _last_columns(annotation: Annotation, glued: Places) -> list[Pieces]:
     return [*cells, pieces([f"{misc}\n" for misc in miscs], ids)]
 
 
-def misc_values(glued: Places, columns: Mapping[str, Labels], spans: Mapping[str, Spans]) -> Labels:
+def misc_values(glued: Indices, columns: Mapping[str, Labels], spans: Mapping[str, Spans]) -> Labels:
     items = [Labels(["", NO_SPACE], glued)]
     for name, (values, ids) in columns.items():
         if name not in (DEPREL, DEPS):
@@ -131,7 +131,7 @@ def misc_values(glued: Places, columns: Mapping[str, Labels], spans: Mapping[str
     return Labels(list(map(misc_of, rows)), ids)
 
 
-def _combinations(columns: Sequence[Labels]) -> tuple[list[tuple[str, ...]], Places]:
+def _combinations(columns: Sequence[Labels]) -> tuple[list[tuple[str, ...]], Indices]:
     rows: list[tuple[str, ...]] = [(value,) for value in columns[0].values]
     ids = columns[0].ids
     for values, more in columns[1:]:
@@ -140,7 +140,7 @@ def _combinations(columns: Sequence[Labels]) -> tuple[list[tuple[str, ...]], Pla
     return rows, ids
 
 
-def _add_multiword_lines(spans: Spans, tokens: Tokens, offsets: Places, glued: Places, line_starts: Pieces) -> None:
+def _add_multiword_lines(spans: Spans, tokens: Tokens, offsets: Indices, glued: Indices, line_starts: Pieces) -> None:
     """Glue after a multiword token moves to that token's line."""
     forms, miscs = (spans.attributes.get(name) or repeat("") for name in (FORM, MISC))
     for start, end, form, misc in zip(spans.starts, spans.ends, forms, miscs, strict=False):

@@ -17,8 +17,8 @@ from classla_web.document import (
     NO_VALUE,
     Annotation,
     Document,
+    Indices,
     Labels,
-    Places,
     Spans,
     entity_spans,
 )
@@ -78,19 +78,19 @@ class ConlluTable:
             raise Malformed(_WRONG_LINE, wrong[0])
         is_word = self._kinds == _WORD
         self._words = rows[is_word]
-        self._places = np.cumsum(is_word) - is_word  # per row: the number of words before it
+        self._indices = np.cumsum(is_word) - is_word  # per row: the number of words before it
         # A sentence begins after a comment or a blank line, or where the numbers begin again.
         is_leading = (self._firsts == 0) | ((self._firsts == 1) & (self._kinds == _RANGE))
         begins_again = is_leading | ((self._firsts == 1) & is_word)
         self._opens = (np.diff(rows, prepend=-2) > 1) | (begins_again & ~np.roll(is_leading, 1))
 
-    def annotated(self, text_offsets: Places, span_keys: Collection[str] = ()) -> tuple[list[Document], Annotation]:
+    def annotated(self, text_offsets: Indices, span_keys: Collection[str] = ()) -> tuple[list[Document], Annotation]:
         """`text_offsets` are where the texts end in the data."""
         lines, words = self._lines, self._words
         text_ends = lines.starts[words].searchsorted(text_offsets)
         paragraphs, sentences, unread = self._read_comments()
         self._add_empty_nodes(sentences)
-        sentences = {start: sentences.get(start, {}) for start in self._places[self._opens].tolist()}
+        sentences = {start: sentences.get(start, {}) for start in self._indices[self._opens].tolist()}
         division = Division(text_ends, _starting_at(paragraphs), _starting_at(sentences))
         rows, ids = lines.cells(words, _FORM, _FEATS)
         forms, lemmas, upos, xpos, feats = fields_of(rows, _FEATS)
@@ -134,17 +134,17 @@ class ConlluTable:
         """The attributes of paragraphs and of sentences by their first word, and what is neither."""
         paragraphs: dict[int, dict[str, str]] = {}
         sentences: dict[int, dict[str, str]] = defaultdict(dict)
-        unread, last_place, described = set(), -1, {}
+        unread, last_index, described = set(), -1, {}
         comments = COMMENT.findall(self._lines.joined(self._comments).decode())
-        for place, (opened, key, sign, value) in zip(self._words.searchsorted(self._comments).tolist(), comments):  # noqa: B905
+        for index, (opened, key, sign, value) in zip(self._words.searchsorted(self._comments).tolist(), comments):  # noqa: B905
             key = key.rstrip()
             if opened:
-                described = paragraphs[place] = {}
+                described = paragraphs[index] = {}
                 if opened == "newdoc":  # its attributes are read with the text
                     described = {}
-            elif place != last_place or key in ("sent_id", "text"):
-                described = sentences[place]
-            last_place = place
+            elif index != last_index or key in ("sent_id", "text"):
+                described = sentences[index]
+            last_index = index
             key = ID if key == "sent_id" else key
             if sign and key not in described:
                 if key != "global.columns":
@@ -156,7 +156,7 @@ class ConlluTable:
     def _add_empty_nodes(self, sentences: dict[int, dict[str, str]]) -> None:
         nodes: dict[int, str] = defaultdict(str)
         is_node = self._kinds == _NODE
-        starts = self._places[self._opens][np.cumsum(self._opens)[is_node] - 1]
+        starts = self._indices[self._opens][np.cumsum(self._opens)[is_node] - 1]
         for start, line in zip(starts.tolist(), self._lines.joined(self._rows[is_node]).split(b"\n"), strict=False):
             nodes[start] += f"{line.decode()}\n"
         for start, lines in nodes.items():
@@ -169,12 +169,12 @@ class ConlluTable:
             lines.bytes[firsts[:, None] + (1, 3, 5)] == ord(NO_VALUE)
         ).all():
             return
-        for name, place in (("head", _HEAD), (DEPREL, _DEPREL), (DEPS, _DEPS)):
-            values, ids = lines.cells(words, place)
+        for name, index in (("head", _HEAD), (DEPREL, _DEPREL), (DEPS, _DEPS)):
+            values, ids = lines.cells(words, index)
             column = Labels(cleaned(values), ids)
             if set(column.values) == {NO_VALUE}:
                 continue
-            if place == _HEAD:
+            if index == _HEAD:
                 annotation.heads = heads_of(column, annotation.tokens, words)
             else:
                 annotation.columns[name] = column
@@ -183,7 +183,7 @@ class ConlluTable:
         is_range = self._kinds == _RANGE
         if not len(rows := self._rows[is_range]):
             return
-        starts, sentence_ends = self._places[is_range], annotation.tokens.sentence_ends
+        starts, sentence_ends = self._indices[is_range], annotation.tokens.sentence_ends
         ends = starts + self._lasts[is_range] - self._firsts[is_range] + 1
         limits = np.append(sentence_ends, 0)[sentence_ends.searchsorted(starts, "right")]
         if len(wrong := rows[(ends <= starts) | (ends > limits) | (ends > np.append(starts[1:], ends[-1]))]):
@@ -201,12 +201,12 @@ def _follow_texts(annotation: Annotation, texts: Sequence[str]) -> None:
     tokens, ends = annotation.tokens, annotation.tokens.sentence_ends
     for sentence, (given, made) in enumerate(zip(texts, running_texts(annotation, ends), strict=False)):
         if given and given != made:
-            start, place, glued = ends[sentence - 1] if sentence else 0, 0, []
+            start, index, glued = ends[sentence - 1] if sentence else 0, 0, []
             for form in tokens.forms[start : ends[sentence]]:
-                place += len(form) if given.startswith(form, place) else len(given) + 1
-                glued.append(not given.startswith(" ", place))
-                place += not glued[-1]
-            if place == len(given) and not tokens.glued[start : ends[sentence] - 1].any():
+                index += len(form) if given.startswith(form, index) else len(given) + 1
+                glued.append(not given.startswith(" ", index))
+                index += not glued[-1]
+            if index == len(given) and not tokens.glued[start : ends[sentence] - 1].any():
                 tokens.glued[start : ends[sentence] - 1] = glued[:-1]
             else:
                 annotation.unread.add("`# text` comments that differ from their tokens")

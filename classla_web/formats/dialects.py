@@ -30,9 +30,9 @@ class Dialect:
     encloses_sets: bool = False  # `|a|b|` and `|` in place of `a|b` and `_`
 
     def columns(self, schema: Schema) -> tuple[Column, ...]:
-        place = sum(column in SIX_COLUMNS + SYNTAX_COLUMNS for column in schema.columns)
+        index = sum(column in SIX_COLUMNS + SYNTAX_COLUMNS for column in schema.columns)
         has_lemmas = any(column.source == "lempos" for column in schema.columns)
-        return schema.columns[:place] + (LEMMA,) * (self.stores_lemma and has_lemmas) + schema.columns[place:]
+        return schema.columns[:index] + (LEMMA,) * (self.stores_lemma and has_lemmas) + schema.columns[index:]
 
     def parse_attributes(self, text: bytes) -> tuple[list[tuple[str, bytes]], bytes]:
         """The attributes that the engine reads in a tag, still escaped, and the rest, which it does not."""
@@ -133,10 +133,10 @@ def text_structure_shown_by(head: bytes) -> str | None:
 
 
 def columns_shown_by(head: bytes, dialect: Dialect, declared: Sequence[str] = ()) -> tuple[Column, ...]:
-    """Named as declared, by a registry or a VRT comment; or else by their values, or by their places."""
+    """Named as declared, by a registry or a VRT comment; or else by their values, or by their indices."""
     rows = [line.decode(errors="replace").rstrip().split("\t") for line in _token_lines(head)]
     width = min(mode(map(len, rows)), _MAX_COLUMNS) if rows else len(declared) or len(SIX_COLUMNS)
-    columns = [[row[place] for row in rows if len(row) == width] for place in range(width)]
+    columns = [[row[index] for row in rows if len(row) == width] for index in range(width)]
     if not declared and (comment := _DECLARED.search(head)):
         declared = [name.removesuffix("/") for name in comment[1].decode(errors="replace").split()]
     names = [name.lower() for name in declared] if len(declared) == width else _names_by_values(columns, dialect)
@@ -165,20 +165,20 @@ def _token_lines(head: bytes) -> list[bytes]:
 
 
 def _names_by_values(columns: list[list[str]], dialect: Dialect) -> list[str]:
-    def all_match(place: int, shape: re.Pattern[str]) -> bool:
-        return place < len(columns) and all(map(shape.fullmatch, columns[place]))
+    def all_match(index: int, shape: re.Pattern[str]) -> bool:
+        return index < len(columns) and all(map(shape.fullmatch, columns[index]))
 
     names = [column.name for column in SIX_COLUMNS]
     numbers = columns[len(names) - 1] if len(columns) >= len(names) else [""]
     if 2 * sum(map(str.isdigit, numbers)) < len(numbers):
-        return ["word", *(f"column{place}" for place in range(2, len(columns) + 1))]
+        return ["word", *(f"column{index}" for index in range(2, len(columns) + 1))]
     if all_match(6, _HEAD) and all_match(7, _RELATION):
         names += [column.name for column in SYNTAX_COLUMNS[: 4 if all_match(9, _UPOS) else 2]]
     copies = {LEMMA.name: [lempos[:-SUFFIX_BYTES] for lempos in columns[1]]} if dialect.stores_lemma else {}
     copies[LATIN.name] = list(map(in_latin, columns[0]))
-    for place in range(len(names), len(columns)):
-        fitting = [name for name, values in copies.items() if values == columns[place]]
-        if set(columns[place]) != {"_"}:
-            fitting += [name for name, shape in _SHAPES.items() if all_match(place, shape)]
-        names.append(next((name for name in fitting if name not in names), f"column{place + 1}"))
+    for index in range(len(names), len(columns)):
+        fitting = [name for name, values in copies.items() if values == columns[index]]
+        if set(columns[index]) != {"_"}:
+            fitting += [name for name, shape in _SHAPES.items() if all_match(index, shape)]
+        names.append(next((name for name in fitting if name not in names), f"column{index + 1}"))
     return names

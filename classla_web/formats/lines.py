@@ -16,9 +16,9 @@ from classla_web.document import (
     Analysis,
     Annotation,
     Document,
+    Indices,
     Labels,
     Paragraph,
-    Places,
     Spans,
     Tokens,
 )
@@ -49,22 +49,22 @@ class Lines:
         self.starts = np.concatenate(([0], self.ends + 1))[:-1]
         self.tabs = np.diff(self.last_separators, prepend=-1) - 1
 
-    def joined(self, rows: Places) -> bytes:
+    def joined(self, rows: Indices) -> bytes:
         """Each line with its line feed."""
         return concatenated(self.slices(self.starts[rows], self.ends[rows] + 1))
 
-    def cells(self, rows: Places, first: int, last: int | None = None) -> Labels:
+    def cells(self, rows: Indices, first: int, last: int | None = None) -> Labels:
         """Of each line one cell, or several with their tabs."""
         values, ids = self.distinct(*self.extents(rows, first, last))
         return Labels(b"\n".join(values).decode().split("\n") if values else [], ids)
 
-    def extents(self, rows: Places, first: int, last: int | None = None) -> tuple[Places, Places]:
+    def extents(self, rows: Indices, first: int, last: int | None = None) -> tuple[Indices, Indices]:
         """Where those cells start and end."""
         after = (self.last_separators - self.tabs).take(rows)  # the separator after the first cell
         starts = self.separators.take(after + (first - 1)) + 1 if first else self.starts.take(rows)
         return starts, self.separators.take(after + (first if last is None else last))
 
-    def slices(self, starts: Places, ends: Places) -> Any:
+    def slices(self, starts: Indices, ends: Indices) -> Any:
         """These ranges of bytes as an Arrow array. They are in ascending order and do not overlap."""
         import pyarrow as pa  # slow to import
 
@@ -73,14 +73,14 @@ class Lines:
         with_gaps = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
         return with_gaps.take(arrow_indices(np.arange(1, len(edges) - 1, 2)))
 
-    def distinct(self, starts: Places, ends: Places) -> tuple[list[bytes], Places]:
+    def distinct(self, starts: Indices, ends: Indices) -> tuple[list[bytes], Indices]:
         """The distinct values of these ranges, and each range's index among them."""
         encoded = self.slices(starts, ends).dictionary_encode()
         ids = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(starts))
         return encoded.dictionary.to_pylist(), ids.astype(np.intp)
 
 
-def arrow_indices(indices: Places) -> Any:
+def arrow_indices(indices: Indices) -> Any:
     """`pyarrow.array` would import pandas where that is installed, which takes longer than reading a shard."""
     import pyarrow as pa
 
@@ -122,7 +122,7 @@ def fields_of(rows: Sequence[str], width: int, are_clean: bool = False) -> list[
     """The columns of rows that each have `width` values."""
     values = "\t".join(rows).split("\t") if rows else []
     values = values if are_clean else cleaned(values)
-    return [values[place::width] for place in range(width)]
+    return [values[index::width] for index in range(width)]
 
 
 def standard_entity(label: str) -> str:
@@ -134,14 +134,14 @@ def analyses_of(*fields: Sequence[str]) -> list[Analysis]:
     return list(map(tuple.__new__, repeat(Analysis), zip(*fields, strict=True)))
 
 
-def heads_of(column: Labels, tokens: Tokens, rows: Places) -> Places:
+def heads_of(column: Labels, tokens: Tokens, rows: Indices) -> Indices:
     """`rows` are the tokens' lines."""
     beyond = len(rows) + 1
     numbers = [
         NO_HEAD if value == NO_VALUE else int(value) if value.isdecimal() and len(value) < 10 else beyond
         for value in column.values
     ]
-    heads: Places = np.array(numbers, np.intp)[column.ids]
+    heads: Indices = np.array(numbers, np.intp)[column.ids]
     sizes = np.diff(tokens.sentence_ends, prepend=0)
     if len(wrong := np.flatnonzero(heads > np.repeat(sizes, sizes))):
         raise Malformed("the head is no word of this sentence. Give its number, 0 for the root, or _", rows[wrong[0]])
@@ -151,11 +151,11 @@ def heads_of(column: Labels, tokens: Tokens, rows: Places) -> Places:
 class Division(NamedTuple):
     """How a file divides its tokens. Those outside every paragraph or sentence make one of their own."""
 
-    text_ends: Places
+    text_ends: Indices
     paragraphs: Spans
     sentences: Spans
 
-    def annotation(self, analyses: list[Analysis], ids: Places, glued: NDArray[np.bool_]) -> Annotation:
+    def annotation(self, analyses: list[Analysis], ids: Indices, glued: NDArray[np.bool_]) -> Annotation:
         paragraph_cuts = np.unique(np.concatenate(([0], self.text_ends, *self.paragraphs[:2])))
         sentence_cuts = np.unique(np.concatenate((paragraph_cuts, *self.sentences[:2])))
         forms = np.array([analysis[0] for analysis in analyses], object)[ids].tolist()
@@ -180,13 +180,13 @@ def as_columns(rows: Sequence[Mapping[str, str]]) -> dict[str, list[str]]:
     return {name: [row.get(name, "") for row in rows] for name in names}
 
 
-def _attributes_at(starts: Places, spans: Spans) -> dict[str, list[str]]:
+def _attributes_at(starts: Indices, spans: Spans) -> dict[str, list[str]]:
     """Of the last span that begins at each of these tokens, if any does."""
     if not len(spans.starts):
         return {}
-    places = spans.starts.searchsorted(starts, "right") - 1
-    places[spans.starts[places] != starts] = -1
+    indices = spans.starts.searchsorted(starts, "right") - 1
+    indices[spans.starts[indices] != starts] = -1
     columns = spans.attributes
-    if not np.array_equal(places, np.arange(len(spans.starts))):
-        columns = {name: Labels([*values, ""], places).per_token() for name, values in columns.items()}
+    if not np.array_equal(indices, np.arange(len(spans.starts))):
+        columns = {name: Labels([*values, ""], indices).per_token() for name, values in columns.items()}
     return {name: cleaned(values, empty="") if any(values) else values for name, values in columns.items()}

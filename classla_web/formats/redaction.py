@@ -34,14 +34,14 @@ def redact_tokens(
         text, starts = "".join(spaced), list(accumulate(map(len, spaced), initial=0))
         by_token: dict[int, list[Change]] = {}
         for change in changes_in(text):
-            for place in range(bisect_right(starts, change[0]) - 1, bisect_right(starts, change[1] - 1)):
-                by_token.setdefault(place, []).append(change)
-        for place, changes in by_token.items():
-            form = changed(text, changes, starts[place], starts[place] + len(forms[place])) or MASK
-            old = annotation.analyses[annotation.analysis_ids[first + place]]
-            tokens.forms[first + place], annotation.analysis_ids[first + place] = form, len(annotation.analyses)
+            for index in range(bisect_right(starts, change[0]) - 1, bisect_right(starts, change[1] - 1)):
+                by_token.setdefault(index, []).append(change)
+        for index, changes in by_token.items():
+            form = changed(text, changes, starts[index], starts[index] + len(forms[index])) or MASK
+            old = annotation.analyses[annotation.analysis_ids[first + index]]
+            tokens.forms[first + index], annotation.analysis_ids[first + index] = form, len(annotation.analyses)
             annotation.analyses.append(old._replace(form=form, lemma=form))
-            redacted.append(first + place)
+            redacted.append(first + index)
     for name, (values, ids) in annotation.columns.items():
         if redacted and name not in (DEPREL, DEPS):  # any other may spell the word again
             ids = ids.copy()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from classla_web.document import ENTITIES, NAME, SYNTAX, Places, numbered, places_of_runs
+from classla_web.document import ENTITIES, NAME, SYNTAX, Indices, indices_of_runs, numbered
 from classla_web.formats import conllu
 from classla_web.formats.dialects import SKETCH
 from classla_web.formats.lines import Lines, arrow_indices, concatenated
@@ -49,17 +49,17 @@ def as_conllu(texts: Sequence[bytes], rows: Sequence[Mapping[str, str | float]],
     return [b"".join(pieces[start:end]) for start, end in pairwise([0, *ends])]
 
 
-def _running_texts(table: VerticalTable, glued: Places, sentence_ends: Places) -> list[str]:
+def _running_texts(table: VerticalTable, glued: Indices, sentence_ends: Indices) -> list[str]:
     starts, ends = table.lines.extents(table.token_lines, _FORM)
     sizes = ends + 1 - starts - glued
     sizes[sentence_ends - 1] += glued[sentence_ends - 1]
     stops = np.cumsum(sizes)
-    text = table.lines.bytes.take(places_of_runs(starts, sizes))
+    text = table.lines.bytes.take(indices_of_runs(starts, sizes))
     text[stops[sentence_ends - 1] - 1] = ord("\n")
     return bytes(text).replace(b"\t", b" ").decode().split("\n")[:-1]
 
 
-def _token_lines(table: VerticalTable, glued: Places, schema: Schema) -> tuple[bytes, Places]:
+def _token_lines(table: VerticalTable, glued: Indices, schema: Schema) -> tuple[bytes, Indices]:
     """Also gives where each ends."""
     import pyarrow.compute  # slow to import
 

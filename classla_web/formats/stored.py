@@ -67,7 +67,7 @@ def cut_before(opening: re.Pattern[bytes], data: bytes) -> list[bytes]:
 
 @dataclass
 class StoredTexts:
-    """A run of whole texts. Its methods take their places in `texts`."""
+    """A run of whole texts. Its methods take their indices in `texts`."""
 
     reader: Reader
     file: str
@@ -93,18 +93,18 @@ class StoredTexts:
         attributes = self.located(self.reader.attributes, text)
         return dict(self.rows.get(attributes.get(ID, ""), attributes)) if self.rows else attributes
 
-    def plain(self, place: int) -> str:
-        return self.located(self.reader.plain, self.texts[place])
+    def plain(self, index: int) -> str:
+        return self.located(self.reader.plain, self.texts[index])
 
-    def plains(self, places: Sequence[int]) -> list[str]:
+    def plains(self, indices: Sequence[int]) -> list[str]:
         """Tokens are read much faster for many texts at once."""
-        if places and not self.texts[places[0]].lstrip().startswith(b"{"):
-            return [document.text for document in self.annotated(places)[0]]
-        return list(map(self.plain, places))
+        if indices and not self.texts[indices[0]].lstrip().startswith(b"{"):
+            return [document.text for document in self.annotated(indices)[0]]
+        return list(map(self.plain, indices))
 
     @collector_paused()
-    def annotated(self, places: Iterable[int] | None = None) -> tuple[list[Document], Annotation]:
-        texts = self.texts if places is None else [self.texts[place] for place in places]
+    def annotated(self, indices: Iterable[int] | None = None) -> tuple[list[Document], Annotation]:
+        texts = self.texts if indices is None else [self.texts[index] for index in indices]
         try:
             documents, annotation = self.reader.annotated(texts)
         except (Malformed, UnicodeDecodeError):
@@ -116,7 +116,7 @@ class StoredTexts:
         return documents, annotation
 
     def untokenised(self) -> list[Document]:
-        lines = (filter(None, map(normalize, self.plain(place).splitlines())) for place in range(len(self.texts)))
+        lines = (filter(None, map(normalize, self.plain(index).splitlines())) for index in range(len(self.texts)))
         return [Document(list(map(Paragraph, each)), row) for each, row in zip(lines, self.attributes(), strict=True)]
 
     def first_lines(self) -> list[int]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.document import NAME, NO_VALUE, TYPE, Analysis, Annotation, Document, Labels, Places, Spans, numbered
+from classla_web.document import NAME, NO_VALUE, TYPE, Analysis, Annotation, Document, Indices, Labels, Spans, numbered
 from classla_web.formats.dialects import (
     MARKUP,
     unescape,
@@ -40,8 +40,8 @@ _SKIPPED, _OPENS, _CLOSES, _EMPTY = range(4)
 class _Tags(NamedTuple):
     names: list[str]
     # Per tag:
-    name_ids: Places
-    roles: Places
+    name_ids: Indices
+    roles: Indices
 
 
 def column_names(columns: Sequence[Column]) -> list[str]:
@@ -68,7 +68,7 @@ class VerticalTable:
         odd = doubtful[~is_tag | (lines.tabs[doubtful] > 0)]
         is_markup[odd] = [MARKUP.fullmatch(line) is not None for line in lines.joined(odd).split(b"\n")[:-1]]
         self._tag_rows, self.token_lines = doubtful[is_markup[doubtful]], np.flatnonzero(~is_markup)
-        self._tag_places = self._tag_rows - np.arange(len(self._tag_rows))  # the number of tokens before each
+        self._tag_indices = self._tag_rows - np.arange(len(self._tag_rows))  # the number of tokens before each
         self.size = len(self.token_lines)
 
     @cached_property
@@ -82,8 +82,8 @@ class VerticalTable:
         names, name_ids = numbered([name for name, _ in meanings])
         return _Tags(names, name_ids.take(ids), np.array([role for _, role in meanings], np.intp).take(ids))
 
-    def column(self, name: str | int, tokens: Places | slice = slice(None)) -> Labels:
-        """By its name or its place from 0; the same in both dialects. See `column_names`."""
+    def column(self, name: str | int, tokens: Indices | slice = slice(None)) -> Labels:
+        """By its name or its position from 0; the same in both dialects. See `column_names`."""
         columns = self.reader.columns
         names = [column.name for column in columns]
         if name == "lemma" and name not in names:
@@ -94,73 +94,73 @@ class VerticalTable:
             return Labels([value.lower() for value in values], ids)
         if isinstance(name, str) and name not in names:
             raise KeyError(f"There is no column {name!r}. Choose from {', '.join(names)}.")
-        place = names.index(name) if isinstance(name, str) else name
-        values, ids = self._cells(place, place, tokens)
+        index = names.index(name) if isinstance(name, str) else name
+        values, ids = self._cells(index, index, tokens)
         values = [value.strip(" ") or NO_VALUE for value in values]
-        return Labels(self._opened(values) if place < len(columns) and columns[place].is_set else values, ids)
+        return Labels(self._opened(values) if index < len(columns) and columns[index].is_set else values, ids)
 
-    def tokens_before(self, offsets: Places) -> Places:
-        """For each place in the data, whose lines must end in a line feed alone."""
+    def tokens_before(self, offsets: Indices) -> Indices:
+        """For each position in the data, whose lines must end in a line feed alone."""
         return self.token_lines.searchsorted(self.lines.starts.searchsorted(offsets))
 
     @cached_property
     def glued(self) -> NDArray[np.bool_]:
         """Per token: no space follows it."""
         glued = np.zeros(self.size + 1, np.bool_)
-        glued[self._tag_places[self._tags_of(GLUE)]] = True
+        glued[self._tag_indices[self._tags_of(GLUE)]] = True
         return glued[1:]
 
     @cached_property
-    def sentence_ends(self) -> Places:
+    def sentence_ends(self) -> Indices:
         """A tag of a paragraph or text ends a sentence too."""
         names = {SENTENCE, PARAGRAPH, TEXT, "doc", self.reader.text_structure or TEXT}
-        return np.unique(np.concatenate([[0, self.size], *(self._tag_places[self._tags_of(name)] for name in names)]))[
+        return np.unique(np.concatenate([[0, self.size], *(self._tag_indices[self._tags_of(name)] for name in names)]))[
             1:
         ]
 
-    def bounds(self, structure: str) -> tuple[Places, Places]:
+    def bounds(self, structure: str) -> tuple[Indices, Indices]:
         """The first token of each region, and the one after its last. A region ends at its structure's next tag."""
         tags = self._tags_of(structure)
-        places, roles = self._tag_places[tags], self._tags.roles[tags]
-        ends = np.where(roles == _EMPTY, places, np.append(places[1:], self.size)[: len(places)])
-        return places[roles != _CLOSES], ends[roles != _CLOSES]
+        indices, roles = self._tag_indices[tags], self._tags.roles[tags]
+        ends = np.where(roles == _EMPTY, indices, np.append(indices[1:], self.size)[: len(indices)])
+        return indices[roles != _CLOSES], ends[roles != _CLOSES]
 
-    def regions(self, structure: str, chosen: Places | slice = slice(None)) -> Spans:
+    def regions(self, structure: str, chosen: Indices | slice = slice(None)) -> Spans:
         """With their attributes. `chosen` are the numbers of some, in ascending order."""
         tags, (starts, ends) = self._tags_of(structure), self.bounds(structure)
         lines = self.lines.joined(self._tag_rows[tags[self._tags.roles[tags] != _CLOSES][chosen]])
         return Spans(starts[chosen], ends[chosen], self._attributes(structure, lines))
 
-    def annotated(self, text_offsets: Places) -> tuple[list[Document], Annotation]:
+    def annotated(self, text_offsets: Indices) -> tuple[list[Document], Annotation]:
         """`text_offsets` are where the texts end in the data."""
         self._check_widths()
         text_ends = self.tokens_before(text_offsets)
-        blank_lines = self._tag_places[self._tags_of("")]  # they end sentences where no tags do
+        blank_lines = self._tag_indices[self._tags_of("")]  # they end sentences where no tags do
         sentences = self.regions(SENTENCE) if SENTENCE in self._tags.names else Spans(blank_lines, blank_lines, {})
         division = Division(text_ends, self.regions(PARAGRAPH), sentences)
         annotation = division.annotation(*self._analyses(), self.glued)
-        sources = {column.source: place for place, column in enumerate(self.reader.columns)}
+        sources = {column.source: index for index, column in enumerate(self.reader.columns)}
         if "head" in sources:
             annotation.heads = heads_of(self.column(sources["head"]), annotation.tokens, self.token_lines)
-        for place, column in enumerate(self.reader.columns):
+        for index, column in enumerate(self.reader.columns):
             if column.source == "layer":
-                values, ids = self.column(place)
+                values, ids = self.column(index)
                 annotation.columns[column.name] = Labels(cleaned(values), ids)
         for name in self._tags.names:
             if name not in ("", GLUE, PARAGRAPH, SENTENCE, self.reader.text_structure, "corpus"):
                 self._add_spans(name, annotation)
         return division.documents(annotation), annotation
 
-    def _tags_of(self, structure: str) -> Places:
+    def _tags_of(self, structure: str) -> Indices:
         number = self._tags.names.index(structure) if structure in self._tags.names else -1
         return np.flatnonzero(self._tags.name_ids == number)
 
-    def _check_width(self, place: int) -> None:
-        if len(short := np.flatnonzero(self.lines.tabs.take(self.token_lines) < place)):
-            problem = f"the token has no column {place + 1}. Separate its columns with tabs"
+    def _check_width(self, index: int) -> None:
+        if len(short := np.flatnonzero(self.lines.tabs.take(self.token_lines) < index)):
+            problem = f"the token has no column {index + 1}. Separate its columns with tabs"
             raise Malformed(problem, self.token_lines[short[0]])
 
-    def _cells(self, first: int, last: int, tokens: Places | slice = slice(None)) -> Labels:
+    def _cells(self, first: int, last: int, tokens: Indices | slice = slice(None)) -> Labels:
         self._check_width(last)
         values, ids = self.lines.cells(self.token_lines[tokens], first, last)
         if values and self.reader.dialect.token_escapes:
@@ -188,16 +188,18 @@ class VerticalTable:
                 names = ", ".join(column.name for column in columns)
                 raise Malformed(f"the token has other columns than the first ones. Give it these: {names}", row)
 
-    def _analyses(self) -> tuple[list[Analysis], Places]:
+    def _analyses(self) -> tuple[list[Analysis], Indices]:
         columns, width = self.reader.columns, len(Analysis._fields)
-        places: dict[str, int] = {column.source: place for place, column in enumerate(columns)}
+        indices: dict[str, int] = {column.source: index for index, column in enumerate(columns)}
         if columns[:width] == SIX_COLUMNS[:width]:
             lemma_source, (rows, ids) = "lempos", self._cells(0, width - 1)
         else:
-            lemma_source = "lemma" if "lemma" in places else "lempos"
-            places.setdefault("form", 0)
+            lemma_source = "lemma" if "lemma" in indices else "lempos"
+            indices.setdefault("form", 0)
             fields = [
-                self._cells(places[source], places[source]).per_token() if source in places else [NO_VALUE] * self.size
+                self._cells(indices[source], indices[source]).per_token()
+                if source in indices
+                else [NO_VALUE] * self.size
                 for source in ("form", lemma_source, "xpos", "upos", "feats")
             ]
             rows, ids = numbered(list(map("\t".join, zip(*fields, strict=True))))
@@ -221,14 +223,14 @@ class VerticalTable:
         kept &= ~is_outer
         if not kept.all():
             annotation.unread.add(f"<{name}> that is empty, holds another or crosses a sentence")
-        if len(places := np.flatnonzero(kept)):
-            values = {key: cleaned(Labels(each, places).per_token(), empty="") for key, each in attributes.items()}
+        if len(indices := np.flatnonzero(kept)):
+            values = {key: cleaned(Labels(each, indices).per_token(), empty="") for key, each in attributes.items()}
             if name == NAME and TYPE in values:
                 values[TYPE] = list(map(standard_entity, values[TYPE]))
             annotation.spans[name] = Spans(starts[kept], ends[kept], values)
 
 
-def _ends_without_attributes(lines: Lines, rows: Places) -> Places:
+def _ends_without_attributes(lines: Lines, rows: Indices) -> Indices:
     """A tag with attributes ends at the space after a short name. Any other line counts whole."""
     starts, ends = lines.starts[rows], lines.ends[rows]
     tags = np.flatnonzero((lines.bytes.take(ends - 2, mode="clip") == ord('"')) & (lines.bytes[ends - 1] == ord(">")))

@@ -10,20 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 
 Strings: TypeAlias = Any  # an Arrow array of strings, without nulls
 Numbers = NDArray[Any]  # of any integer type
 Mask = NDArray[np.bool_]
 
-NO_PLACES: Places = np.empty(0, np.intp)
+NO_INDICES: Indices = np.empty(0, np.intp)
 
 
 class Coded(NamedTuple):
     """A value for each of some things, such as tokens. No value repeats."""
 
     values: Strings
-    ids: Places
+    ids: Indices
 
     @classmethod
     def of(cls, each: Strings) -> "Coded":
@@ -33,23 +33,23 @@ class Coded(NamedTuple):
     def spelt(self) -> Strings:
         return self.values.take(self.ids)
 
-    def only(self, places: Places) -> "Coded":
+    def only(self, indices: Indices) -> "Coded":
         """Without the values that these do not have."""
-        present, ids = renumbered(self.ids.take(places), len(self.values))
+        present, ids = renumbered(self.ids.take(indices), len(self.values))
         return Coded(self.values.take(present), ids)
 
 
-def merged(parts: Sequence[tuple[Strings, Places]]) -> Coded:
+def merged(parts: Sequence[tuple[Strings, Indices]]) -> Coded:
     """One after another. Their values may repeat."""
     values, ids = Coded.of(pa.concat_arrays([values for values, _ in parts]))
     shifts = accumulate((len(values) for values, _ in parts), initial=0)
     return Coded(values, joined([ids[shift:].take(own) for (_, own), shift in zip(parts, shifts, strict=False)]))
 
 
-def places_among(values: Strings, known: Strings) -> Places:
+def indices_among(values: Strings, known: Strings) -> Indices:
     """Or -1."""
-    places: Places = pc.index_in(values, known).fill_null(-1).to_numpy().astype(np.intp)
-    return places
+    indices: Indices = pc.index_in(values, known).fill_null(-1).to_numpy().astype(np.intp)
+    return indices
 
 
 def strings(values: Sequence[str]) -> Strings:
@@ -73,14 +73,14 @@ def gathered(table: Numbers, ids: Numbers) -> Numbers:
     return taken.view(table.dtype)  # type: ignore[no-any-return]
 
 
-def firsts_of(ordered: Numbers) -> Places:
+def firsts_of(ordered: Numbers) -> Indices:
     """Where each run of equal numbers begins."""
     is_new = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
     return np.flatnonzero(is_new)
 
 
-def ranks_in_runs(ordered: Numbers) -> Places:
+def ranks_in_runs(ordered: Numbers) -> Indices:
     """How many equal numbers stand before each."""
     firsts = firsts_of(ordered)
     return np.arange(len(ordered)) - firsts.repeat(np.diff(firsts, append=len(ordered)))
@@ -92,19 +92,19 @@ def distinct(numbers: Numbers) -> Numbers:
     return ordered[firsts_of(ordered)]
 
 
-def renumbered(numbers: Numbers, limit: int) -> tuple[Places, Places]:
-    """The distinct ones of some numbers below `limit`, in order, and the place of each number among them."""
+def renumbered(numbers: Numbers, limit: int) -> tuple[Indices, Indices]:
+    """The distinct ones of some numbers below `limit`, in order, and the index of each number among them."""
     if limit > 50 * len(numbers):
         return np.unique(numbers, return_inverse=True)
-    numbers, is_present, places = (
+    numbers, is_present, indices = (
         numbers.astype(np.intp, copy=False),
         np.zeros(limit, np.bool_),
         np.empty(limit, np.intp),
     )
     is_present[numbers] = True
     present = np.flatnonzero(is_present)
-    places[present] = np.arange(len(present))
-    return present, places.take(numbers)
+    indices[present] = np.arange(len(present))
+    return present, indices.take(numbers)
 
 
 def combined(columns: Sequence[Coded], separator: str = "\t") -> Coded:
@@ -128,22 +128,22 @@ def portions(weights: Numbers, most: int) -> Iterator[slice]:
     return (slice(start, end) for start, end in pairwise([*cuts, len(weights)]))
 
 
-def covers(starts: Numbers, ends: Numbers, firsts: Places, limits: Places) -> Mask:
+def covers(starts: Numbers, ends: Numbers, firsts: Indices, limits: Indices) -> Mask:
     """Per span from `firsts` to `limits`: whether one from `starts` to `ends` holds it. These two never decrease."""
     if not len(starts):
         return np.zeros(len(firsts), np.bool_)
-    last = places_in(starts, firsts, "right") - 1
+    last = indices_in(starts, firsts, "right") - 1
     return (last >= 0) & (ends.take(last) >= limits)
 
 
-def places_in(ordered: Numbers, numbers: Places, side: Any = "left") -> Places:
+def indices_in(ordered: Numbers, numbers: Indices, side: Any = "left") -> Indices:
     """`searchsorted`, which would convert all of a mapped array to the type of the numbers."""
     if ordered.dtype != numbers.dtype:
         bounds = np.iinfo(ordered.dtype)
         below = numbers < bounds.min
-        places: Places = ordered.searchsorted(numbers.clip(bounds.min, bounds.max).astype(ordered.dtype), side)
-        places[below] = 0
-        return places
+        indices: Indices = ordered.searchsorted(numbers.clip(bounds.min, bounds.max).astype(ordered.dtype), side)
+        indices[below] = 0
+        return indices
     return ordered.searchsorted(numbers, side)
 
 
@@ -153,8 +153,8 @@ def keys_of(values: Strings) -> NDArray[np.uint32]:
     return np.fromiter(map(zlib.crc32, folded), np.uint32, len(folded))
 
 
-def joined(parts: list[Places]) -> Places:
-    return parts[0] if len(parts) == 1 else np.concatenate([NO_PLACES, *parts])
+def joined(parts: list[Indices]) -> Indices:
+    return parts[0] if len(parts) == 1 else np.concatenate([NO_INDICES, *parts])
 
 
 def order_of(numbers: Numbers) -> Numbers:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classla_web.document import SYNTAX, Places
+from classla_web.document import SYNTAX, Indices
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.dialects import unescape
 from classla_web.formats.schema import GLUE, ID, LATIN, SENTENCE, SIX_COLUMNS, TEXT, Column, Schema
@@ -35,7 +35,7 @@ def _type_columns(schema: Schema) -> list[Column]:
 
 
 class _Vertical:
-    """A run of texts, with the places of its separators."""
+    """A run of texts, with the indices of its separators."""
 
     def __init__(self, data: bytes, reader: VerticalReader) -> None:
         self.reader, self._data = reader, pa.py_buffer(data)
@@ -50,7 +50,7 @@ class _Vertical:
         self.size = len(self._tokens)
         self._tags, self._tokens_before = self._between(lines[tags], lines[tags] + 1), tags - np.arange(len(tags))
 
-    def _between(self, firsts: Places, lasts: Places) -> Strings:
+    def _between(self, firsts: Indices, lasts: Indices) -> Strings:
         offsets = np.r_[
             np.stack([self._edges.take(firsts) + 1, self._edges.take(lasts)], axis=1).ravel(), len(self._data)
         ]
@@ -60,21 +60,21 @@ class _Vertical:
 
     def cells(self, columns: Sequence[Column]) -> Any:
         """Per token, with tabs between them."""
-        places = enumerate(map(self.reader.columns.index, columns))
-        runs = [[place for _, place in run] for _, run in groupby(places, lambda pair: pair[1] - pair[0])]
+        indices = enumerate(map(self.reader.columns.index, columns))
+        runs = [[index for _, index in run] for _, run in groupby(indices, lambda pair: pair[1] - pair[0])]
         parts = [self._between(self._tokens + run[0], self._tokens + run[-1] + 1) for run in runs]
         return _encoded(pc.binary_join_element_wise(*parts, "\t") if parts[1:] else parts[0])
 
-    def places_of(self, tag: str) -> Places:
+    def indices_of(self, tag: str) -> Indices:
         """The number of tokens before each."""
         return self._tokens_before[as_mask(pc.equal(self._tags, tag))]
 
-    def regions(self, name: str) -> tuple[Places, Places, Strings]:
+    def regions(self, name: str) -> tuple[Indices, Indices, Strings]:
         """Their starts, ends and opening tags."""
         opens = np.flatnonzero(
             as_mask(pc.or_(pc.starts_with(self._tags, f"<{name} "), pc.equal(self._tags, f"<{name}>")))
         )
-        starts, ends = self._tokens_before[opens], self.places_of(f"</{name}>")
+        starts, ends = self._tokens_before[opens], self.indices_of(f"</{name}>")
         if len(starts) != len(ends) or (ends < starts).any() or (ends[:-1] > starts[1:]).any():
             raise ValueError(f"its tags <{name}> do not pair")
         return starts, ends, self._tags.take(opens)
@@ -116,7 +116,7 @@ def _structures(vertical: _Vertical, rows: Iterable[Attributes], schema: Schema)
             own = [row for _, row in zip(starts, rows, strict=False)]
             if len(own) != len(starts):
                 raise ValueError("it has more texts than its catalogue")
-            places, names = np.arange(len(own)), tuple(text_fields(schema))
+            indices, names = np.arange(len(own)), tuple(text_fields(schema))
             ids[TEXT] = strings([as_string(row[ID]) for row in own])
         else:
             if outer := NUMBERED_WITHIN.get(structure):
@@ -125,9 +125,9 @@ def _structures(vertical: _Vertical, rows: Iterable[Attributes], schema: Schema)
                 ordinals = np.arange(len(starts)) - starts.searchsorted(outer_starts[around]) + 1
                 tags, ids[structure] = _without_ids(tags, structure, numbered_ids(ids[outer].take(around), ordinals))
             encoded = _encoded(tags)
-            own, places = list(map(vertical.reader.tag_attributes, encoded.dictionary.to_pylist())), encoded.indices
+            own, indices = list(map(vertical.reader.tag_attributes, encoded.dictionary.to_pylist())), encoded.indices
         for name in names:
-            piece[f"<{structure}>.{name}"] = _encoded(strings([as_string(row.get(name)) for row in own])).take(places)
+            piece[f"<{structure}>.{name}"] = _encoded(strings([as_string(row.get(name)) for row in own])).take(indices)
         if structure in NUMBERED_WITHIN:
             given = piece[f"<{structure}>.{ID}"].dictionary_decode()
             ids[structure] = pc.if_else(pc.equal(given, ""), ids[structure], given)
@@ -143,12 +143,12 @@ def _without_ids(tags: Strings, structure: str, expected: Strings) -> tuple[Stri
     return pc.if_else(is_expected, shortened, tags), expected
 
 
-def _tokens(vertical: _Vertical, schema: Schema, sentence_starts: Places, sentence_ends: Places) -> Piece:
+def _tokens(vertical: _Vertical, schema: Schema, sentence_starts: Indices, sentence_ends: Indices) -> Piece:
     lengths = sentence_ends - sentence_starts
     if lengths.sum() != vertical.size:
         raise ValueError("a token is in no sentence")
     glue = np.zeros(vertical.size + 1, np.bool_)
-    glue[vertical.places_of(f"<{GLUE}/>")] = True
+    glue[vertical.indices_of(f"<{GLUE}/>")] = True
     piece = {"types": vertical.cells(_type_columns(schema)), "glue": glue[1:]}
     for column in schema.columns:
         if column.source == "layer":
@@ -182,8 +182,8 @@ def arrays_of(pieces: list[Piece], schema: Schema, reader: VerticalReader) -> di
     types = arrays.pop("types.values")
     counts = np.bincount(arrays["types"], minlength=len(types))
     cells = pc.split_pattern(types, "\t")
-    for place, column in enumerate(_type_columns(schema)):
-        arrays |= _lexicon(column, pc.list_element(cells, place), counts, reader)
+    for index, column in enumerate(_type_columns(schema)):
+        arrays |= _lexicon(column, pc.list_element(cells, index), counts, reader)
     del types, cells
     arrays |= _postings(arrays["types"], counts)
     if SYNTAX in schema.layers:
@@ -194,7 +194,7 @@ def arrays_of(pieces: list[Piece], schema: Schema, reader: VerticalReader) -> di
     return arrays
 
 
-def _lexicon(column: Column, per_type: Strings, type_counts: Places, reader: VerticalReader) -> dict[str, Any]:
+def _lexicon(column: Column, per_type: Strings, type_counts: Indices, reader: VerticalReader) -> dict[str, Any]:
     encoded = per_type.dictionary_encode()
     values = _unescaped(encoded.dictionary, column, reader)
     keys = keys_of(without_suffix(values) if column.name == LEMPOS else values)
@@ -207,7 +207,7 @@ def _lexicon(column: Column, per_type: Strings, type_counts: Places, reader: Ver
     return {f"{column.name}.{part}": each for part, each in parts.items()}
 
 
-def _postings(types: Numbers, counts: Places) -> dict[str, Any]:
+def _postings(types: Numbers, counts: Indices) -> dict[str, Any]:
     """A position takes three bytes in a segment of the usual size."""
     positions = order_of(types)
     return {

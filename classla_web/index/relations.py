@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classla_web.document import DEPREL, Places, places_of_runs
+from classla_web.document import DEPREL, Indices, indices_of_runs
 from classla_web.index.arrays import (
     Coded,
     Mask,
@@ -15,9 +15,9 @@ from classla_web.index.arrays import (
     Strings,
     as_mask,
     distinct,
+    indices_among,
     merged,
     narrowed,
-    places_among,
     renumbered,
     strings,
 )
@@ -33,12 +33,12 @@ _TOKENS_AT_ONCE = 1 << 18
 class Arcs(NamedTuple):
     """An arc with two prepositions is there once with each."""
 
-    heads: Places
-    dependents: Places
-    prepositions: Places  # or the dependent, where there is none
+    heads: Indices
+    dependents: Indices
+    prepositions: Indices  # or the dependent, where there is none
     relations: Coded
 
-    def from_both_ends(self) -> tuple[Places, Places, Places, Coded]:
+    def from_both_ends(self) -> tuple[Indices, Indices, Indices, Coded]:
         """The headwords, collocates, prepositions and relations. Coordination has one name from both ends."""
         names, ids = self.relations
         ends = np.r_[self.heads, self.dependents], np.r_[self.dependents, self.heads]
@@ -53,18 +53,18 @@ def inverse(relations: Strings) -> Strings:
     )
 
 
-def arcs_to(segment: Segment, dependents: Places) -> Arcs:
+def arcs_to(segment: Segment, dependents: Indices) -> Arcs:
     """The arcs that end in these tokens."""
     column = segment.column(DEPREL)
     is_telling = ~as_mask(pc.match_substring_regex(column.stored, _SAYING_NOTHING)).take(column.ids_at(dependents))
     dependents = dependents[is_telling & (segment.heads(dependents) != dependents)]
     nominal = np.flatnonzero(_has(segment, DEPREL, WITH_PREPOSITION, dependents))
-    places, children = segment.children(dependents[nominal])
+    indices, children = segment.children(dependents[nominal])
     cases = np.flatnonzero(_has(segment, DEPREL, [CASE], children))
     cases = cases[_has(segment, UPOS, [ADPOSITION], children[cases])]
     lemmas, lemma_ids = segment.lemmas.coded(children[cases])
-    _, once = np.unique(places[cases] * len(lemmas) + lemma_ids, return_index=True)
-    owners = nominal[places[cases[once]]]
+    _, once = np.unique(indices[cases] * len(lemmas) + lemma_ids, return_index=True)
+    owners = nominal[indices[cases[once]]]
     bare = np.delete(dependents, owners)
     dependents, width = np.r_[bare, dependents[owners]], len(lemmas) + 1
     pairs = column.ids_at(dependents).astype(np.intp) * width + np.r_[np.zeros_like(bare), lemma_ids[once] + 1]
@@ -74,7 +74,7 @@ def arcs_to(segment: Segment, dependents: Places) -> Arcs:
     return Arcs(segment.heads(dependents), dependents, np.r_[bare, children[cases[once]]], Coded(names, ids))
 
 
-def _has(segment: Segment, name: str, values: Iterable[str], positions: Places) -> Mask:
+def _has(segment: Segment, name: str, values: Iterable[str], positions: Indices) -> Mask:
     column = segment.column(name)
     return as_mask(pc.is_in(column.stored, strings(list(values)))).take(column.ids_at(positions))
 
@@ -90,7 +90,7 @@ class Roles(NamedTuple):
     def counted(cls, segment: Segment, starts: Numbers, ends: Numbers) -> "Roles":
         """In these runs of whole sentences."""
         lemmas, names, found = segment.lemmas, dict[str, int](), [np.empty((2, 0), np.uint32)]
-        tokens = places_of_runs(starts.astype(np.intp), (ends - starts).astype(np.intp))
+        tokens = indices_of_runs(starts.astype(np.intp), (ends - starts).astype(np.intp))
         for first in range(0, len(tokens), _TOKENS_AT_ONCE):
             _, collocates, _, (values, ids) = arcs_to(segment, tokens[first : first + _TOKENS_AT_ONCE]).from_both_ends()
             numbers = np.array([names.setdefault(name, len(names)) for name in values.to_pylist()], np.uint32)
@@ -104,18 +104,18 @@ class Roles(NamedTuple):
     def stored(cls, segment: Segment) -> "Roles":
         return cls(*(segment.arrays[f"roles.{name}"] for name in cls._fields))
 
-    def of(self, lemma_ids: Places, relations: Coded) -> Places:
+    def of(self, lemma_ids: Indices, relations: Coded) -> Indices:
         """The count of each pair."""
         if not len(self.keys):
             return np.zeros(len(lemma_ids), np.intp)
-        own = places_among(relations.values, self.relations).take(relations.ids)
+        own = indices_among(relations.values, self.relations).take(relations.ids)
         keys = (lemma_ids * len(self.relations) + own).astype(self.keys.dtype)
-        places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        counts: Places = self.counts.take(places) * ((self.keys.take(places) == keys) & (own >= 0)).astype(np.intp)
+        indices = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        counts: Indices = self.counts.take(indices) * ((self.keys.take(indices) == keys) & (own >= 0)).astype(np.intp)
         return counts
 
 
-def arcs_around(segment: Segment, positions: Places) -> tuple[Places, Places, Places, Coded]:
+def arcs_around(segment: Segment, positions: Indices) -> tuple[Indices, Indices, Indices, Coded]:
     """The headwords, collocates, prepositions and relations of the arcs at these tokens, which are in order."""
     dependents = distinct(np.r_[positions, segment.children(positions)[1]])
     headwords, collocates, prepositions, (names, ids) = arcs_to(segment, dependents).from_both_ends()

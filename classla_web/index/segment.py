@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import DEPREL, NO_VALUE, Places, places_of_runs
+from classla_web.document import DEPREL, NO_VALUE, Indices, indices_of_runs
 from classla_web.formats.schema import ID, PARAGRAPH, SENTENCE, TEXT
 from classla_web.formats.table import LOWER_CASE
 from classla_web.formats.tagsets import SUFFIX_BYTES
@@ -25,9 +25,9 @@ from classla_web.index.arrays import (
     as_mask,
     distinct,
     gathered,
+    indices_in,
     keys_of,
     merged,
-    places_in,
     renumbered,
     strings,
 )
@@ -47,7 +47,7 @@ def without_suffix(lempos: Strings) -> Strings:
 class Column:
     """A value for each token or region. One that is derived from another shares its ids, so its values may repeat."""
 
-    def __init__(self, stored: Strings, ids_at: Callable[[Places], Numbers], *respellings: Respelling) -> None:
+    def __init__(self, stored: Strings, ids_at: Callable[[Indices], Numbers], *respellings: Respelling) -> None:
         self.stored, self.ids_at, self.respellings = stored, ids_at, respellings
 
     def spelt(self, ids: Numbers | None = None) -> Strings:
@@ -57,12 +57,12 @@ class Column:
             values = respelling(values)
         return values
 
-    def present(self, positions: Places) -> tuple[Strings, Places]:
-        """The values at these positions, and the place of each position's among them."""
-        ids, places = renumbered(self.ids_at(positions), len(self.stored))
-        return self.spelt(ids), places
+    def present(self, positions: Indices) -> tuple[Strings, Indices]:
+        """The values at these positions, and the index of each position's among them."""
+        ids, indices = renumbered(self.ids_at(positions), len(self.stored))
+        return self.spelt(ids), indices
 
-    def coded(self, positions: Places) -> Coded:
+    def coded(self, positions: Indices) -> Coded:
         return merged([self.present(positions)])
 
 
@@ -81,19 +81,19 @@ class TypeColumn(Column):
         """A lempos has the key of its lemma."""
         return keys_of(without_suffix(values) if self._has_suffix else values)
 
-    def alike(self, keys: NDArray[np.uint32]) -> tuple[Places, Places]:
-        """Pairs of the place of a key, and an id that has it."""
+    def alike(self, keys: NDArray[np.uint32]) -> tuple[Indices, Indices]:
+        """Pairs of the index of a key, and an id that has it."""
         firsts = self._keys.searchsorted(keys)
         sizes = self._keys.searchsorted(keys, "right") - firsts
-        return np.arange(len(keys)).repeat(sizes), places_of_runs(firsts, sizes)
+        return np.arange(len(keys)).repeat(sizes), indices_of_runs(firsts, sizes)
 
-    def lookup(self, values: Strings, keys: NDArray[np.uint32]) -> tuple[Places, Places]:
-        """Pairs of the place of a value, and an id that has it."""
-        places, ids = self.alike(keys)
-        is_equal = as_mask(pc.equal(self.spelt(ids), values.take(places)))
-        return places[is_equal], ids[is_equal]
+    def lookup(self, values: Strings, keys: NDArray[np.uint32]) -> tuple[Indices, Indices]:
+        """Pairs of the index of a value, and an id that has it."""
+        indices, ids = self.alike(keys)
+        is_equal = as_mask(pc.equal(self.spelt(ids), values.take(indices)))
+        return indices[is_equal], ids[is_equal]
 
-    def keys_at(self, positions: Places) -> Numbers:
+    def keys_at(self, positions: Indices) -> Numbers:
         return gathered(self._keys, self.ids_at(positions))
 
 
@@ -105,11 +105,11 @@ class Regions:
         self.starts: Numbers = segment.arrays[f"<{name}>.starts"]
         self.ends: Numbers = segment.arrays[f"<{name}>.ends"]
 
-    def around(self, positions: Places) -> Places:
+    def around(self, positions: Indices) -> Indices:
         """The number of each position's region, or -1."""
         if not len(self.starts):
             return np.full(len(positions), -1)
-        numbers = places_in(self.starts, positions, "right") - 1
+        numbers = indices_in(self.starts, positions, "right") - 1
         numbers[self.ends.take(numbers) <= positions] = -1
         return numbers
 
@@ -120,14 +120,14 @@ class Regions:
             return Column(self.ids(np.arange(len(self.starts))), lambda numbers: numbers)
         return Column(values, ids.take)
 
-    def present(self, name: str, numbers: Places) -> tuple[Strings, Places]:
-        """The values that these regions have, and the place of each one's among them."""
+    def present(self, name: str, numbers: Indices) -> tuple[Strings, Indices]:
+        """The values that these regions have, and the index of each one's among them."""
         if name != ID:
             return self.attribute(name).present(numbers)
-        numbers, places = renumbered(numbers, len(self.starts))
-        return self.ids(numbers), places
+        numbers, indices = renumbered(numbers, len(self.starts))
+        return self.ids(numbers), indices
 
-    def ids(self, numbers: Places) -> Strings:
+    def ids(self, numbers: Indices) -> Strings:
         values, ids = (self._segment.arrays[f"<{self._name}>.{ID}.{part}"] for part in ("values", "ids"))
         stored = values.take(ids.take(numbers))
         if self._name not in NUMBERED_WITHIN:
@@ -138,7 +138,7 @@ class Regions:
         return pc.if_else(pc.equal(stored, ""), numbered_ids(outer.ids(around), ordinals), stored)
 
 
-def numbered_ids(outer_ids: Strings, ordinals: Places) -> Strings:
+def numbered_ids(outer_ids: Strings, ordinals: Indices) -> Strings:
     return pc.binary_join_element_wise(outer_ids, pa.array(ordinals).cast(pa.string()), ".")
 
 
@@ -187,7 +187,7 @@ class Segment:
         return Column(self._numerals, {ID: self._numbers, HEAD: self._head_numbers}[name])
 
     def _of_heads(self, column: Column) -> Column:
-        def ids_at(positions: Places) -> Numbers:
+        def ids_at(positions: Indices) -> Numbers:
             heads = self.heads(positions)
             return np.where(heads == positions, len(column.stored), column.ids_at(heads).astype(np.intp))
 
@@ -200,37 +200,37 @@ class Segment:
         longest = int((sentences.ends - sentences.starts).max(initial=0))
         return strings([*map(str, range(longest + 1)), NO_VALUE])
 
-    def _numbers(self, positions: Places) -> Places:
+    def _numbers(self, positions: Indices) -> Indices:
         sentences = self.regions(SENTENCE)
         return positions - sentences.starts.take(sentences.around(positions)) + 1
 
-    def _head_numbers(self, positions: Places) -> Places:
+    def _head_numbers(self, positions: Indices) -> Indices:
         heads, relations = self.heads(positions), self.column(DEPREL)
         is_unparsed = as_mask(pc.equal(relations.stored, NO_VALUE)).take(relations.ids_at(positions))
         return np.where(heads != positions, self._numbers(heads), is_unparsed * (len(self._numerals) - 1))
 
-    def glued(self, positions: Places) -> Mask:
+    def glued(self, positions: Indices) -> Mask:
         """Whether the next token follows without a space."""
         bits: Numbers = self.arrays["glue"].take(positions >> 3) >> (positions & 7)
         return (bits & 1).astype(np.bool_)
 
-    def postings(self, types: Places) -> Numbers:
+    def postings(self, types: Indices) -> Numbers:
         """The positions of these types, in order."""
         offsets = self.arrays["postings.offsets"]
         firsts = offsets.take(types).astype(np.intp)
-        places = places_of_runs(firsts, offsets.take(types + 1) - firsts)
-        positions = self.arrays["postings.high"].take(places).astype(np.uint32) << 16
-        positions |= self.arrays["postings.low"].take(places)
+        indices = indices_of_runs(firsts, offsets.take(types + 1) - firsts)
+        positions = self.arrays["postings.high"].take(indices).astype(np.uint32) << 16
+        positions |= self.arrays["postings.low"].take(indices)
         positions.sort(kind="stable" if len(types) < 8 else None)  # which merges runs
         return positions  # type: ignore[no-any-return]
 
-    def heads(self, positions: Places) -> Places:
+    def heads(self, positions: Indices) -> Indices:
         """A root is its own."""
-        heads: Places = positions + self.arrays["heads"].take(positions)
+        heads: Indices = positions + self.arrays["heads"].take(positions)
         return heads
 
-    def children(self, positions: Places) -> tuple[Places, Places]:
-        """Pairs of the place of a position, and a token that depends on it. Those of one position are in order."""
+    def children(self, positions: Indices) -> tuple[Indices, Indices]:
+        """Pairs of the index of a position, and a token that depends on it. Those of one position are in order."""
         sentences = self.regions(SENTENCE)
         if not len(positions):
             return positions, positions
@@ -238,7 +238,7 @@ class Segment:
         starts = sentences.starts.take(numbers).astype(np.intp)
         sizes = sentences.ends.take(numbers) - starts
         # The tokens of just these sentences are laid end to end, where a head is as far from its token as before.
-        tokens, shifts = places_of_runs(starts, sizes), sizes.cumsum() - sizes - starts
+        tokens, shifts = indices_of_runs(starts, sizes), sizes.cumsum() - sizes - starts
         offsets, own = (
             self.arrays["heads"].take(tokens),
             positions + shifts[starts.searchsorted(positions, "right") - 1],
@@ -247,13 +247,13 @@ class Segment:
         slots[own] = np.arange(len(positions))
         if len(positions) > np.count_nonzero(slots >= 0):
             return self._children_of_repeated(positions)
-        places = slots.take(np.arange(len(tokens)) + offsets)
-        found = np.flatnonzero((places >= 0) & (offsets != 0))
-        return places.take(found), tokens.take(found)
+        indices = slots.take(np.arange(len(tokens)) + offsets)
+        found = np.flatnonzero((indices >= 0) & (offsets != 0))
+        return indices.take(found), tokens.take(found)
 
-    def _children_of_repeated(self, positions: Places) -> tuple[Places, Places]:
+    def _children_of_repeated(self, positions: Indices) -> tuple[Indices, Indices]:
         parents, inverse = np.unique(positions, return_inverse=True)
-        places, children = self.children(parents)
-        sizes = np.bincount(places, minlength=len(parents))
-        runs = places_of_runs((sizes.cumsum() - sizes)[inverse], sizes[inverse])
-        return np.arange(len(positions)).repeat(sizes[inverse]), children[places.argsort(kind="stable")][runs]
+        indices, children = self.children(parents)
+        sizes = np.bincount(indices, minlength=len(parents))
+        runs = indices_of_runs((sizes.cumsum() - sizes)[inverse], sizes[inverse])
+        return np.arange(len(positions)).repeat(sizes[inverse]), children[indices.argsort(kind="stable")][runs]

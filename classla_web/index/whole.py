@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from classla_web.corpus.corpus import Corpus, stored_in
 from classla_web.corpus.manifest import INDEX, MANIFEST
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.errors import ClasslaWebError, SettingsError, writing
 from classla_web.formats import vertical
 from classla_web.formats.dialects import SKETCH
@@ -27,7 +27,7 @@ from classla_web.formats.jsonl import JsonlReader
 from classla_web.formats.schema import ID, Schema
 from classla_web.formats.stored import StoredTexts, as_text_attributes
 from classla_web.formats.table import column_names
-from classla_web.index.arrays import Coded, Numbers, Strings, firsts_of, places_among, strings
+from classla_web.index.arrays import Coded, Numbers, Strings, firsts_of, indices_among, strings
 from classla_web.index.encoding import WORDS, Piece, arrays_of, piece_of
 from classla_web.index.files import Arrays, encoded, missing_runs, sound_segments, write_arrays
 from classla_web.index.segment import LEMMA, Segment
@@ -120,8 +120,8 @@ class Index:
         """The lesser of this and the size."""
         return min(end, max((each.start + each.size for each in self.segments(end - 1, end)), default=0) or self.size)
 
-    def split(self, positions: Places) -> Iterator[tuple[Segment, Places, Places | slice]]:
-        """Each segment with its own positions, and their places among all. Those outside the corpus are left out."""
+    def split(self, positions: Indices) -> Iterator[tuple[Segment, Indices, Indices | slice]]:
+        """Each segment with its own positions, and their indices among all. Those outside the corpus are left out."""
         if not len(positions):
             return
         least, most = int(positions.min()), int(positions.max())
@@ -132,79 +132,79 @@ class Index:
             edges = np.array([*(each.start for each in segments), segments[-1].start + segments[-1].size])
             numbers = edges.searchsorted(positions, "right")
             order = numbers.argsort(kind="stable")
-            for places in np.split(order, firsts_of(numbers.take(order))[1:]):
-                if 0 < (number := numbers[places[0]]) <= len(segments):
-                    yield segments[number - 1], positions.take(places) - edges[number - 1], places
+            for indices in np.split(order, firsts_of(numbers.take(order))[1:]):
+                if 0 < (number := numbers[indices[0]]) <= len(segments):
+                    yield segments[number - 1], positions.take(indices) - edges[number - 1], indices
 
-    def ask(self, positions: Places, question: Callable[[Segment, Places], Numbers], outside: bool | int) -> Numbers:
+    def ask(self, positions: Indices, question: Callable[[Segment, Indices], Numbers], outside: bool | int) -> Numbers:
         """The answer for each position, from its segment."""
         answers = None
-        for segment, own, places in self.split(positions):
-            if isinstance(places, slice):
+        for segment, own, indices in self.split(positions):
+            if isinstance(indices, slice):
                 return question(segment, own)
             answers = np.full(len(positions), outside) if answers is None else answers
-            answers[places] = question(segment, own)
+            answers[indices] = question(segment, own)
         return np.full(len(positions), outside) if answers is None else answers
 
-    def coded(self, positions: Places, read: Callable[[Segment, Places], tuple[Strings, Places]]) -> Coded:
-        """`read` gives values, which may repeat, and the place of each position's. Outside the corpus it is empty."""
+    def coded(self, positions: Indices, read: Callable[[Segment, Indices], tuple[Strings, Indices]]) -> Coded:
+        """`read` gives values, which may repeat, and the index of each position's. Outside the corpus it is empty."""
         values, ids, done = [strings([""])], np.zeros(len(positions), np.intp), 1
-        for segment, own, places in self.split(positions):
+        for segment, own, indices in self.split(positions):
             found, found_ids = read(segment, own)
             values.append(found)
-            ids[places] = found_ids + done
+            ids[indices] = found_ids + done
             done += len(found)
         merged = Coded.of(pa.concat_arrays(values))
         return Coded(merged.values, merged.ids.take(ids))
 
-    def column(self, name: str, positions: Places) -> Coded:
+    def column(self, name: str, positions: Indices) -> Coded:
         return self.coded(positions, lambda segment, own: segment.column(name).present(own))
 
-    def spelt(self, name: str, positions: Places) -> Strings:
+    def spelt(self, name: str, positions: Indices) -> Strings:
         """A column's value at each position. They must be in the corpus."""
         parts, order = [strings([])], np.empty(len(positions), np.intp)
-        for segment, own, places in self.split(positions):
+        for segment, own, indices in self.split(positions):
             column = segment.column(name)
-            order[places] = np.arange(len(own)) + sum(map(len, parts))
+            order[indices] = np.arange(len(own)) + sum(map(len, parts))
             parts.append(column.spelt(column.ids_at(own)))
         return parts[-1] if len(parts) <= 2 else pa.concat_arrays(parts).take(order)
 
-    def lookup(self, name: str, values: Strings) -> Iterator[tuple[Segment, Places, Places]]:
-        """For each segment, pairs of the place of a value and an id that has it in this column."""
+    def lookup(self, name: str, values: Strings) -> Iterator[tuple[Segment, Indices, Indices]]:
+        """For each segment, pairs of the index of a value and an id that has it in this column."""
         keys = order = None
         for segment in self.segments():
             if not segment.is_of_types(name):
-                places = places_among(segment.column(name).spelt(), values)
-                yield segment, places[places >= 0], np.flatnonzero(places >= 0)
+                indices = indices_among(segment.column(name).spelt(), values)
+                yield segment, indices[indices >= 0], np.flatnonzero(indices >= 0)
                 continue
             if keys is None or order is None:  # in the order of their keys, the lexicon is read from end to end once
                 keys = segment.type_column(name).keys_of(values)
                 keys, values = keys.take(order := keys.argsort()), values.take(order)
-            places, ids = segment.type_column(name).lookup(values, keys)
-            yield segment, order.take(places), ids
+            indices, ids = segment.type_column(name).lookup(values, keys)
+            yield segment, order.take(indices), ids
 
-    def attribute(self, structure: str, name: str, positions: Places) -> Coded:
+    def attribute(self, structure: str, name: str, positions: Indices) -> Coded:
         """Empty outside the structure."""
 
-        def read(segment: Segment, own: Places) -> tuple[Strings, Places]:
+        def read(segment: Segment, own: Indices) -> tuple[Strings, Indices]:
             regions = segment.regions(structure)
             numbers = regions.around(own)
-            values, places = regions.present(name, numbers[numbers >= 0])
+            values, indices = regions.present(name, numbers[numbers >= 0])
             ids = np.full(len(own), len(values))
-            ids[numbers >= 0] = places
+            ids[numbers >= 0] = indices
             return pa.concat_arrays([values, strings([""])]), ids
 
         return self.coded(positions, read)
 
-    def bounds(self, structure: str, positions: Places) -> tuple[Places, Places]:
+    def bounds(self, structure: str, positions: Indices) -> tuple[Indices, Indices]:
         """The start and end of the region around each position; 0 and 0 where there is none."""
         starts, ends = np.zeros((2, len(positions)), np.intp)
-        for segment, own, places in self.split(positions):
+        for segment, own, indices in self.split(positions):
             regions = segment.regions(structure)
             if len(regions.starts):
                 numbers = regions.around(own)
-                starts[places] = (regions.starts.take(numbers).astype(np.intp) + segment.start) * (numbers >= 0)
-                ends[places] = (regions.ends.take(numbers).astype(np.intp) + segment.start) * (numbers >= 0)
+                starts[indices] = (regions.starts.take(numbers).astype(np.intp) + segment.start) * (numbers >= 0)
+                ends[indices] = (regions.ends.take(numbers).astype(np.intp) + segment.start) * (numbers >= 0)
         return starts, ends
 
 
@@ -288,9 +288,9 @@ def _of_file(path: Path) -> Index:
 
     def piece(number: int, run: StoredTexts) -> Piece:
         documents, annotation = run.annotated()
-        for place, document in enumerate(documents, 1):
+        for index, document in enumerate(documents, 1):
             document.attributes = as_text_attributes(public_attributes(document.attributes))
-            document.attributes[ID] = document.attributes.get(ID) or f"text.{number}.{place}"
+            document.attributes[ID] = document.attributes.get(ID) or f"text.{number}.{index}"
         documents = [document for document in documents if document.paragraphs]
         rows = [document.attributes | {WORDS: len(document.text.split())} for document in documents]
         data = vertical.render(SKETCH, documents, annotation, schema)

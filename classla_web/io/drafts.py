@@ -115,8 +115,8 @@ def settle(folder: Path) -> None:
             if _lock(root, stack):
                 stack.callback(_tidy, root)
                 # The folder may be a stranger's, and reading it must change nothing outside it.
-                places = [(folder / name).parent.resolve() for name in (*_removals(decided), *files_in(decided))]
-                if not all(place.is_relative_to(folder.resolve()) for place in places):
+                parents = [(folder / name).parent.resolve() for name in (*_removals(decided), *files_in(decided))]
+                if not all(parent.is_relative_to(folder.resolve()) for parent in parents):
                     raise ClasslaWebError(f"{folder}: a command was interrupted while changing it. Run that again.")
                 if decided.exists():
                     _finish(folder, root, decided)

@@ -92,7 +92,7 @@ def files_under(path: Path, outside: Iterable[Path]) -> list[Path]:
     if not path.exists():
         raise ClasslaWebError(f"{path}: no such file or folder. Check the path.")
     found = (file for file in path.rglob("*") if not _is_hidden(file.relative_to(path).as_posix()))
-    excluded = [place.resolve() for place in outside]
+    excluded = [index.resolve() for index in outside]
     return sorted(file for file in found if not file.is_dir() and not any(map(file.resolve().is_relative_to, excluded)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
-from classla_web.document import Labels, Places, numbered
+from classla_web.document import Indices, Labels, numbered
 from classla_web.ngrams import END, START, UNKNOWN
 
 MAX_TOKEN_CHARS = 32_766
@@ -62,7 +62,7 @@ class Stretches(NamedTuple):
 
     @classmethod
     def cut(
-        cls, column: Labels, sentence_ends: Places, passage_ends: Places, slices: Sequence[str], texts: Sequence[int]
+        cls, column: Labels, sentence_ends: Indices, passage_ends: Indices, slices: Sequence[str], texts: Sequence[int]
     ) -> Self:
         cuts = np.unique(np.r_[0, sentence_ends, passage_ends])
         return cls(*column, np.diff(cuts), slices, texts, np.diff(cuts.searchsorted(passage_ends), prepend=0).tolist())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classla_web.corpus.corpus import Corpus
-from classla_web.document import Labels, Places, Rejection
+from classla_web.document import Indices, Labels, Rejection
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.formats.columns import ColumnValues
 from classla_web.formats.conllu import ConlluReader, is_conllu
@@ -32,7 +32,7 @@ WITH_ATTRIBUTE = "documents_with_attribute"
 
 _RUN_BYTES, _PLAIN_BYTES, _OPENING_BYTES = 1 << 20, 1 << 18, 1 << 17
 _SLICE = "slice"
-_CONLLU_PLACES = (ID, "word", "lemma", "upos", "tag", "feats", "head", "deprel")
+_CONLLU_INDICES = (ID, "word", "lemma", "upos", "tag", "feats", "head", "deprel")
 _COLUMN_NUMBER = re.compile("[1-9][0-9]{0,2}")
 
 
@@ -40,7 +40,7 @@ class _Counted(NamedTuple):
     """A column of files that one reader reads."""
 
     reader: VerticalReader | ConlluReader
-    column: str | int  # a place counts from 0
+    column: str | int  # a position counts from 0
 
 
 @dataclass(frozen=True)
@@ -104,16 +104,16 @@ class TokenFiles:
 
     def _counted(self, member: Member) -> _Counted:
         reader, attr = self._reader(member), self.attr
-        place = int(attr) - 1 if _COLUMN_NUMBER.fullmatch(attr) else None
+        index = int(attr) - 1 if _COLUMN_NUMBER.fullmatch(attr) else None
         if isinstance(reader, VerticalReader):
             # CWB's sets are counted as they are stored, with their outer bars.
             reader = replace(reader, columns=tuple(Column(column.name) for column in reader.columns))
-            if place is not None:
-                return _Counted(reader, place)
+            if index is not None:
+                return _Counted(reader, index)
             names = column_names(reader.columns)
         else:
             names = column_names(self.corpus.schema.columns if self.corpus else list(KNOWN_COLUMNS.values()))
-            attr = _CONLLU_PLACES[place] if place is not None and place < len(_CONLLU_PLACES) else attr
+            attr = _CONLLU_INDICES[index] if index is not None and index < len(_CONLLU_INDICES) else attr
         if attr not in names:
             raise SettingsError(
                 f"{member.name}: no column is known as {attr!r}. Give {', '.join(names)} or a column's number in "
@@ -213,7 +213,7 @@ def _content(entry: Entry) -> bytes:
     return entry.record.content
 
 
-def _column(counted: _Counted, schema: Schema, entries: list[Entry]) -> tuple[Labels, Places, Places]:
+def _column(counted: _Counted, schema: Schema, entries: list[Entry]) -> tuple[Labels, Indices, Indices]:
     """With the ends of its sentences and of the entries."""
     (reader, name), pieces = counted, list(map(_content, entries))
     if isinstance(reader, VerticalReader):

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from classla_web.document import FORM, MULTIWORD, Annotation, Places
+from classla_web.document import FORM, MULTIWORD, Annotation, Indices
 from classla_web.text.normalize import normalize
 
 
-def offsets_in_normalised(annotation: Annotation) -> tuple[Places, Places]:
+def offsets_in_normalised(annotation: Annotation) -> tuple[Indices, Indices]:
     """Each token's start and end in the paragraphs, with one character between a paragraph and the next."""
     tokens = annotation.tokens
     lengths, gaps = np.fromiter(map(len, tokens.forms), np.intp, len(tokens.forms)), ~tokens.glued
@@ -23,7 +23,7 @@ def offsets_in_normalised(annotation: Annotation) -> tuple[Places, Places]:
     return (ends - lengths)[last_words], ends[last_words]
 
 
-def offsets_in_original(original: str, normalised: str, starts: Places, ends: Places) -> tuple[Places, Places]:
+def offsets_in_original(original: str, normalised: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
     """Both texts have the same number of visible characters once they are decomposed, so they are aligned by that."""
     theirs, ours = (
         np.fromiter([0, *map(_decomposed_length, text)], np.intp).cumsum() for text in (original, normalised)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
-from classla_web.document import MULTIWORD, Annotation, Tokens, joined, places_of_runs
+from classla_web.document import MULTIWORD, Annotation, Tokens, indices_of_runs, joined
 from classla_web.errors import ClasslaWebError, SettingsError
 from classla_web.nlp.doc import Doc, Token
 from classla_web.nlp.offsets import offsets_in_normalised, offsets_in_original
@@ -198,7 +198,7 @@ def _docs_of_part(texts: list[str], part: _Part) -> Iterator[Doc]:
     has_space[tokens.sentence_ends[tokens.paragraph_ends - 1] - 1] = True
     has_space &= ends < np.fromiter(map(len, texts), np.intp).repeat(sizes)
     if multiword := annotation.spans.get(MULTIWORD):
-        has_space[places_of_runs(multiword.starts, multiword.ends - multiword.starts - 1)] = False
+        has_space[indices_of_runs(multiword.starts, multiword.ends - multiword.starts - 1)] = False
     ids = np.arange(len(starts)) - tokens.sentence_starts() + 1
     sentences = np.arange(len(sentence_sizes)).repeat(sentence_sizes) - sentence_cuts[:-1].repeat(sizes)
     positions = (column.tolist() for column in (ids, sentences, starts, ends, has_space))

@@ -31,11 +31,11 @@ def read_entries(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
 
 
 def _entries(lines: list[Line]) -> Iterator[Entry]:
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if not _HIT.match(line.text) and (table := _header(line.text)):
             # What stands above the header is a title, unless it is an entry.
-            yield from filter(None, (_guessed(_bare(above.text)) for above in lines[:place]))
-            yield from _table_entries(lines[place + 1 :], table)
+            yield from filter(None, (_guessed(_bare(above.text)) for above in lines[:index]))
+            yield from _table_entries(lines[index + 1 :], table)
             return
     for line in lines:
         if entry := entry_of("id", _id_of_hit(line.text)):
@@ -89,20 +89,20 @@ def _rows(lines: list[Line], table: _Table) -> Iterator[tuple[Line, list[str]]]:
     reader = csv.reader(
         (line.text.rstrip(" ") + "\n" for line in lines), delimiter=table.separator, skipinitialspace=True, strict=True
     )
-    place = 0
+    index = 0
     try:
         for cells in reader:
-            yield lines[place], list(map(normalize, cells))
-            place = reader.line_num
+            yield lines[index], list(map(normalize, cells))
+            index = reader.line_num
     except csv.Error as error:
-        raise lines[place].error(f"the row is not CSV ({error}). Check its quotes.") from error
+        raise lines[index].error(f"the row is not CSV ({error}). Check its quotes.") from error
 
 
 def _table_entries(rows: list[Line], table: _Table) -> Iterator[Entry]:
     for line, cells in _rows([row for row in rows if _bare(row.text) or '"' in row.text], table):
         if not any(cells) or _header(line.text):
             continue
-        given = [(kind, cells[place]) for kind, place in table.columns.items() if place < len(cells) and cells[place]]
+        given = [(kind, cells[index]) for kind, index in table.columns.items() if index < len(cells) and cells[index]]
         if not given:
             raise line.error("the row has no domain, URL or id. Fill it in, or remove the row.")
         yield _row_entry(line, given)

@@ -51,9 +51,9 @@ def parse(record: Record, fields: Fields) -> Parsed:
     text = _FOOTNOTE_MARK.sub(lambda mark: "\n" if mark[1] else "", text)
     tokens = _markdown().parse(_TEMPLATE.sub(lambda found: found[1] or "", text) if "{" in text else text)
     markers, ordinals = _list_markers(tokens), ""
-    for place, (before, token) in enumerate(pairwise([None, *tokens])):
+    for index, (before, token) in enumerate(pairwise([None, *tokens])):
         assert token
-        if token.type == "list_item_open" and token.markup == "." and place not in markers:
+        if token.type == "list_item_open" and token.markup == "." and index not in markers:
             ordinals += f"{token.info}. "
         elif token.type == "list_item_close" and ordinals:
             document.paragraphs.append(Paragraph(ordinals.rstrip()))
@@ -70,14 +70,14 @@ def parse(record: Record, fields: Fields) -> Parsed:
 
 
 def _list_markers(tokens: list[Any]) -> set[int]:
-    """The places of the items of true numbered lists. CommonMark also takes `5. svibnja` for one."""
+    """The indices of the items of true numbered lists. CommonMark also takes `5. svibnja` for one."""
     lists: list[list[int]] = []
     markers: set[int] = set()
-    for place, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token.type == "ordered_list_open":
             lists.append([])
         elif token.type == "list_item_open" and token.info:
-            lists[-1].append(place)
+            lists[-1].append(index)
         elif token.type == "ordered_list_close":
             items = lists.pop()
             numbers = [int(tokens[item].info) for item in items]

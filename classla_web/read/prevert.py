@@ -133,7 +133,7 @@ def parse(record: Record, fields: Fields) -> Parsed:
         elements, body = field_elements(body, asked)
         names, values = (*elements, *names), [*elements.values(), *values]
     values.append("")
-    document = Document([], {name: values[place] for name, place in _places(names, asked)})
+    document = Document([], {name: values[index] for name, index in _indices(names, asked)})
     if "&" in opening[2] or not is_usual:
         attributes = {name: unescape(str(value)) for name, value in document.attributes.items()}
         document.attributes.update(attributes, url=re.sub("&(?:amp;)+", "&", attributes["url"]))  # some escape twice
@@ -159,12 +159,12 @@ def parse(record: Record, fields: Fields) -> Parsed:
 
 
 @lru_cache(maxsize=256)
-def _places(names: tuple[str, ...], asked: Asked) -> list[tuple[str, int]]:
+def _indices(names: tuple[str, ...], asked: Asked) -> list[tuple[str, int]]:
     """For each of our attributes, which of a document's holds it, or -1. A name may come as it stands in its tag."""
-    places = {name.strip(" ="): place for place, name in enumerate(names)}
+    indices = {name.strip(" ="): index for index, name in enumerate(names)}
     return [
-        (name, places.get(sources[0], -1) if sources else -1)
-        for name, sources in chosen_fields(tuple(places), asked).items()
+        (name, indices.get(sources[0], -1) if sources else -1)
+        for name, sources in chosen_fields(tuple(indices), asked).items()
         if name not in CONTENT_FIELDS
     ]
 

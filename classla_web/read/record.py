@@ -20,7 +20,7 @@ TOO_LARGE = Rejection("too_large", f"it has over {MAX_DOCUMENT_CHARS:,} characte
 
 def _in_oscar(header: str) -> tuple[str, ...]:
     """As it is released, and as Hugging Face serves its versions."""
-    return tuple(f"{place}.warc-{header}" for place in ("warc_headers", "meta.warc_headers", "meta.headers"))
+    return tuple(f"{parent}.warc-{header}" for parent in ("warc_headers", "meta.warc_headers", "meta.headers"))
 
 
 # Our name for a field, and what crawls and people call it. `ts` is HPLT's, and `timestamp` mC4's.
@@ -151,7 +151,7 @@ def set_dates(document: Document, record: Record) -> None:
 
 
 def first_undecoded(text: str) -> int | None:
-    """The place of the first byte that was not UTF-8. `surrogateescape` made it a character that cannot be encoded."""
+    """The index of the first byte that was not UTF-8. `surrogateescape` made it a character that cannot be encoded."""
     try:
         text.encode("utf-32")
     except UnicodeEncodeError as error:

@@ -79,9 +79,9 @@ def _layout(member: Member) -> _Layout | None:
     headed = [
         (len(cells), _Layout(separator, cells, line))
         for separator, sample in samples.items()
-        for place, (line, cells) in enumerate(sample[:_MOST_TITLE_ROWS])
+        for index, (line, cells) in enumerate(sample[:_MOST_TITLE_ROWS])
         if _share_of_names(cells) > 0.5 and not _TEXT_NAMES.isdisjoint(map(plain_name, cells))
-        if is_named or (len(cells) > 1 and _share_with(len(cells), sample[place + 1 :]) > 0.7)
+        if is_named or (len(cells) > 1 and _share_with(len(cells), sample[index + 1 :]) > 0.7)
     ]
     if headed:
         width, layout = max(headed, key=lambda each: each[0])
@@ -156,9 +156,9 @@ def _are_rows(lines: list[tuple[int, str]], separator: str) -> bool:
     if separator not in "\t|" or len(lines) == 1:
         return False
     first, *later = (line.split(separator) for _, line in lines if line.strip())
-    others = [place for place, cell in enumerate(first) if not cell.startswith('"')]
+    others = [index for index, cell in enumerate(first) if not cell.startswith('"')]
     return bool(others) and all(
-        len(cells) == len(first) and any(_shape(cells[place]) == _shape(first[place]) for place in others)
+        len(cells) == len(first) and any(_shape(cells[index]) == _shape(first[index]) for index in others)
         for cells in later
     )
 

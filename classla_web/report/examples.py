@@ -1,4 +1,4 @@
-"""The examples that a report shows, and the passages behind its key lemmas. A hash of a text's place draws them."""
+"""The examples that a report shows, and the passages behind its key lemmas. A hash of a text's position draws them."""
 
 import heapq
 import re
@@ -44,10 +44,10 @@ def sample_text(number: int, document: Document, tally: Tally) -> None:
         tally.sample(key, rank_of(number), shown)
 
 
-def sample_reject(number: int, document: Document, fault: Rejection, place: str, tally: Tally) -> None:
-    """`place` is its file and line."""
+def sample_reject(number: int, document: Document, fault: Rejection, location: str, tally: Tally) -> None:
+    """`location` is its file and line."""
     if tally.takes(key := DROPPED + fault.reason, rank_of(number)):
-        shown = {"detail": _cut(fault.detail), "place": normalize(place), "text": _excerpt(document.paragraphs)}
+        shown = {"detail": _cut(fault.detail), "place": normalize(location), "text": _excerpt(document.paragraphs)}
         tally.sample(key, rank_of(number), _source(document, "title") | shown)
 
 
@@ -100,9 +100,9 @@ def _layers(annotation: Annotation, start: int, end: int) -> Example:
         heads = annotation.heads[start:end].tolist()
         layers["heads"] = [[head, _cut(relations[each])] for head, each in zip(heads, ids[start:end], strict=True)]
     if names := annotation.spans.get(NAME):
-        for place in range(*names.starts.searchsorted([start, end])):
-            label = names.attributes[TYPE][place] if TYPE in names.attributes else ""
-            layers["names"].append([int(names.starts[place]) - start, int(names.ends[place]) - start, _cut(label)])
+        for index in range(*names.starts.searchsorted([start, end])):
+            label = names.attributes[TYPE][index] if TYPE in names.attributes else ""
+            layers["names"].append([int(names.starts[index]) - start, int(names.ends[index]) - start, _cut(label)])
     return layers
 
 
@@ -137,9 +137,9 @@ def _excerpt(paragraphs: Sequence[Paragraph]) -> str:
         return _cut(BETWEEN_PARAGRAPHS.join(texts))
     sizes = [len(text) * (len(text) >= _LONG_PARAGRAPH_CHARS) for text in texts]
     ends = list(accumulate(sizes if any(sizes) else map(len, texts)))
-    place = bisect_left(ends, ends[-1] / 2)
-    first, *rest = texts[place : place + 20]
-    start = min(len(first) - (ends[place] - ends[-1] // 2) - _SHOWN_CHARS // 2, len(first) - _SHOWN_CHARS)
+    index = bisect_left(ends, ends[-1] / 2)
+    first, *rest = texts[index : index + 20]
+    start = min(len(first) - (ends[index] - ends[-1] // 2) - _SHOWN_CHARS // 2, len(first) - _SHOWN_CHARS)
     if start > 0:  # so the middle lies deep inside a long paragraph
         near = first[start : start + _SHOWN_CHARS // 2]
         gap = re.search("[.!?] ", near) or re.search(" ", near)

@@ -86,8 +86,8 @@ def close_shard(entries: Sequence[Entry], tally: Tally) -> None:
                 examples.sample_text(entry.number, document, tally)
         elif fault != BLOCKED:
             document = document or record.blank_document()
-            place = entry.without_folders(f"{record.file}:{record.line}")
-            examples.sample_reject(entry.number, document, fault, place, tally)
+            index = entry.without_folders(f"{record.file}:{record.line}")
+            examples.sample_reject(entry.number, document, fault, index, tally)
             if fault.reason == "duplicate":
                 tally.tables[DOMAIN_DUPLICATES][domain_of(str(document.attributes.get("url", "")))] += 1
 

@@ -72,7 +72,7 @@ class Tally:
 class Entry:
     """One input document on its way. A job rejects it by setting `fault`."""
 
-    number: int  # its place in the whole input, from 1
+    number: int  # its position in the whole input, from 1
     record: "Record"
     offset: int = 0  # the size of all records before it
     document: Document | None = None

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.errors import SettingsError
 from classla_web.index.arrays import as_mask
 from classla_web.index.whole import Source
@@ -38,7 +38,7 @@ def log_dice(together: NDArray[Any], first: NDArray[Any] | int, second: NDArray[
     return np.asarray(14 + np.log2(2 * together / (first + second)))
 
 
-def _scores(together: Places, hits: int, frequencies: Places, size: int) -> dict[str, Scores]:
+def _scores(together: Indices, hits: int, frequencies: Indices, size: int) -> dict[str, Scores]:
     def entropy(count: Any) -> Any:
         return np.maximum(count, 0) * np.log(np.maximum(count, 1))
 
@@ -100,7 +100,7 @@ def collocations(
     return list(map(Collocate, words, *columns, (f"[{name}=={quoted(word)}]" for word in words)))
 
 
-def _rows_with_each(ids: Places, size: int) -> Places:
+def _rows_with_each(ids: Indices, size: int) -> Indices:
     """How many rows hold each id."""
     ordered = np.sort(ids.astype(np.int32), axis=1)
     repeats = ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Unpack
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import DEPREL, NAME, NO_VALUE, TYPE, Places, Word, places_of_runs
+from classla_web.document import DEPREL, NAME, NO_VALUE, TYPE, Indices, Word, indices_of_runs
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import ID, PARAGRAPH, SENTENCE, TEXT
 from classla_web.index.arrays import Strings, distinct, joined_runs, portions
@@ -42,7 +42,7 @@ class Hit(NamedTuple):
     right: str
     attributes: dict[str, str]  # of that text
     sentence: str  # the id of the sentence in which it starts
-    start: int  # the place of its first token in the corpus, from 0. A take-down moves later ones.
+    start: int  # the position of its first token in the corpus, from 0. A take-down moves later ones.
     end: int
     token: int  # the position of its first token in its text, from 0. It never changes.
     glued: tuple[bool, bool]  # whether `left` and `right` join the match without a space
@@ -131,21 +131,21 @@ def _lines(query: Query, hits: Hits, context: int | str, tags: list[str], marked
     for part in portions(limits - firsts, TOKENS_AT_ONCE):
         edges = np.stack([firsts[part], starts[part], ends[part], limits[part]], axis=1)
         pieces = spelt(index, edges[:, :3].ravel(), edges[:, 1:].ravel(), tags).to_pylist()
-        texts, places = np.unique(index.bounds(TEXT, starts[part])[0], return_inverse=True)
-        attributes = list(map(text_attributes(index, texts).__getitem__, places.tolist()))
+        texts, indices = np.unique(index.bounds(TEXT, starts[part])[0], return_inverse=True)
+        attributes = list(map(text_attributes(index, texts).__getitem__, indices.tolist()))
         sentences = index.attribute(SENTENCE, ID, starts[part]).spelt().to_pylist()
         columns = (pieces[0::3], pieces[1::3], pieces[2::3], attributes, sentences, *edges[:, 1:3].T.tolist())
         is_glued = index.ask(edges[:, 1:3].ravel() - 1, Segment.glued, False).reshape(-1, 2) & (not tags)
         glued = zip(*(is_glued & (np.diff(edges)[:, ::2] > 0)).T.tolist(), strict=True)
         marks = _marks(index, edges, tags, marked) if marked else repeat(())
-        tokens = (starts[part] - texts[places]).tolist()
+        tokens = (starts[part] - texts[indices]).tolist()
         yield from map(Hit, (each[ID] for each in attributes), *columns, tokens, glued, marks)
 
 
-def _marks(index: Index, edges: Places, tags: list[str], marked: Operand) -> list[tuple[Mark, ...]]:
+def _marks(index: Index, edges: Indices, tags: list[str], marked: Operand) -> list[tuple[Mark, ...]]:
     """`edges` has a row for each line: where its three parts start, and where the last ends."""
     firsts, lengths = edges[:, :3].ravel(), np.diff(edges).ravel()
-    positions, parts = places_of_runs(firsts, lengths), np.arange(len(firsts)).repeat(lengths)
+    positions, parts = indices_of_runs(firsts, lengths), np.arange(len(firsts)).repeat(lengths)
     sizes = pc.utf8_length(spelt(index, positions, positions + 1, tags)).to_numpy()
     steps = sizes + (True if tags else ~index.ask(positions, Segment.glued, False))
     offsets = steps.cumsum() - steps
@@ -156,21 +156,21 @@ def _marks(index: Index, edges: Places, tags: list[str], marked: Operand) -> lis
     return list(map(tuple, marks))
 
 
-def text_attributes(index: Index, positions: Places) -> list[dict[str, str]]:
+def text_attributes(index: Index, positions: Indices) -> list[dict[str, str]]:
     names = index.schema.structures[TEXT]
     rows: list[dict[str, str]] = [{}] * len(positions)
-    for segment, own, places in index.split(positions):
+    for segment, own, indices in index.split(positions):
         texts = segment.regions(TEXT)
         numbers = texts.around(own)
         columns = [column.spelt(column.ids_at(numbers)).to_pylist() for column in map(texts.attribute, names)]
-        for place, row in zip(np.arange(len(rows))[places].tolist(), zip(*columns, strict=True), strict=True):
-            rows[place] = dict(zip(names, row, strict=True))
+        for number, row in zip(np.arange(len(rows))[indices].tolist(), zip(*columns, strict=True), strict=True):
+            rows[number] = dict(zip(names, row, strict=True))
     return rows
 
 
-def spelt(index: Index, starts: Places, ends: Places, tags: list[str] | None = None) -> Strings:
+def spelt(index: Index, starts: Indices, ends: Indices, tags: list[str] | None = None) -> Strings:
     """The running text of each range of tokens."""
-    positions = places_of_runs(starts, ends - starts)
+    positions = indices_of_runs(starts, ends - starts)
     words = index.spelt(WORD, positions)
     if tags:
         tagged = pc.binary_join_element_wise(words, *(index.spelt(name, positions) for name in tags), "/")
@@ -208,7 +208,7 @@ def _start_of(index: Index, text: str) -> int:
     raise SettingsError(f"The corpus has no text {text[:80]!r}. It may have been taken down.")
 
 
-def _words(index: Index, positions: Places) -> list[Word]:
+def _words(index: Index, positions: Indices) -> list[Word]:
     def column(name: str, missing: str | None) -> Iterator[str]:
         return iter(index.spelt(name, positions).to_pylist()) if name in index.columns else repeat(missing)  # type: ignore[arg-type]
 
@@ -219,7 +219,7 @@ def _words(index: Index, positions: Places) -> list[Word]:
             index.attribute(NAME, TYPE, positions).spelt().to_pylist(),
             index.bounds(NAME, positions),
         )
-        places = np.where(starts == positions, "B-", "I-").tolist()
-        entities = (place + label if end else "O" for place, label, end in zip(places, types, ends, strict=True))
+        indices = np.where(starts == positions, "B-", "I-").tolist()
+        entities = (number + label if end else "O" for number, label, end in zip(indices, types, ends, strict=True))
     analyses = (column(name, NO_VALUE) for name in (WORD, LEMMA, "tag", UPOS, "feats"))
     return list(map(Word, *analyses, heads, column(DEPREL, None), entities))

@@ -6,8 +6,8 @@ from functools import lru_cache, reduce
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import Places
-from classla_web.index.arrays import NO_PLACES, Mask, Numbers, Strings, distinct, gathered, places_in, strings
+from classla_web.document import Indices
+from classla_web.index.arrays import NO_INDICES, Mask, Numbers, Strings, distinct, gathered, indices_in, strings
 from classla_web.index.segment import Column, Segment, TypeColumn
 from classla_web.search.values import Values
 
@@ -25,35 +25,35 @@ class Condition:
         self.types = per_segment(self._types)
         self._everywhere = per_segment(self._find_everywhere)
 
-    def holds(self, segment: Segment, places: Places) -> Mask:
+    def holds(self, segment: Segment, indices: Indices) -> Mask:
         """For these tokens; or for these regions, if it stands in a tag."""
-        if len(places) > _MANY and (types := self.types(segment)) is not None:
-            return gathered(types, segment.types.take(places))
-        return self._holds(segment, places)
+        if len(indices) > _MANY and (types := self.types(segment)) is not None:
+            return gathered(types, segment.types.take(indices))
+        return self._holds(segment, indices)
 
     def estimate(self, segment: Segment, thorough: bool) -> int:
         """About how many tokens it holds for. Only a `thorough` one may read a whole lexicon."""
         return segment.size
 
-    def find(self, segment: Segment, start: int, end: int) -> Places:
+    def find(self, segment: Segment, start: int, end: int) -> Indices:
         """The tokens in this range that it holds for."""
         if self.estimate(segment, True) * _SCANNED_PER_POSTING < segment.size:
             found = self._everywhere(segment)
-            return found[slice(*places_in(found, np.array([start, end])))].astype(np.intp)
+            return found[slice(*indices_in(found, np.array([start, end])))].astype(np.intp)
         return self._scan(segment, start, end)
 
-    def labelled(self, segment: Segment, positions: Places) -> dict[str, Places]:
+    def labelled(self, segment: Segment, positions: Indices) -> dict[str, Indices]:
         """The tokens that its labels name, for tokens that it holds for."""
         return {}
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
         raise NotImplementedError
 
     def _types(self, segment: Segment) -> Mask | None:
         """For each type, if nothing else decides."""
         return None
 
-    def _scan(self, segment: Segment, start: int, end: int) -> Places:
+    def _scan(self, segment: Segment, start: int, end: int) -> Indices:
         types = self.types(segment)
         mask = (
             self.holds(segment, np.arange(start, end)) if types is None else gathered(types, segment.types[start:end])
@@ -62,7 +62,7 @@ class Condition:
 
     def _find_everywhere(self, segment: Segment) -> Numbers:
         if not self.estimate(segment, True):
-            return NO_PLACES
+            return NO_INDICES
         types = self.types(segment)
         return self._find_rare(segment) if types is None else segment.postings(np.flatnonzero(types))
 
@@ -96,7 +96,7 @@ class Test(Condition):
     def _is_quick(self, column: Column) -> bool:
         return len(column.stored) <= _SMALL_LEXICON or (isinstance(column, TypeColumn) and len(self._literals) > 0)
 
-    def _ids(self, segment: Segment) -> Places:
+    def _ids(self, segment: Segment) -> Indices:
         """Those of the values that it accepts."""
         column = self.column(segment)
         if isinstance(column, TypeColumn) and len(self._literals):
@@ -109,12 +109,12 @@ class Test(Condition):
         mask[self.ids(segment)] = True
         return mask
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
         column = self.column(segment)
-        if not self._is_quick(column) and len(places) < min(_MANY, len(column.stored) // 4):
-            values, ids = column.present(places)
+        if not self._is_quick(column) and len(indices) < min(_MANY, len(column.stored) // 4):
+            values, ids = column.present(indices)
             return self._accepts(values).take(ids)
-        return gathered(self._mask(segment), column.ids_at(places))
+        return gathered(self._mask(segment), column.ids_at(indices))
 
     def _types(self, segment: Segment) -> Mask | None:
         if not isinstance(column := self.column(segment), TypeColumn):
@@ -139,8 +139,8 @@ class Not(Condition):
         super().__init__()
         self._condition = condition
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        return ~self._condition.holds(segment, places)
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        return ~self._condition.holds(segment, indices)
 
     def _types(self, segment: Segment) -> Mask | None:
         types = self._condition.types(segment)
@@ -166,10 +166,10 @@ class _Junction(Condition):
 class AllOf(_Junction):
     combine = np.logical_and
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        mask, left = np.zeros(len(places), np.bool_), np.arange(len(places))
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        mask, left = np.zeros(len(indices), np.bool_), np.arange(len(indices))
         for part in sorted(self.parts, key=lambda part: (part.estimate(segment, False), isinstance(part, Relative))):
-            left = left[part.holds(segment, places.take(left))]
+            left = left[part.holds(segment, indices.take(left))]
         mask[left] = True
         return mask
 
@@ -182,12 +182,12 @@ class AllOf(_Junction):
             return super()._find_everywhere(segment)
         return self._narrowed(segment, 0, segment.size)
 
-    def _scan(self, segment: Segment, start: int, end: int) -> Places:
+    def _scan(self, segment: Segment, start: int, end: int) -> Indices:
         return (
             self._narrowed(segment, start, end) if self.types(segment) is None else super()._scan(segment, start, end)
         )
 
-    def _narrowed(self, segment: Segment, start: int, end: int) -> Places:
+    def _narrowed(self, segment: Segment, start: int, end: int) -> Indices:
         thorough = self.estimate(segment, False) > _MANY
         rarest, *others = sorted(self.parts, key=lambda part: part.estimate(segment, thorough))
         found = rarest.find(segment, start, end)
@@ -195,15 +195,15 @@ class AllOf(_Junction):
             found = found[part.holds(segment, found)]
         return found
 
-    def labelled(self, segment: Segment, positions: Places) -> dict[str, Places]:
+    def labelled(self, segment: Segment, positions: Indices) -> dict[str, Indices]:
         return {label: each for part in self.parts for label, each in part.labelled(segment, positions).items()}
 
 
 class AnyOf(_Junction):
     combine = np.logical_or
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        return reduce(np.logical_or, (part.holds(segment, places) for part in self.parts))
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        return reduce(np.logical_or, (part.holds(segment, indices) for part in self.parts))
 
     def estimate(self, segment: Segment, thorough: bool) -> int:
         return min(segment.size, sum(part.estimate(segment, thorough) for part in self.parts))
@@ -219,22 +219,22 @@ class Relative(Condition):
         super().__init__()
         self._condition, self._is_head, self._label = condition, is_head, label
 
-    def _pairs(self, segment: Segment, positions: Places, upwards: bool) -> tuple[Places, Places]:
+    def _pairs(self, segment: Segment, positions: Indices, upwards: bool) -> tuple[Indices, Indices]:
         if not upwards:
             return segment.children(positions)
         heads = segment.heads(positions)
-        places = np.flatnonzero(heads != positions)
-        return places, heads.take(places)
+        indices = np.flatnonzero(heads != positions)
+        return indices, heads.take(indices)
 
-    def _relatives(self, segment: Segment, positions: Places) -> Places:
+    def _relatives(self, segment: Segment, positions: Indices) -> Indices:
         """Or -1."""
-        places, relatives = self._pairs(segment, positions, self._is_head)
+        indices, relatives = self._pairs(segment, positions, self._is_head)
         fits, found = self._condition.holds(segment, relatives), np.full(len(positions), segment.size)
-        np.minimum.at(found, places[fits], relatives[fits])
+        np.minimum.at(found, indices[fits], relatives[fits])
         return np.where(found < segment.size, found, -1)
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        return self._relatives(segment, places) >= 0
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        return self._relatives(segment, indices) >= 0
 
     def estimate(self, segment: Segment, thorough: bool) -> int:
         return min(segment.size, self._condition.estimate(segment, thorough) * (3 if self._is_head else 1))
@@ -242,7 +242,7 @@ class Relative(Condition):
     def _find_rare(self, segment: Segment) -> Numbers:
         return distinct(self._pairs(segment, self._condition.find(segment, 0, segment.size), not self._is_head)[1])
 
-    def labelled(self, segment: Segment, positions: Places) -> dict[str, Places]:
+    def labelled(self, segment: Segment, positions: Indices) -> dict[str, Indices]:
         relatives = self._relatives(segment, positions)
         return self._condition.labelled(segment, relatives) | ({self._label: relatives} if self._label else {})
 

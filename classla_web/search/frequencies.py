@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import TEXT
-from classla_web.index.arrays import Coded, Strings, combined, distinct, firsts_of, order_of, places_among
+from classla_web.index.arrays import Coded, Strings, combined, distinct, firsts_of, indices_among, order_of
 from classla_web.index.encoding import text_fields
 from classla_web.index.whole import Source, open_index
 from classla_web.search.hits import Grouping, HitFilters, Query, spellable
@@ -96,52 +96,52 @@ def _grouped(query: Query, groupings: Sequence[Grouping]) -> Iterator[tuple[Hits
             yield hits, combined([each.of(query.index, hits) for each in groupings], _BETWEEN)
 
 
-def _sizes(subcorpus: Subcorpus, groupings: Sequence[Grouping], rows: Strings) -> Places | int:
+def _sizes(subcorpus: Subcorpus, groupings: Sequence[Grouping], rows: Strings) -> Indices | int:
     """For each row, the tokens that have its values of attributes."""
-    places = [place for place, each in enumerate(groupings) if each.structure]
-    if not places or not len(rows):
+    indices = [number for number, each in enumerate(groupings) if each.structure]
+    if not indices or not len(rows):
         return max(subcorpus.size, 1)
     index, totals = subcorpus.index, Totals()
     for segment in index.segments():
-        structures = [segment.regions(str(groupings[place].structure)) for place in places]
+        structures = [segment.regions(str(groupings[number].structure)) for number in indices]
         bounds = [*subcorpus.ranges(segment), *(edges for each in structures for edges in (each.starts, each.ends))]
         edges = distinct(np.concatenate([[0, segment.size], *bounds])) + segment.start
         pieces = Hits(edges[:-1], edges[1:], {})
         pieces = pieces.only(subcorpus.holds(pieces.starts, pieces.ends))
-        values, ids = combined([groupings[place].of(index, pieces) for place in places], _BETWEEN)
+        values, ids = combined([groupings[number].of(index, pieces) for number in indices], _BETWEEN)
         totals.add(values, np.bincount(ids, pieces.ends - pieces.starts, len(values)).astype(np.intp))
     values, sizes = totals.result()
     cells = pc.split_pattern(rows, _BETWEEN)
     return sizes[
-        places_among(pc.binary_join_element_wise(*(pc.list_element(cells, at) for at in places), _BETWEEN), values)
+        indices_among(pc.binary_join_element_wise(*(pc.list_element(cells, at) for at in indices), _BETWEEN), values)
     ]
 
 
 def _dispersion(
-    query: Query, groupings: Sequence[Grouping], rows: Strings, counts: Places
-) -> tuple[Places, NDArray[np.float64]]:
+    query: Query, groupings: Sequence[Grouping], rows: Strings, counts: Indices
+) -> tuple[Indices, NDArray[np.float64]]:
     """The texts and the ARF of each row. Its distances are those in the chosen texts, laid end to end."""
     subcorpus = query.subcorpus
     texts, reduced, spans = np.zeros(len(rows), np.intp), np.zeros(len(rows)), subcorpus.size / counts
     firsts, lasts, last_texts = np.full((3, len(rows)), -1)
     for hits, (values, ids) in _grouped(query, groupings) if len(rows) else ():
-        own = places_among(values, rows).take(ids)
+        own = indices_among(values, rows).take(ids)
         starts, own = hits.starts[own >= 0], own[own >= 0]
         order = order_of(own)
-        places, in_text = subcorpus.places(starts).take(order), query.index.bounds(TEXT, starts)[0].take(order)
+        indices, in_text = subcorpus.indices(starts).take(order), query.index.bounds(TEXT, starts)[0].take(order)
         runs = firsts_of(own := own.take(order))
         if not len(runs):
             continue
         present, ends = own[runs], np.r_[runs[1:], len(own)] - 1
-        before, text_before = np.roll(places, 1), np.roll(in_text, 1)
+        before, text_before = np.roll(indices, 1), np.roll(in_text, 1)
         before[runs], text_before[runs] = (
-            np.where(lasts[present] < 0, places[runs], lasts[present]),
+            np.where(lasts[present] < 0, indices[runs], lasts[present]),
             last_texts[present],
         )
-        reduced[present] += np.add.reduceat(np.minimum(places - before, spans.take(own)), runs)
+        reduced[present] += np.add.reduceat(np.minimum(indices - before, spans.take(own)), runs)
         texts[present] += np.add.reduceat(in_text != text_before, runs)
-        firsts[present] = np.where(lasts[present] < 0, places[runs], firsts[present])
-        lasts[present], last_texts[present] = places[ends], in_text[ends]
+        firsts[present] = np.where(lasts[present] < 0, indices[runs], firsts[present])
+        lasts[present], last_texts[present] = indices[ends], in_text[ends]
     return texts, (reduced + np.minimum(firsts + subcorpus.size - lasts, spans)) / spans
 
 

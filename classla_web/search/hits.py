@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import Places, places_of_runs
+from classla_web.document import Indices, indices_of_runs
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import TEXT
 from classla_web.index.arrays import Coded, Mask, as_mask, joined_runs, portions
@@ -51,7 +51,7 @@ class Grouping(NamedTuple):
         if self.label or (lengths == 1).all():
             return index.column(self.name, hits.label(self.label) if self.label else hits.starts)
         return Coded.of(
-            joined_runs(index.column(self.name, places_of_runs(hits.starts, lengths)).spelt(), lengths, " ")
+            joined_runs(index.column(self.name, indices_of_runs(hits.starts, lengths)).spelt(), lengths, " ")
         )
 
 
@@ -152,6 +152,6 @@ def _listed(values: Sequence[str], separator: str) -> str:
     )
 
 
-def spellable(hits: Hits, further: Places | int = 0) -> Iterator[Hits]:
+def spellable(hits: Hits, further: Indices | int = 0) -> Iterator[Hits]:
     """In parts that take little memory as strings, with so many further tokens for each hit."""
     return map(hits.only, portions(np.asarray(hits.ends - hits.starts + further), TOKENS_AT_ONCE))

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
-from classla_web.document import Labels, Places
+from classla_web.document import Indices, Labels
 from classla_web.errors import ClasslaWebError, SettingsError, writing
 from classla_web.formats.schema import SENTENCE, TEXT
 from classla_web.index.arrays import Coded, firsts_of, joined_runs, portions, renumbered, strings
@@ -172,7 +172,7 @@ class _Side:
         return [_FOCUS + " ".join(group.split()) if is_chosen else _REST for group, is_chosen in pairs]
 
 
-def _unigram_lines(column: Column, slices: Coded, lengths: Places) -> bytes:
+def _unigram_lines(column: Column, slices: Coded, lengths: Indices) -> bytes:
     """The slice, token, count and texts, as the engine would write them. `slices` and `lengths` are per text."""
     values, value_ids = Coded.of(pc.replace_substring(column.spelt(), " ", "\N{NO-BREAK SPACE}"))
     starts, found = np.r_[0, lengths.cumsum()], []

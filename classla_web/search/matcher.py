@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.errors import SettingsError
-from classla_web.index.arrays import NO_PLACES, Mask
+from classla_web.index.arrays import NO_INDICES, Mask
 from classla_web.index.segment import Segment
 from classla_web.index.whole import Index
 from classla_web.search.conditions import Condition
@@ -19,14 +19,14 @@ _MOST_THREADS = 1 << 22
 
 
 class Hits(NamedTuple):
-    starts: Places
-    ends: Places  # one past the last token
-    labels: dict[str, Places]  # -1 where a hit has not passed the label
+    starts: Indices
+    ends: Indices  # one past the last token
+    labels: dict[str, Indices]  # -1 where a hit has not passed the label
 
     @classmethod
     def joined(cls, parts: list["Hits"]) -> "Hits":
         if len(parts) <= 1:
-            return parts[0] if parts else cls(NO_PLACES, NO_PLACES, {})
+            return parts[0] if parts else cls(NO_INDICES, NO_INDICES, {})
         starts, ends, _ = zip(*parts, strict=True)
         names = {name for part in parts for name in part.labels}
         labels = {name: np.concatenate([part.label(name) for part in parts]) for name in names}
@@ -36,10 +36,10 @@ class Hits(NamedTuple):
     def size(self) -> int:
         return len(self.starts)
 
-    def label(self, name: str) -> Places:
+    def label(self, name: str) -> Indices:
         return self.labels[name] if name in self.labels else np.full(self.size, -1)
 
-    def only(self, chosen: Mask | Places | slice) -> "Hits":
+    def only(self, chosen: Mask | Indices | slice) -> "Hits":
         return Hits(self.starts[chosen], self.ends[chosen], {name: each[chosen] for name, each in self.labels.items()})
 
 
@@ -79,7 +79,7 @@ class Matcher:
             if len(starts) and (hits := self._from(starts)).size:
                 yield hits
 
-    def _from(self, starts: Places) -> Hits:
+    def _from(self, starts: Indices) -> Hits:
         if not self._nodes:
             hits = Hits(starts, starts + self._pattern.shortest, {})
         elif (followed := _follow(self._index, self._nodes, starts, self._longest)) is not None:
@@ -91,7 +91,7 @@ class Matcher:
         return hits.only(slice(hits.ends.searchsorted(self._index.clipped(int(hits.ends[-1])), "right")))
 
 
-def _follow(index: Index, nodes: Nodes, starts: Places, longest: bool) -> Hits | None:
+def _follow(index: Index, nodes: Nodes, starts: Indices, longest: bool) -> Hits | None:
     """Every start takes each way through the pattern, one step per round. None if that is too much at once."""
     best = np.full(len(starts), -1 if longest else UNBOUNDED)
     ended: list[Threads] = []
@@ -120,7 +120,7 @@ def _follow(index: Index, nodes: Nodes, starts: Places, longest: bool) -> Hits |
                 if (live := live + len(threads[AT]) * len(node.following)) > _MOST_THREADS:
                     return None
     found = np.flatnonzero((best >= 0) & (best < UNBOUNDED))
-    labels: dict[str, Places] = {}
+    labels: dict[str, Indices] = {}
     for threads in filter(None, reversed(ended)):
         threads = kept(threads, threads[AT] == best.take(threads[ORIGIN]))
         for name in threads.keys() - {ORIGIN, AT}:
@@ -128,7 +128,7 @@ def _follow(index: Index, nodes: Nodes, starts: Places, longest: bool) -> Hits |
     return Hits(starts, best, labels).only(found)
 
 
-def _merged(parts: list[Threads], starts: Places) -> Threads:
+def _merged(parts: list[Threads], starts: Indices) -> Threads:
     """Threads that have come to the same state by different ways go on as one, so no query can backtrack."""
     if len(parts) == 1:
         return parts[0]
@@ -137,7 +137,7 @@ def _merged(parts: list[Threads], starts: Places) -> Threads:
         name: np.concatenate([part[name] if name in part else np.full(len(part[AT]), -1) for part in parts])
         for name in names
     }
-    states, firsts, own_starts = threads[ORIGIN], NO_PLACES, starts.take(threads[ORIGIN])
+    states, firsts, own_starts = threads[ORIGIN], NO_INDICES, starts.take(threads[ORIGIN])
     for name in names.keys() - {ORIGIN}:
         distances = (threads[name] - own_starts).clip(min=-(1 << 20)) + (1 << 20)
         _, firsts, states = np.unique(

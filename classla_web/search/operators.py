@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import Places, places_of_runs
+from classla_web.document import Indices, indices_of_runs
 from classla_web.index.arrays import Mask, as_mask, covers, distinct
 from classla_web.index.segment import Segment
 from classla_web.index.whole import Index
@@ -41,12 +41,12 @@ class Operand:
         self._widest, self.narrowest = per_segment(self._widest_in), per_segment(self._narrowest_in)
         self._reaches: dict[Segment, int] = {}
 
-    def _widest_in(self, segment: Segment) -> tuple[Places, Places]:
+    def _widest_in(self, segment: Segment) -> tuple[Indices, Indices]:
         """Its starts, and the furthest end of any that starts no later."""
         hits = Hits.joined(list(self._longest.starting_in(segment)))
         return hits.starts, np.maximum.accumulate(hits.ends)
 
-    def _narrowest_in(self, segment: Segment) -> tuple[Places, Places]:
+    def _narrowest_in(self, segment: Segment) -> tuple[Indices, Indices]:
         """Its starts, and the nearest end of any that starts no earlier; and then no end."""
         hits = Hits.joined(list(self._shortest.starting_in(segment)))
         return hits.starts, np.minimum.accumulate(np.r_[hits.ends, UNBOUNDED][::-1])[::-1].copy()
@@ -56,36 +56,36 @@ class Operand:
             self._reaches[segment] = int(self._widest(segment)[1].max(initial=0))
         return self._reaches[segment]
 
-    def surrounds(self, starts: Places, ends: Places) -> Mask:
+    def surrounds(self, starts: Indices, ends: Indices) -> Mask:
         found = np.zeros(len(starts), np.bool_)
-        for segment, own, places in self._index.split(starts):
+        for segment, own, indices in self._index.split(starts):
             if isinstance(self.pattern, Region):
-                found[places] = self.pattern.structure.ends_around(segment, own) >= ends[places]
+                found[indices] = self.pattern.structure.ends_around(segment, own) >= ends[indices]
             else:
                 earlier = self._index.segments(segment.start - self.pattern.longest, segment.start)
-                found[places] = ends[places] <= max(map(self._reach, earlier), default=0)
-                found[places] |= covers(*self._widest(segment), starts[places], ends[places])
+                found[indices] = ends[indices] <= max(map(self._reach, earlier), default=0)
+                found[indices] |= covers(*self._widest(segment), starts[indices], ends[indices])
         return found
 
-    def lies_in(self, starts: Places, ends: Places) -> Mask:
+    def lies_in(self, starts: Indices, ends: Indices) -> Mask:
         found = np.zeros(len(starts), np.bool_)
         for segment in self._index.segments(int(starts.min()), int(ends.max())) if len(starts) else ():
             firsts, nearest = self.narrowest(segment)
             found |= nearest.take(firsts.searchsorted(starts)) <= ends
         return found
 
-    def starts(self, start: int, end: int) -> Places:
-        def find(segment: Segment, first: int, limit: int) -> Places:
+    def starts(self, start: int, end: int) -> Indices:
+        def find(segment: Segment, first: int, limit: int) -> Indices:
             found = self.narrowest(segment)[0]
             return found[slice(*found.searchsorted([first + segment.start, limit + segment.start]))] - segment.start
 
         return by_segment(self._index, find)(start, end)
 
 
-def _near(positions: Places, least: int, most: int) -> Places:
+def _near(positions: Indices, least: int, most: int) -> Indices:
     """All that lie from `least` to `most` tokens after any of these, in order."""
     firsts = np.maximum(positions + least, np.r_[-UNBOUNDED, positions[:-1] + most + 1])
-    return places_of_runs(firsts, positions + most + 1 - firsts)
+    return indices_of_runs(firsts, positions + most + 1 - firsts)
 
 
 class Related(Series):
@@ -118,7 +118,7 @@ class Related(Series):
             return own
         name = self._part.structure.name
 
-        def regions_around(each: Segment, start: int, end: int) -> Places:
+        def regions_around(each: Segment, start: int, end: int) -> Indices:
             regions = each.regions(name)
             numbers = distinct(regions.around(starts(each.start + start, each.start + each.size) - each.start))
             return regions.starts.take(numbers[numbers >= 0]).astype(np.intp)
@@ -133,8 +133,8 @@ class SameRegion(Condition):
         super().__init__()
         self._index, self._operand, self._structure = index, Operand(index, Token(condition)), structure
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        return self._operand.lies_in(*self._index.bounds(self._structure, places + segment.start))
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        return self._operand.lies_in(*self._index.bounds(self._structure, indices + segment.start))
 
 
 class Near(Condition):
@@ -145,8 +145,8 @@ class Near(Condition):
         self._index, self._condition, self._least, self._most = index, condition, least, most
         self._operand = Operand(index, Token(condition))
 
-    def _holds(self, segment: Segment, places: Places) -> Mask:
-        positions = places + segment.start
+    def _holds(self, segment: Segment, indices: Indices) -> Mask:
+        positions = indices + segment.start
         if self._condition is None or self._most - self._least > _WIDEST_PROBED:
             return self._operand.lies_in(positions + self._least, positions + self._most + 1)
         offsets = range(self._least, self._most + 1)
@@ -157,7 +157,7 @@ class Near(Condition):
         cost = self._operand.pattern.plan(self._index, segment, thorough).cost + 1  # one more for the segments beside
         return int(min(segment.size, cost * (self._most - self._least + 1)))
 
-    def _scan(self, segment: Segment, start: int, end: int) -> Places:
+    def _scan(self, segment: Segment, start: int, end: int) -> Indices:
         find = self._operand.pattern.plan(self._index, segment, True).find
         others = find(segment.start + start + self._least, segment.start + end + self._most) - segment.start
         found = _near(others, -self._most, -self._least)
@@ -184,7 +184,7 @@ def junction(constraints: Sequence[Constraint], combine: np.ufunc) -> Constraint
 def label_meets(label: str, condition: Condition, structure: str | None) -> Constraint:
     """A label that a hit has not passed meets nothing."""
 
-    def holds(segment: Segment, positions: Places) -> Mask:
+    def holds(segment: Segment, positions: Indices) -> Mask:
         if structure is None:
             return condition.holds(segment, positions)
         numbers = segment.regions(structure).around(positions)
@@ -214,5 +214,5 @@ def labels_agree(first: tuple[str, str], second: tuple[str, str], is_wanted: boo
     return agree
 
 
-def _positions(threads: Threads, label: str) -> Places:
+def _positions(threads: Threads, label: str) -> Indices:
     return threads[label] if label in threads else np.full(len(threads[AT]), -1)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import DEPREL, Places, places_of_runs
+from classla_web.document import DEPREL, Indices, indices_of_runs
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import SENTENCE
 from classla_web.index.arrays import Coded, Mask, Strings, as_mask, joined_runs
@@ -90,20 +90,20 @@ def good_first(query: Query, hits: Hits) -> Hits:
     return hits.only(np.argsort(-scores, kind="stable"))
 
 
-def _scores(index: Index, starts: Places, ends: Places) -> NDArray[np.float64]:
+def _scores(index: Index, starts: Indices, ends: Indices) -> NDArray[np.float64]:
     """After GDEX, from 0 to 1: half for a whole and clean sentence, and half for one that is easy to read."""
     lengths = ends - starts
-    positions, firsts = places_of_runs(starts, lengths), lengths.cumsum() - lengths
+    positions, firsts = indices_of_runs(starts, lengths), lengths.cumsum() - lengths
     words, lower = index.column(WORD, positions), index.column("lc", positions)
     frequencies = subcorpus_of(index, {}).frequencies("lc", lower.values).take(lower.ids)
 
     def having(column: Coded, pattern: str) -> Mask:
         return as_mask(pc.match_substring_regex(column.values, pattern)).take(column.ids)
 
-    def count(mask: Mask) -> Places:
+    def count(mask: Mask) -> Indices:
         return np.add.reduceat(mask.astype(np.intp), firsts)
 
-    def tagged(name: str, pattern: str) -> Places:
+    def tagged(name: str, pattern: str) -> Indices:
         return count(having(index.column(name, positions), pattern))
 
     capitals = having(words, r"^[\p{Lu}\p{Lo}]")

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classla_web.document import Places, places_of_runs
-from classla_web.index.arrays import Mask, Numbers, distinct, joined, places_in
+from classla_web.document import Indices, indices_of_runs
+from classla_web.index.arrays import Mask, Numbers, distinct, indices_in, joined
 from classla_web.index.segment import Segment
 from classla_web.index.whole import Index
 from classla_web.search.conditions import Condition, per_segment
 
 UNBOUNDED = 1 << 50  # the length of a region
-# The hits that are under way: for each, the place of its start among all starts, the position that it has reached,
+# The hits that are under way: for each, the index of its start among all starts, the position that it has reached,
 # and the positions that its labels and marks have noted.
-Threads = dict[str, Places]
+Threads = dict[str, Indices]
 ORIGIN, AT = "origin", "at"
 
 
@@ -22,7 +22,7 @@ class Plan(NamedTuple):
     """How to find the positions at which a hit may start."""
 
     cost: float  # about how many there are in the segment that it was made for
-    find: Callable[[int, int], Places]  # all in a range of the whole index, in order; others do no harm
+    find: Callable[[int, int], Indices]  # all in a range of the whole index, in order; others do no harm
     known: tuple[int, Condition] | None = None  # a condition that holds so many tokens after each of them
 
 
@@ -38,12 +38,12 @@ Nodes = tuple[Node | None, ...]
 def kept(threads: Threads, mask: Mask) -> Threads:
     if mask.all():
         return threads
-    places = np.flatnonzero(mask)
-    return {name: each.take(places) for name, each in threads.items()}
+    indices = np.flatnonzero(mask)
+    return {name: each.take(indices) for name, each in threads.items()}
 
 
-def by_segment(index: Index, find: Callable[[Segment, int, int], Places]) -> Callable[[int, int], Places]:
-    def find_in_all(start: int, end: int) -> Places:
+def by_segment(index: Index, find: Callable[[Segment, int, int], Indices]) -> Callable[[int, int], Indices]:
+    def find_in_all(start: int, end: int) -> Indices:
         parts = [
             find(each, max(start - each.start, 0), min(end - each.start, each.size)) + each.start
             for each in index.segments(start, end)
@@ -67,12 +67,12 @@ class Structure:
         chosen = self._condition.holds(segment, np.arange(len(regions.starts)))
         return regions.starts[chosen], regions.ends[chosen]
 
-    def ends_around(self, segment: Segment, positions: Places, at_start: bool = False) -> Places:
+    def ends_around(self, segment: Segment, positions: Indices, at_start: bool = False) -> Indices:
         """In the whole index; 0 for a position that no region holds, or begins with."""
         starts, ends = self.bounds(segment)
         if not len(starts):
             return np.zeros(len(positions), np.intp)
-        numbers = places_in(starts, positions, "right") - 1
+        numbers = indices_in(starts, positions, "right") - 1
         found = ends.take(numbers).astype(np.intp)
         is_held = starts.take(numbers) == positions if at_start else (numbers >= 0) & (found > positions)
         return (found + segment.start) * is_held
@@ -80,18 +80,18 @@ class Structure:
     def edges(self, index: Index, segment: Segment, last: bool = False) -> Plan:
         """The first tokens of its regions, or their last."""
 
-        def find(each: Segment, start: int, end: int) -> Places:
+        def find(each: Segment, start: int, end: int) -> Indices:
             edges = self.bounds(each)[last]
-            return edges[slice(*places_in(edges, np.array([start, end]) + last))].astype(np.intp) - last
+            return edges[slice(*indices_in(edges, np.array([start, end]) + last))].astype(np.intp) - last
 
         return Plan(len(self.bounds(segment)[0]), by_segment(index, find))
 
     def tokens(self, index: Index, segment: Segment) -> Plan:
-        def find(each: Segment, start: int, end: int) -> Places:
+        def find(each: Segment, start: int, end: int) -> Indices:
             starts, ends = self.bounds(each)
-            own = slice(places_in(ends, np.array([start]), "right")[0], places_in(starts, np.array([end]))[0])
+            own = slice(indices_in(ends, np.array([start]), "right")[0], indices_in(starts, np.array([end]))[0])
             firsts, limits = (edges[own].astype(np.intp).clip(start, end) for edges in (starts, ends))
-            return places_of_runs(firsts, limits - firsts)
+            return indices_of_runs(firsts, limits - firsts)
 
         starts, ends = self.bounds(segment)
         is_narrow = self._condition or len(starts) * 20 < segment.size  # the sum is not worth taking for all sentences
@@ -106,7 +106,7 @@ class Pattern:
     def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
         return Plan(segment.size + 1, lambda start, end: np.arange(max(start, 0), index.clipped(end)))
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         """Where it may start if it ends there. Not for one of unbounded length."""
         return ends
 
@@ -153,7 +153,7 @@ class Token(Step):
             self.condition.estimate(segment, thorough), by_segment(index, self.condition.find), (0, self.condition)
         )
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         return ends[index.ask(ends - 1, self.condition.holds, False)] - 1 if self.condition else ends - 1
 
     def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
@@ -166,9 +166,9 @@ class Token(Step):
             threads = kept(threads, index.ask(threads[AT], self.condition.holds, False))
         threads = threads | {AT: threads[AT] + 1} | ({self.label: threads[AT]} if self.label else {})
         if self.condition and self.has_labels:
-            for segment, own, places in index.split(threads[AT] - 1):
+            for segment, own, indices in index.split(threads[AT] - 1):
                 for label, found in self.condition.labelled(segment, own).items():
-                    threads.setdefault(label, np.full(len(threads[AT]), -1))[places] = found + segment.start
+                    threads.setdefault(label, np.full(len(threads[AT]), -1))[indices] = found + segment.start
         return threads
 
 
@@ -228,23 +228,23 @@ class Series(Pattern):
     def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
         """From its rarest part, and backwards from there."""
         options, longest, spread = [], 0, 1.0
-        for place, part in enumerate(self.parts):
+        for number, part in enumerate(self.parts):
             plan = part.plan(index, segment, thorough)
-            options.append((plan.cost * spread, place, plan))
+            options.append((plan.cost * spread, number, plan))
             longest, spread = longest + part.longest, max(spread, part.spread)
             if longest >= UNBOUNDED:
                 break
-        cost, place, (_, find, known) = min(options, key=lambda option: option[:2])
-        if not place:
+        cost, number, (_, find, known) = min(options, key=lambda option: option[:2])
+        if not number:
             return Plan(cost, find, known)
-        front = Series(self.parts[:place])
+        front = Series(self.parts[:number])
         if (shift := front.shortest) != front.longest:
             return Plan(cost, lambda start, end: front.before(index, find(start + shift, end + front.longest)))
         return Plan(
             cost, lambda start, end: find(start + shift, end + shift) - shift, known and (known[0] + shift, known[1])
         )
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         for part in reversed(self.parts):
             ends = part.before(index, ends)
         return ends
@@ -256,8 +256,8 @@ class Series(Pattern):
 
     def peeled(self, offset: int, tests: list[tuple[int, Condition]]) -> Pattern:
         parts = list(self.parts)
-        for place, part in enumerate(self.parts):
-            parts[place] = part.peeled(offset, tests)
+        for index, part in enumerate(self.parts):
+            parts[index] = part.peeled(offset, tests)
             if part.shortest != part.longest:
                 break
             offset += part.shortest
@@ -274,7 +274,7 @@ class Choice(Pattern):
         plans = [part.plan(index, segment, thorough) for part in self._parts]
         return Plan(sum(plan.cost for plan in plans), lambda *extent: _union(plan.find(*extent) for plan in plans))
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         return _union(part.before(index, ends) for part in self._parts)
 
     def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
@@ -294,10 +294,10 @@ class Repeat(Pattern):
     def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
         return (self._part.plan if self._least else super().plan)(index, segment, thorough)
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         for _ in range(self._least):
             ends = self._part.before(index, ends)
-        found, pending = ends, list[Places]()
+        found, pending = ends, list[Indices]()
         for _ in range(self._most - self._least):
             if not len(ends := self._part.before(index, ends)):
                 break
@@ -331,7 +331,7 @@ class Inside(Pattern):
     def plan(self, index: Index, segment: Segment, thorough: bool) -> Plan:
         return cheapest(self._part.plan(index, segment, thorough), self._structure.tokens(index, segment))
 
-    def before(self, index: Index, ends: Places) -> Places:
+    def before(self, index: Index, ends: Indices) -> Indices:
         return self._part.before(index, ends)
 
     def nodes(self, following: Nodes, limits: tuple[str, ...]) -> Nodes:
@@ -352,7 +352,7 @@ def cheapest(*plans: Plan) -> Plan:
     return min(plans, key=lambda plan: plan.cost)
 
 
-def _union(parts: Iterable[Places]) -> Places:
+def _union(parts: Iterable[Indices]) -> Indices:
     return distinct(np.concatenate(list(parts)))
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import DEPREL, Places
-from classla_web.index.arrays import as_mask, places_among, ranks_in_runs
+from classla_web.document import DEPREL, Indices
+from classla_web.index.arrays import as_mask, indices_among, ranks_in_runs
 from classla_web.index.segment import WORD, Segment
 from classla_web.index.whole import Index
 from classla_web.search.concordance import spelt
@@ -25,7 +25,7 @@ def typical_phrases(index: Index, triples: Triples, instances: Instances) -> lis
     """
     cells = pc.split_pattern(instances.triples.values, "\t")
     contexts = pc.binary_join_element_wise(pc.list_element(cells, 1), pc.list_element(cells, 2), "\t")
-    rows = places_among(contexts, triples.contexts()).take(instances.triples.ids)
+    rows = indices_among(contexts, triples.contexts()).take(instances.triples.ids)
     shown = np.flatnonzero(rows >= 0)
     words, rows = np.stack([each[shown] for each in instances[:3]]), rows[shown]
     order = np.lexsort((words[0], np.ptp(words, axis=0) >= _LONGEST, rows))
@@ -47,7 +47,7 @@ def typical_phrases(index: Index, triples: Triples, instances: Instances) -> lis
     return phrases
 
 
-def _clitic_offsets(segment: Segment, positions: Places) -> Places:
+def _clitic_offsets(segment: Segment, positions: Indices) -> Indices:
     """How far after each token its reflexive clitic stands, or 0."""
     parents, children = segment.children(positions)
     relations = segment.column(DEPREL)

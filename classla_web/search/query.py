@@ -84,7 +84,7 @@ class _Parser:
     _labels: list[str] = field(default_factory=list)
     _tree_labels: list[str] = field(default_factory=list)
     _doubtful: list[tuple[Test, str]] = field(default_factory=list)
-    _place: int = 0
+    _cursor: int = 0
     _depth: int = 0
     _may_label: bool = True
 
@@ -125,7 +125,7 @@ class _Parser:
 
     @property
     def _is_operator(self) -> bool:
-        return self._symbols[self._place + (self._next.text == "!")].text in _OPERATORS and self._place > 0
+        return self._symbols[self._cursor + (self._next.text == "!")].text in _OPERATORS and self._cursor > 0
 
     def _related(self, pattern: Pattern, is_within: bool, is_wanted: bool) -> Pattern:
         if self._next.text == "!":
@@ -205,11 +205,11 @@ class _Parser:
 
     @property
     def _is_label(self) -> bool:
-        return self._next.kind == "word" and self._symbols[self._place + 1].text == ":"
+        return self._next.kind == "word" and self._symbols[self._cursor + 1].text == ":"
 
     @property
     def _is_meet_or_union(self) -> bool:
-        first, second = self._symbols[self._place + (self._next.text == "MU") :][:2]
+        first, second = self._symbols[self._cursor + (self._next.text == "MU") :][:2]
         return first.text == "(" and second.text in ("meet", "union")
 
     def _label(self, among: list[str]) -> str | None:
@@ -221,7 +221,7 @@ class _Parser:
         if label == "match" or "." in label or label in self._structures:
             self._refuse(f"{label!r} cannot be a label. Use a number, as in 1:[]")
         among.append(label)
-        self._place += 2
+        self._cursor += 2
         return label
 
     def _token(self) -> Token:
@@ -295,7 +295,7 @@ class _Parser:
         if self._take("("):
             condition = self._any_of(structure)
             self._expect(")")
-        elif structure is None and self._next.text in ("head", "child") and self._symbols[self._place + 1].text == "(":
+        elif structure is None and self._next.text in ("head", "child") and self._symbols[self._cursor + 1].text == "(":
             condition = self._relative()
         else:
             known = self._structures[structure] if structure else self.index.columns
@@ -335,7 +335,7 @@ class _Parser:
         flags = self._next.text[1:] if self._next.text.startswith("%") else ""
         if not set(flags) <= set("cdl") or (flags and operator not in ("=", "contains")):
             self._refuse("the flags are %c, %d and %l, and they go with = alone")
-        self._place += bool(flags)
+        self._cursor += bool(flags)
         try:
             accepted = _values(name, operator, written, flags, is_lower_case=not structure and name in LOWER_CASE)
         except SettingsError as error:
@@ -348,7 +348,7 @@ class _Parser:
         return test
 
     def _constrained(self, pattern: Pattern) -> Pattern:
-        names_start = any(symbol.text.startswith("match.") for symbol in self._symbols[self._place :])
+        names_start = any(symbol.text.startswith("match.") for symbol in self._symbols[self._cursor :])
         return operators.constrained(pattern, self._either_constraint(), "match" if names_start else None)
 
     def _either_constraint(self) -> Constraint:
@@ -364,7 +364,7 @@ class _Parser:
             self._expect(")")
         else:
             label, structure, name = self._reference()
-            if self._next.text in ("=", "!=") and self._symbols[self._place + 1].kind == "word":
+            if self._next.text in ("=", "!=") and self._symbols[self._cursor + 1].kind == "word":
                 is_wanted, other = self._advance().text == "=", self._reference()
                 if structure or other[1]:
                     self._refuse("only columns can be compared with each other")
@@ -412,11 +412,11 @@ class _Parser:
 
     @property
     def _next(self) -> _Symbol:
-        return self._symbols[self._place]
+        return self._symbols[self._cursor]
 
     def _advance(self) -> _Symbol:
-        self._place += 1
-        return self._symbols[self._place - 1]
+        self._cursor += 1
+        return self._symbols[self._cursor - 1]
 
     def _take(self, text: str) -> bool:
         return self._next.text == text and bool(self._advance())
@@ -453,9 +453,9 @@ def _pair_tags(parts: list[Pattern]) -> None:
     """If the last part closes a tag, all since its opening must lie in one region, as in CWB."""
     closing = parts[-1]
     if isinstance(closing, Boundary) and closing.closes:
-        for place in reversed(range(len(parts) - 1)):
-            opening = parts[place]
+        for index in reversed(range(len(parts) - 1)):
+            opening = parts[index]
             if isinstance(opening, Boundary) and opening.structure.name == closing.structure.name:
                 if not opening.closes:
-                    parts[place:] = [Inside(Series(parts[place:]), opening.structure)]
+                    parts[index:] = [Inside(Series(parts[index:]), opening.structure)]
                 return

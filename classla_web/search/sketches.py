@@ -6,8 +6,8 @@ from typing import NamedTuple, Unpack
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import DEPREL, Places
-from classla_web.index.arrays import Mask, as_mask, places_among, ranks_in_runs, strings
+from classla_web.document import DEPREL, Indices
+from classla_web.index.arrays import Mask, as_mask, indices_among, ranks_in_runs, strings
 from classla_web.index.relations import ADPOSITION, CASE, COORDINATION, OF, WITH_PREPOSITION
 from classla_web.index.segment import UPOS
 from classla_web.index.whole import Source
@@ -106,7 +106,7 @@ def sketch_difference(
         return []
     triples = trees.counted(trees.any_of([first.lemma, second.lemma], first.pos))[0]
     is_listed = (triples.counts >= min_count) & _are_lexical(triples, first, unfiltered)
-    triples = triples.only(places_among(triples.contexts(), triples.only(is_listed).contexts()) >= 0)
+    triples = triples.only(indices_among(triples.contexts(), triples.only(is_listed).contexts()) >= 0)
     scores, totals = trees.scores(triples), np.zeros(len(triples.relations.values), np.intp)
     np.maximum.at(totals, triples.relations.ids, triples.totals)
     spellings = (each.spelt().to_pylist() for each in triples[:3])
@@ -148,7 +148,7 @@ def _are_lexical(triples: Triples, headword: Headword, unfiltered: bool) -> Mask
     return (is_content | is_preposition) & is_word & ~is_repeated
 
 
-def _best_of_each_relation(triples: Triples, scores: Scores, totals: Places, limit: int | None) -> Places:
+def _best_of_each_relation(triples: Triples, scores: Scores, totals: Indices, limit: int | None) -> Indices:
     relations, collocates = (
         pc.rank(each.values).to_numpy()[each.ids] for each in (triples.relations, triples.collocates)
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from classla_web.corpus.migration import hides_lost_flags
-from classla_web.document import Paragraph, Places, places_of_runs
+from classla_web.document import Indices, Paragraph, indices_of_runs
 from classla_web.export.selection import Filters, Names, Selection, selection_of, split_names
 from classla_web.formats.catalogue import UNKNOWN
 from classla_web.formats.schema import BATCH, NUMERIC_FIELDS, PARAGRAPH, SENSITIVE, TEXT, YEAR, Schema
@@ -32,21 +32,23 @@ class _Rows:
     """What a selection reads of the texts or paragraphs of a segment: each combination once."""
 
     rows: list[Attributes]
-    places: Places  # per region
+    indices: Indices  # per region
 
     @classmethod
     def of(cls, regions: Regions, names: Sequence[str]) -> "_Rows":
         if not names:
             return cls([{}], np.zeros(len(regions.starts), np.intp))
         numbers = np.arange(len(regions.starts))
-        values, places = combined([regions.attribute(name).coded(numbers) for name in names], "\0")
+        values, indices = combined([regions.attribute(name).coded(numbers) for name in names], "\0")
         rows: list[Attributes] = [dict(zip(names, each.split("\0"), strict=False)) for each in values.to_pylist()]
-        return cls([row | {name: as_number(row[name]) for name in row.keys() & NUMERIC_FIELDS} for row in rows], places)
+        return cls(
+            [row | {name: as_number(row[name]) for name in row.keys() & NUMERIC_FIELDS} for row in rows], indices
+        )
 
-    def words(self, place: int) -> int:
-        return int(self.rows[place][WORDS])
+    def words(self, index: int) -> int:
+        return int(self.rows[index][WORDS])
 
-    def is_emptied(self, place: int) -> bool:
+    def is_emptied(self, index: int) -> bool:
         return False
 
 
@@ -85,10 +87,10 @@ class Subcorpus:
         for selection in self._selections:
             names = [*selection.attributes(fields), *[WORDS] * (selection.lengths is not None)]
             rows = _Rows.of(regions, names)
-            chosen &= np.isin(rows.places, selection.places(rows))
+            chosen &= np.isin(rows.indices, selection.indices(rows))
         return chosen
 
-    def _ranges(self, segment: Segment) -> tuple[Places, Places]:
+    def _ranges(self, segment: Segment) -> tuple[Indices, Indices]:
         """Its runs of tokens. No run touches the next."""
         regions, chosen = segment.regions(TEXT), self.texts(segment)
         if self.cuts_texts:
@@ -102,28 +104,28 @@ class Subcorpus:
                 for paragraph in paragraphs:
                     paragraph.sensitive = paragraph.sensitive or UNKNOWN
             keeps = [all(each.edits.keeps(paragraph) for each in self._selections) for paragraph in paragraphs]
-            chosen &= np.array(keeps, np.bool_).take(rows.places)
+            chosen &= np.array(keeps, np.bool_).take(rows.indices)
         runs = firsts_of(chosen)
         firsts, lasts = runs[chosen[runs]], np.r_[runs[1:], len(chosen)][chosen[runs]] - 1
         return regions.starts[firsts].astype(np.intp), regions.ends[lasts].astype(np.intp)
 
-    def holds(self, starts: Places, ends: Places) -> Mask:
+    def holds(self, starts: Indices, ends: Indices) -> Mask:
         """A hit belongs to the text in which it starts. It may not reach into a paragraph that is left out."""
         found = np.zeros(len(starts), np.bool_)
-        for segment, own, places in self.index.split(starts):
-            found[places] = covers(
-                *self.ranges(segment), own, ends[places] - segment.start if self.cuts_texts else own + 1
+        for segment, own, indices in self.index.split(starts):
+            found[indices] = covers(
+                *self.ranges(segment), own, ends[indices] - segment.start if self.cuts_texts else own + 1
             )
         return found
 
-    def extent(self, positions: Places) -> tuple[Places, Places]:
+    def extent(self, positions: Indices) -> tuple[Indices, Indices]:
         """How far a context may reach from each position: to the ends of its text, and of what is chosen of that."""
         starts, ends = self.index.bounds(TEXT, positions)
-        for segment, own, places in self.index.split(positions) if self.cuts_texts else ():
+        for segment, own, indices in self.index.split(positions) if self.cuts_texts else ():
             firsts, limits = self.ranges(segment)
             runs = firsts.searchsorted(own, "right") - 1
-            starts[places] = np.maximum(starts[places], firsts[runs] + segment.start)
-            ends[places] = np.minimum(ends[places], limits[runs] + segment.start)
+            starts[indices] = np.maximum(starts[indices], firsts[runs] + segment.start)
+            ends[indices] = np.minimum(ends[indices], limits[runs] + segment.start)
         return starts, ends
 
     @cached_property
@@ -131,13 +133,13 @@ class Subcorpus:
         return self.index.size if self.is_whole else int(self._runs[1][-1])
 
     @cached_property
-    def _runs(self) -> tuple[Places, Places]:
+    def _runs(self) -> tuple[Indices, Indices]:
         """Where each begins in the index; and in the subcorpus, which the last entry ends."""
         runs = [np.stack(self.ranges(segment)) + segment.start for segment in self.index.segments()]
         starts, ends = np.concatenate([np.empty((2, 0), np.intp), *runs], axis=1)
         return starts, np.r_[0, (ends - starts).cumsum()]
 
-    def places(self, positions: Places) -> Places:
+    def indices(self, positions: Indices) -> Indices:
         """Of its own tokens, counted without the others."""
         if self.is_whole:
             return positions
@@ -145,15 +147,15 @@ class Subcorpus:
         runs = starts.searchsorted(positions, "right") - 1
         return positions - starts.take(runs) + own_starts.take(runs)
 
-    def _type_counts(self, segment: Segment) -> Places:
-        offsets: Places = segment.arrays["postings.offsets"]
+    def _type_counts(self, segment: Segment) -> Indices:
+        offsets: Indices = segment.arrays["postings.offsets"]
         if self.is_whole:
             return np.diff(offsets)
         starts, ends = self.ranges(segment)
-        tokens = segment.types.take(places_of_runs(starts, ends - starts))
+        tokens = segment.types.take(indices_of_runs(starts, ends - starts))
         return np.bincount(tokens, minlength=len(offsets) - 1).astype(np.uint32)
 
-    def _counts_of(self, segment: Segment, name: str) -> Places:
+    def _counts_of(self, segment: Segment, name: str) -> Indices:
         """For each of a column's ids."""
         column = segment.column(name)
         if segment.is_of_types(name):
@@ -162,26 +164,26 @@ class Subcorpus:
                 return typed.counts
             return np.bincount(typed.of_types, self.type_counts(segment), len(column.stored)).astype(np.uint32)
         starts, ends = self.ranges(segment)
-        return np.bincount(column.ids_at(places_of_runs(starts, ends - starts)), minlength=len(column.stored))
+        return np.bincount(column.ids_at(indices_of_runs(starts, ends - starts)), minlength=len(column.stored))
 
-    def frequencies(self, name: str, values: Strings) -> Places:
+    def frequencies(self, name: str, values: Strings) -> Indices:
         """Of distinct values of a column."""
         total = np.zeros(len(values))
-        for segment, places, ids in self.index.lookup(name, values):
-            total += np.bincount(places, self._counts(segment, name).take(ids), len(values))
+        for segment, indices, ids in self.index.lookup(name, values):
+            total += np.bincount(indices, self._counts(segment, name).take(ids), len(values))
         return total.astype(np.intp)
 
     def _roles(self, segment: Segment) -> Roles:
         return Roles.stored(segment) if self.is_whole else Roles.counted(segment, *self.ranges(segment))
 
-    def role_counts(self, collocates: Coded, relations: Coded) -> Places:
+    def role_counts(self, collocates: Coded, relations: Coded) -> Indices:
         """For each pair: how often the lemma is the collocate in that relation, of any headword."""
         order, sizes = collocates.ids.argsort(), np.bincount(collocates.ids, minlength=len(collocates.values))
         firsts, total = sizes.cumsum() - sizes, np.zeros(len(order))
-        for segment, places, ids in self.index.lookup(self.index.lemma, collocates.values):
-            pairs = order.take(places_of_runs(firsts.take(places), sizes.take(places)))
+        for segment, indices, ids in self.index.lookup(self.index.lemma, collocates.values):
+            pairs = order.take(indices_of_runs(firsts.take(indices), sizes.take(indices)))
             own = Coded(relations.values, relations.ids.take(pairs))
-            total += np.bincount(pairs, self.roles(segment).of(ids.repeat(sizes.take(places)), own), len(order))
+            total += np.bincount(pairs, self.roles(segment).of(ids.repeat(sizes.take(indices)), own), len(order))
         return total.astype(np.intp)
 
 

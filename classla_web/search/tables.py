@@ -63,11 +63,11 @@ def _write_workbook(file: BinaryIO, header: Sequence[str], rows: Iterable[Row]) 
         for written, row in enumerate(chain([header], rows)):
             if written == MAX_SHEET_ROWS:
                 raise ClasslaWebError(f"A worksheet holds {MAX_SHEET_ROWS:,} rows. Give a limit, or save as CSV.")
-            for place, cell in enumerate(row):
+            for index, cell in enumerate(row):
                 if not isinstance(cell, str):
-                    sheet.write_number(written, place, cell)
+                    sheet.write_number(written, index, cell)
                 elif cell.startswith("<r>") and cell.endswith("</r>"):  # the library would take it for its own markup
-                    sheet.write_string(written, place, f"{cell} ")
+                    sheet.write_string(written, index, f"{cell} ")
                 else:
-                    sheet.write_string(written, place, cell)
+                    sheet.write_string(written, index, cell)
     return written

@@ -5,8 +5,8 @@ from typing import NamedTuple, Unpack
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import Places
-from classla_web.index.arrays import Coded, Strings, as_mask, combined, places_among
+from classla_web.document import Indices
+from classla_web.index.arrays import Coded, Strings, as_mask, combined, indices_among
 from classla_web.index.relations import inverse
 from classla_web.index.whole import Source
 from classla_web.ngrams import checked_count
@@ -49,7 +49,7 @@ def thesaurus(
     if not (candidates := _candidates(trees, headword, own, own_scores, limit)):
         return []
     others, scores = _associated(trees, trees.any_of(candidates, headword.pos))
-    (lemmas, ids), shared = others.headwords, places_among(others.contexts(), own.contexts())
+    (lemmas, ids), shared = others.headwords, indices_among(others.contexts(), own.contexts())
     first, second = own_scores[shared], scores
     overlaps = np.bincount(ids, (first + second - (first - second) ** 2 / 50) * (shared >= 0))
     similarities = overlaps / (own_scores.sum() + np.bincount(ids, scores))
@@ -74,7 +74,7 @@ def _candidates(trees: Trees, headword: Headword, own: Triples, scores: Scores, 
         return []
     found = trees.counted(trees.any_of(chosen))[0]
     seen_from_there = Coded(inverse(found.relations.values), found.relations.ids)
-    shared = places_among(combined([seen_from_there, found.headwords]).spelt(), own.contexts())
+    shared = indices_among(combined([seen_from_there, found.headwords]).spelt(), own.contexts())
     is_alike = as_mask(
         pc.and_(pc.equal(found.collocate_tags, headword.pos), pc.not_equal(found.collocates.spelt(), headword.lemma))
     )
@@ -85,7 +85,7 @@ def _candidates(trees: Trees, headword: Headword, own: Triples, scores: Scores, 
     return _affordable(lemmas, overlaps / sizes, frequencies, _CANDIDATE_TOKENS, least)
 
 
-def _affordable(lemmas: Strings, worth: Scores, frequencies: Places, tokens: int, least: int) -> list[str]:
+def _affordable(lemmas: Strings, worth: Scores, frequencies: Indices, tokens: int, least: int) -> list[str]:
     order = best_first(worth, lemmas, _MOST_LEMMAS)
     chosen: list[str] = lemmas.take(
         order[: max(least, int(frequencies[order].cumsum().searchsorted(tokens)))]

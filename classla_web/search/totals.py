@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.errors import SettingsError
-from classla_web.index.arrays import NO_PLACES, Strings, joined, strings
+from classla_web.index.arrays import NO_INDICES, Strings, joined, strings
 
 MAX_BYTES = 200 << 20  # of distinct values
 _LEAST_TO_MERGE = 1 << 25
@@ -17,10 +17,10 @@ _LEAST_TO_MERGE = 1 << 25
 
 class Totals:
     def __init__(self) -> None:
-        self._values, self._counts = [strings([])], [NO_PLACES]
+        self._values, self._counts = [strings([])], [NO_INDICES]
         self._bytes = 0
 
-    def add(self, values: Strings, counts: Places) -> None:
+    def add(self, values: Strings, counts: Indices) -> None:
         """The values may repeat."""
         self._values.append(values)
         self._counts.append(counts)
@@ -28,7 +28,7 @@ class Totals:
         if self._bytes > max(min(2 * self._values[0].nbytes, 1.1 * MAX_BYTES), _LEAST_TO_MERGE):
             self.result()
 
-    def result(self) -> tuple[Strings, Places]:
+    def result(self) -> tuple[Strings, Indices]:
         """Without the values that were never counted."""
         parts = pa.chunked_array(self._values, pa.string()).dictionary_encode().chunks
         values = parts[-1].dictionary if parts else strings([])
@@ -44,10 +44,10 @@ class Totals:
         return values, counts
 
 
-def best_first(scores: NDArray[Any], values: Strings, limit: int | None) -> Places:
-    """The places of the highest scores. Those that tie are in the order of their values."""
-    places = np.arange(len(scores))
+def best_first(scores: NDArray[Any], values: Strings, limit: int | None) -> Indices:
+    """The indices of the highest scores. Those that tie are in the order of their values."""
+    indices = np.arange(len(scores))
     if limit is not None and 0 < limit < len(scores):
-        places = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
-    by_value: Places = places[pc.sort_indices(values.take(places)).to_numpy()]
+        indices = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+    by_value: Indices = indices[pc.sort_indices(values.take(indices)).to_numpy()]
     return by_value[np.argsort(-scores[by_value], kind="stable")][:limit]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import DEPREL, SYNTAX, Places
+from classla_web.document import DEPREL, SYNTAX, Indices
 from classla_web.errors import ClasslaWebError, SettingsError
-from classla_web.index.arrays import NO_PLACES, Coded, Mask, Strings, combined, joined, merged, strings
+from classla_web.index.arrays import NO_INDICES, Coded, Mask, Strings, combined, joined, merged, strings
 from classla_web.index.relations import arcs_around
 from classla_web.index.segment import UPOS
 from classla_web.index.whole import Index, Source, open_index
@@ -37,9 +37,9 @@ class Headword(NamedTuple):
 class Instances(NamedTuple):
     """Each is one arc of a tree, seen from its headword."""
 
-    headwords: Places
-    collocates: Places
-    prepositions: Places
+    headwords: Indices
+    collocates: Indices
+    prepositions: Indices
     triples: Coded  # the headword's lemma, the relation, and the collocate's lemma and part of speech, between tabs
 
 
@@ -48,14 +48,14 @@ class Triples(NamedTuple):
     relations: Coded
     collocates: Coded
     collocate_tags: Strings  # the commonest part of speech that each has in its triple
-    counts: Places
-    totals: Places  # of the headword in that relation
+    counts: Indices
+    totals: Indices  # of the headword in that relation
 
-    def only(self, chosen: Mask | Places) -> "Triples":
-        places = np.arange(len(self.counts))[chosen]
-        headwords, relations, collocates = (each.only(places) for each in self[:3])
+    def only(self, chosen: Mask | Indices) -> "Triples":
+        indices = np.arange(len(self.counts))[chosen]
+        headwords, relations, collocates = (each.only(indices) for each in self[:3])
         return Triples(
-            headwords, relations, collocates, self.collocate_tags.take(places), *(each[places] for each in self[4:])
+            headwords, relations, collocates, self.collocate_tags.take(indices), *(each[indices] for each in self[4:])
         )
 
     def contexts(self) -> Strings:
@@ -143,7 +143,7 @@ class Trees:
             np.bincount(triples, counts[order]).astype(np.intp),
             np.bincount(slots, counts).astype(np.intp)[slots[rows]],
         )
-        return found, first or Instances(NO_PLACES, NO_PLACES, NO_PLACES, Coded(strings([]), NO_PLACES))
+        return found, first or Instances(NO_INDICES, NO_INDICES, NO_INDICES, Coded(strings([]), NO_INDICES))
 
     def scores(self, triples: Triples) -> Scores:
         return log_dice(

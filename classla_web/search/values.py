@@ -227,7 +227,9 @@ def _backtracking(expression: str, pattern: str) -> Callable[[Strings], Mask]:
     try:
         match: Any = regex.compile(pattern).fullmatch
     except (regex.error, ValueError, KeyError, RecursionError) as error:
-        _refuse(expression, f"{getattr(error, 'msg', error)}. Put a backslash before a sign such as ? or ( to find it")
+        _refuse(
+            expression, f"{getattr(error, 'msg', error)}. Put a backslash before a character such as ? or ( to find it"
+        )
 
     def accepts(values: Strings) -> Mask:
         allowed, now = _SECONDS + _SECONDS_PER_VALUE * len(values), time.monotonic

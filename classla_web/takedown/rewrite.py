@@ -65,17 +65,17 @@ def _rewrite(corpus: Corpus, found: Found, draft: Path, jobs: int | None, progre
 def _rewrite_shard(corpus: Corpus, found: Found, draft: Path, number: int) -> tuple[list[Entry], Phrases]:
     """Gives an entry for the content of each text that goes, and their phrases."""
     texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
-    rows = [BLOCKED_ROW if place in rejects else row for place, row in enumerate(corpus.rows(REJECTED, number))]
+    rows = [BLOCKED_ROW if index in rejects else row for index, row in enumerate(corpus.rows(REJECTED, number))]
     write_part(draft, REJECTED, number, render_rows(rows + [BLOCKED_ROW] * len(texts)))
     listings = corpus.listings(number)
-    kept = [place for place in range(len(listings)) if place not in texts]
-    keep_only(corpus.path, number, {listings[place].attributes[ID] for place in kept}, draft)
+    kept = [index for index in range(len(listings)) if index not in texts]
+    keep_only(corpus.path, number, {listings[index].attributes[ID] for index in kept}, draft)
     gone: list[str] = []
     if texts:
-        write_part(draft, CATALOGUE, number, catalogue.render([listings[place] for place in kept]))
+        write_part(draft, CATALOGUE, number, catalogue.render([listings[index] for index in kept]))
         for name in corpus.formats:
             stored = corpus.stored(name, number, len(listings))
-            write_part(draft, name, number, b"".join([stored.texts[place] for place in kept]))
+            write_part(draft, name, number, b"".join([stored.texts[index] for index in kept]))
             gone = gone or stored.plains(sorted(texts))
     entries = [entry_of_text(text, not corpus.manifest["settings"]["drop_repeated_paragraphs"]) for text in gone]
     titles = [listing.attributes.get("title") or "" for listing in texts.values()]
@@ -124,9 +124,9 @@ def _what_stays(corpus: Corpus, found: Found) -> tuple[Tally, list[Entry]]:
     total, domains = Tally(), {each.domain for each in found.unaddressed if each.url}
     for number in corpus.shards:
         texts, rejects = found.texts.get(number, {}), found.rejects.get(number, {})
-        listings = [listing for place, listing in enumerate(corpus.listings(number)) if place not in texts]
+        listings = [listing for index, listing in enumerate(corpus.listings(number)) if index not in texts]
         gathering.count_texts(listings, total)
-        rows = [row for place, row in enumerate(corpus.rows(REJECTED, number)) if place not in rejects]
+        rows = [row for index, row in enumerate(corpus.rows(REJECTED, number)) if index not in rejects]
         gathering.count_rejects(rows + [BLOCKED_ROW] * (len(texts) + len(rejects)), total)
         for listing in listings:
             if listing.attributes["domain"] in domains:

@@ -59,7 +59,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Found:
-    """What goes, by shard and by its place there."""
+    """What goes, by shard and by its index there."""
 
     request: Blocklist
     result: Takedown = field(default_factory=Takedown)
@@ -95,20 +95,20 @@ def search(corpus: Corpus, entries: Sequence[Entry], jobs: int | None, progress:
     result.shards = len(found.texts.keys() | found.rejects.keys())
     named = {entry.key: entry for entry in finder.entries}.values()
     result.unmatched = [e.spelling for e in named if e.key not in finder.matched and e.kind in ("domain", "url", "id")]
-    # An id is a place in one crawl. In the next it may be another text's.
+    # An id is a position in one crawl. In the next it may be another text's.
     result.recorded = [entry.spelling for entry in named if entry.kind != "id"]
     result.indexes = indexes_in(corpus.path) if listings else []
     return found
 
 
-def _texts_in(corpus: Corpus, number: int, places: Sequence[int] | None = None) -> list[str]:
+def _texts_in(corpus: Corpus, number: int, indices: Sequence[int] | None = None) -> list[str]:
     stored = corpus.stored(corpus.formats[0], number, len(corpus.listings(number)))
-    return stored.plains(range(len(stored.texts)) if places is None else places)
+    return stored.plains(range(len(stored.texts)) if indices is None else indices)
 
 
-def _places_held(corpus: Corpus, blocklist: Blocklist, number: int) -> list[int]:
+def _indices_held(corpus: Corpus, blocklist: Blocklist, number: int) -> list[int]:
     documents = (Document([Paragraph(text)]) for text in _texts_in(corpus, number))
-    return [place for place, document in enumerate(documents) if blocklist.holds(document)]
+    return [index for index, document in enumerate(documents) if blocklist.holds(document)]
 
 
 class _Finder:
@@ -135,27 +135,27 @@ class _Finder:
         return entry._replace(value=own[1] if own else public_source_id(entry.value, self._corpus.manifest))
 
     def among_texts(self, number: int) -> None:
-        for place, listing in enumerate(self._corpus.listings(number)):
+        for index, listing in enumerate(self._corpus.listings(number)):
             if self._goes(Source.of(listing.attributes)):
-                self.found.texts[number][place] = listing
+                self.found.texts[number][index] = listing
 
     def by_content(self, blocklist: Blocklist, jobs: int | None, progress: bool) -> None:
         corpus = self._corpus
         workers = 1 if jobs is None and len(corpus.shards) <= _FEW_SHARDS else worker_count(jobs)
-        with closing(in_order(partial(_places_held, corpus, blocklist), corpus.shards, workers)) as held:
-            for number, places in enumerate(steps(held, len(corpus.shards), "Comparing texts", progress)):
-                if new := set(places).difference(self.found.texts.get(number, ())):
+        with closing(in_order(partial(_indices_held, corpus, blocklist), corpus.shards, workers)) as held:
+            for number, indices in enumerate(steps(held, len(corpus.shards), "Comparing texts", progress)):
+                if new := set(indices).difference(self.found.texts.get(number, ())):
                     listings = corpus.listings(number)
-                    self.found.texts[number].update({place: listings[place] for place in new})
-                    self.found.unaddressed += [Source.of(listings[place].attributes) for place in sorted(new)]
+                    self.found.texts[number].update({index: listings[index] for index in new})
+                    self.found.unaddressed += [Source.of(listings[index].attributes) for index in sorted(new)]
 
     def among_rejects(self, number: int, text_ids: set[str]) -> None:
-        for place, row in enumerate(self._corpus.rows(REJECTED, number)):
+        for index, row in enumerate(self._corpus.rows(REJECTED, number)):
             source = Source.of(row)
             if self._goes(source):
-                self.found.rejects[number][place] = source
+                self.found.rejects[number][index] = source
             elif row.get("duplicate_of") in text_ids:
-                self.found.rejects[number][place] = source
+                self.found.rejects[number][index] = source
                 self.found.result.copies.append(public_url(source.url))
                 self.found.unaddressed.append(source._replace(source_id=""))
 
@@ -179,23 +179,23 @@ class _Finder:
         if given is None:
             return
         sources, row = self._by_id[given.value], entry._replace(beside=(entry, *entry.beside))
-        place = f"{entry.origin}: " if entry.origin else ""
+        origin = f"{entry.origin}: " if entry.origin else ""
         if entry.beside:
             beside = " and ".join(each.spelling for each in row.beside if each.kind != "id")
             others = [source for source in sources if not row.admits(source.url, source.domain)]
             remedy = "Correct the row, or rename the column if it does not hold ids of texts."
             if others and (entry.kind == "id" or len(others) == len(sources)):
                 raise ClasslaWebError(
-                    f"{place}the columns disagree: the id {given.value} is that of {others[0]}, "
+                    f"{origin}the columns disagree: the id {given.value} is that of {others[0]}, "
                     f"which is not on {beside}. {remedy}"
                 )
             # An id of the corpus that matches nothing was taken down earlier.
             if entry.kind == "id" and not sources and not NUMBERED_ID.fullmatch(given.value):
                 raise ClasslaWebError(
-                    f"{place}the columns disagree: no text on {beside} has the id {given.value}. {remedy}"
+                    f"{origin}the columns disagree: no text on {beside} has the id {given.value}. {remedy}"
                 )
         if entry.kind == "id" and len({canonical_url(s.url) or at for at, s in enumerate(sources)}) > 1:
             raise ClasslaWebError(
-                f"{place}the id {given.value} is that of {len(sources):,} documents, such as {sources[0]} and "
+                f"{origin}the id {given.value} is that of {len(sources):,} documents, such as {sources[0]} and "
                 f"{sources[-1]}. Name each by its id in the corpus or by its URL."
             )

@@ -20,7 +20,7 @@ from classla_web.annotate.compact.network import LONGEST_PIECE
 from classla_web.annotate.compact.spelling import sign_kind, tagging_spelling
 from classla_web.annotate.tokenisers import compact_tokeniser
 from classla_web.annotate.tokenisers.learnt import LearntTokeniser
-from classla_web.document import NO_VALUE, Annotation, Word, numbered, places_of_runs
+from classla_web.document import NO_VALUE, Annotation, Word, indices_of_runs, numbered
 from classla_web.document import joined as joined_annotations
 from classla_web.errors import ClasslaWebError
 from classla_web.languages import unified
@@ -288,7 +288,7 @@ def _stretches(text: Text) -> tuple[Hashes, NDArray[np.intp]]:
     hashes = Letters([without_diacritics(form.lower()) for form in text.forms]).whole()[text.words[is_word]]
     sizes = np.add.reduceat(is_word, text.starts, dtype=np.intp)
     counts = np.maximum(sizes - SHARED_WORDS + 1, sizes > 0)
-    sentences, firsts = np.arange(len(sizes)).repeat(counts), places_of_runs(sizes.cumsum() - sizes, counts)
+    sentences, firsts = np.arange(len(sizes)).repeat(counts), indices_of_runs(sizes.cumsum() - sizes, counts)
     stretches = np.zeros(len(firsts), np.uint64)
     for offset in range(SHARED_WORDS):
         stretches += salted(hashes.take(firsts + offset, mode="clip"), offset) * (offset < sizes[sentences])

@@ -19,7 +19,7 @@ from classla_web.annotate.compact.edits import (
 )
 from classla_web.annotate.compact.letters import Letters, salted
 from classla_web.annotate.compact.linear import Feature, both
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.train.linear import fit_choices
 
 LONGEST_WORD, LONGEST_BACK = 40, 16
@@ -36,7 +36,7 @@ class Example(NamedTuple):
 
 def learn_edits(
     examples: Sequence[Example],
-    context: Callable[[Places], Sequence[Feature]],
+    context: Callable[[Indices], Sequence[Feature]],
     attested: Iterable[str],
     needed: Collection[str] = (),
 ) -> EditTables:

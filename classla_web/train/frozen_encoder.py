@@ -11,7 +11,7 @@ from onnx import TensorProto
 from torch import Tensor, nn
 
 from classla_web.annotate.compact.network import Graph
-from classla_web.document import places_of_runs
+from classla_web.document import indices_of_runs
 from classla_web.train.export import GraphBuilder
 from classla_web.train.text import Text
 from classla_web.train.tuned_teacher import BEGIN, END, MOST_SUBWORDS, load_encoder, subwords_of
@@ -61,7 +61,7 @@ class FrozenEncoder:
                 rows = ids[firsts[starts[chosen], None] + np.arange(size)]
                 rows = np.pad(rows, ((0, 0), (1, 1)), constant_values=((0, 0), (BEGIN, END)))
                 states = encode(torch.from_numpy(rows))[:, 1:-1].reshape(-1, self._size)
-                tokens = places_of_runs(starts[chosen], text.lengths[chosen])
+                tokens = indices_of_runs(starts[chosen], text.lengths[chosen])
                 sums = np.add.reduceat(states, sizes[tokens].cumsum() - sizes[tokens])
                 vectors[tokens] = stored(sums / sizes[tokens, None].astype(np.float32))
         return vectors

@@ -20,7 +20,7 @@ from classla_web.annotate.compact.lemmatiser import (
     word_class,
 )
 from classla_web.annotate.compact.letters import Hashes
-from classla_web.document import Places, numbered
+from classla_web.document import Indices, numbered
 from classla_web.train.edits import Example, learn_edits
 
 Reading = tuple[str, str]  # a form and the key of its tag
@@ -59,7 +59,7 @@ def vote_on_capitals(votes: Votes, form: str, key: str, lemma: str, weight: Any)
         votes[form, key][AS_IN_FORM if is_mixed and kind == TITLE else kind] += weight
 
 
-def tables_of_edits(readings: Readings, lemmas: list[str], prefixes: NDArray[np.str_]) -> tuple[LemmaTables, Places]:
+def tables_of_edits(readings: Readings, lemmas: list[str], prefixes: NDArray[np.str_]) -> tuple[LemmaTables, Indices]:
     """Tables without rules as yet, and the edit that gives each reading its lemma."""
     found = [(0, "")]
     for word, start, lemma in zip(readings.words, readings.prefix_lengths(prefixes).tolist(), lemmas, strict=True):

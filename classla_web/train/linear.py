@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.linear import WEIGHT_BITS, Feature, Weights, weight_indices
-from classla_web.document import Places, places_of_runs
+from classla_web.document import Indices, indices_of_runs
 
 EPOCHS, RATE, ITEMS_PER_STEP, DROPOUT = 10, 0.18, 64, 0.2
 _FEWEST_STEPS = 200
 
 
-def fit_choices(features: Iterable[Feature], items: Places, is_right: NDArray[np.bool_]) -> Weights:
+def fit_choices(features: Iterable[Feature], items: Indices, is_right: NDArray[np.bool_]) -> Weights:
     """Makes the right candidates of each item likely, under a softmax. `items` has each candidate's."""
     order, sizes = items.argsort(kind="stable"), np.bincount(items)
     indices = np.column_stack([each.astype(np.int32)[order] for each in weight_indices(features)])
@@ -27,13 +27,13 @@ def fit_decisions(features: Iterable[Feature], answers: NDArray[np.bool_]) -> We
 
 
 def _fit(
-    indices: NDArray[Any], sizes: Places, is_right: NDArray[np.bool_], items: Places, odds_of_none: int
+    indices: NDArray[Any], sizes: Indices, is_right: NDArray[np.bool_], items: Indices, odds_of_none: int
 ) -> Weights:
     weights, squares = np.zeros(1 << WEIGHT_BITS, np.float32), np.full(1 << WEIGHT_BITS, 0.02, np.float32)
     chance, starts, steps = np.random.default_rng(0), sizes.cumsum() - sizes, -(-len(items) // ITEMS_PER_STEP)
     for _ in range(max(EPOCHS, _FEWEST_STEPS // steps) if steps else 0):
         for chosen in np.array_split(chance.permutation(items), steps):
-            rows, counts = places_of_runs(starts[chosen], sizes[chosen]), sizes[chosen]
+            rows, counts = indices_of_runs(starts[chosen], sizes[chosen]), sizes[chosen]
             used, firsts = indices[rows], counts.cumsum() - counts
             # An item's candidates lose the same features.
             kept = (chance.random((len(chosen), used.shape[1]), np.float32) > DROPOUT).repeat(counts, axis=0)

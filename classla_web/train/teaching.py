@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from transformers.utils import logging as transformers_logging
 
 from classla_web.annotate.compact.letters import Hashes, Letters
-from classla_web.document import Labels, entity_spans, places_of_runs
+from classla_web.document import Labels, entity_spans, indices_of_runs
 from classla_web.errors import ClasslaWebError
 from classla_web.text.alphabets import without_diacritics
 from classla_web.train import frozen_teacher, tuned_teacher
@@ -140,7 +140,7 @@ class _Encoding:
                 # Sentences that differ only in capitals and diacritics share their vectors.
                 _, firsts, copies = np.unique(_hashes(part), return_index=True, return_inverse=True)
                 distinct = part.only(firsts)
-                part.tokens["vector"] = encoder(distinct)[places_of_runs(distinct.starts[copies], part.lengths)]
+                part.tokens["vector"] = encoder(distinct)[indices_of_runs(distinct.starts[copies], part.lengths)]
                 done = sum(len(each.words) for each in parts)
                 progress.show(done, done, f"encoding {name}")
                 if time.monotonic() > deadline:

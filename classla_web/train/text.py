@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.letters import Hashes, salted
-from classla_web.document import numbered, places_of_runs
+from classla_web.document import indices_of_runs, numbered
 from classla_web.text.alphabets import without_diacritics
 
 UNLABELLED = -100  # torch's losses pass over it
@@ -73,7 +73,7 @@ class Text:
         return np.add.reduceat(salted(form_hashes[self.words], indices), self.starts)
 
     def only(self, chosen: NDArray[Any]) -> "Text":
-        indices = places_of_runs(self.starts[chosen], self.lengths[chosen])
+        indices = indices_of_runs(self.starts[chosen], self.lengths[chosen])
         used, words = np.unique(self.words[indices], return_inverse=True)
         return Text(
             [self.forms[number] for number in used.tolist()],

@@ -21,7 +21,7 @@ from classla_web.annotate.tokenisers.learnt import (
     TokeniserTables,
     lowered,
 )
-from classla_web.document import FORM, MULTIWORD, Annotation, Places, numbered
+from classla_web.document import FORM, MULTIWORD, Annotation, Indices, numbered
 from classla_web.train.edits import Example, learn_edits
 from classla_web.train.linear import fit_decisions
 
@@ -52,7 +52,7 @@ class _WrittenTokens:
         gaps = np.where(opens_paragraph, "\n", np.where(np.roll(glued, 1), "", " ")).tolist()
         self.text = Characters("".join(map(str.__add__, gaps, self.forms)).split("\n")[1:])
         lengths = np.array(list(map(len, self.forms)))
-        self.starts: Places = (lengths + list(map(len, gaps))).cumsum() - lengths + 1
+        self.starts: Indices = (lengths + list(map(len, gaps))).cumsum() - lengths + 1
 
     def _usual_glue(self) -> NDArray[np.bool_]:
         """For a treebank that does not record its spacing."""
@@ -109,7 +109,7 @@ def learn_tokeniser(treebank: Annotation) -> dict[str, NDArray[Any]]:
     )
 
 
-def _counts(pairs: tuple[NDArray[Any], ...], is_boundary: NDArray[np.bool_]) -> tuple[Places, Places]:
+def _counts(pairs: tuple[NDArray[Any], ...], is_boundary: NDArray[np.bool_]) -> tuple[Indices, Indices]:
     """For each cell of a table of rules: its boundaries, and all its gaps."""
     boundaries, total = np.zeros((2, 2, CLASSES, CLASSES), np.intp)
     np.add.at(boundaries, pairs, is_boundary)
@@ -117,7 +117,7 @@ def _counts(pairs: tuple[NDArray[Any], ...], is_boundary: NDArray[np.bool_]) -> 
     return boundaries, total
 
 
-def _token_rules(boundaries: Places, total: Places) -> NDArray[np.uint8]:
+def _token_rules(boundaries: Indices, total: Indices) -> NDArray[np.uint8]:
     """Unless the treebank shows otherwise, punctuation and spaces divide tokens, and letters and digits do not."""
     rules = np.full(total.shape, ALWAYS, np.uint8)
     rules[0, LOWER : DIGIT + 1, LOWER : DIGIT + 1] = rules[0, STOP, STOP] = NEVER
@@ -127,7 +127,7 @@ def _token_rules(boundaries: Places, total: Places) -> NDArray[np.uint8]:
     return rules
 
 
-def _word_kinds(gold: _WrittenTokens, numbers: Places) -> NDArray[np.uint8]:
+def _word_kinds(gold: _WrittenTokens, numbers: Indices) -> NDArray[np.uint8]:
     """A word that occurs once gets none, so that the models learn what to do with new words."""
     uses = np.zeros((numbers.max() + 1, gold.upos.max() + 1), np.intp)
     np.add.at(uses, (numbers, gold.upos), 1)

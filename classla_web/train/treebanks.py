@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from classla_web.corpus.corpus import stored_in
-from classla_web.document import DEPREL, NO_HEAD, NO_VALUE, Annotation, Places, Word, joined
+from classla_web.document import DEPREL, NO_HEAD, NO_VALUE, Annotation, Indices, Word, joined
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.conllu import ConlluReader
 from classla_web.formats.stored import StoredTexts
@@ -38,10 +38,10 @@ def read_treebank(path: Path, checked: bool = True) -> Annotation:
     return treebank
 
 
-def _faults(treebank: Annotation) -> Iterator[tuple[Places, str]]:
+def _faults(treebank: Annotation) -> Iterator[tuple[Indices, str]]:
     """Each kind of fault, with the words that have it."""
 
-    def having(is_wrong: list[bool]) -> Places:
+    def having(is_wrong: list[bool]) -> Indices:
         return np.flatnonzero(np.array(is_wrong)[treebank.analysis_ids])
 
     universal = set(_UPOS.split())

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from classla_web.annotate.compact.word_features import word_features
-from classla_web.document import Places, places_of_runs
+from classla_web.document import Indices, indices_of_runs
 from classla_web.errors import ClasslaWebError
 from classla_web.train.dataset import Dataset
 from classla_web.train.network import DEVICE, parts_matrix, picked, two_best
@@ -47,14 +47,14 @@ def load_encoder(folder: Path, most_layers: int | None = None) -> tuple[Tokenize
         ) from error
 
 
-def subwords_of(tokeniser: Tokenizer, text: Text) -> tuple[Places, Places]:
+def subwords_of(tokeniser: Tokenizer, text: Text) -> tuple[Indices, Indices]:
     """The ids of all the text's subwords, and how many each token has."""
     half = MOST_PIECES // 2
     whole = (encoding.ids for encoding in tokeniser.encode_batch_fast(text.forms, add_special_tokens=False))
     pieces = [ids[:half] + ids[-half:] if len(ids) > MOST_PIECES else ids or [UNKNOWN] for ids in whole]
     counts = np.array(list(map(len, pieces)))
     starts, sizes = (counts.cumsum() - counts)[text.words], counts[text.words]
-    return np.array([piece for ids in pieces for piece in ids])[places_of_runs(starts, sizes)], sizes
+    return np.array([piece for ids in pieces for piece in ids])[indices_of_runs(starts, sizes)], sizes
 
 
 class Material:

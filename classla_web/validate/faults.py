@@ -82,8 +82,8 @@ class Fault:
     remedy: str
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else str(self.file)
-        return printable(f"{place}: {self.problem}. {self.remedy}")
+        location = f"{self.file}:{self.line}" if self.line else str(self.file)
+        return printable(f"{location}: {self.problem}. {self.remedy}")
 
 
 @dataclass

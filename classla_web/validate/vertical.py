@@ -107,11 +107,11 @@ class VerticalCheck:
         indices = np.flatnonzero(odd_shape & ~ignored)
         line_shapes = shapes(lines.joined(indices))
         effects = np.fromiter(map(self._effects.get, line_shapes, repeat(_UNKNOWN)), np.intp, len(indices))
-        for place in np.flatnonzero(effects == _UNKNOWN).tolist():
-            index, shape = int(indices[place]), line_shapes[place]
+        for at in np.flatnonzero(effects == _UNKNOWN).tolist():
+            index, shape = int(indices[at]), line_shapes[at]
             known = self._effects.get(shape)
             line = block[starts[index] : ends[index]]
-            effects[place] = self._read(first_line + index, line, shape) if known is None else known
+            effects[at] = self._read(first_line + index, line, shape) if known is None else known
 
         structures, roles = np.divmod(effects, len(Role))
         no_tokens = ignored.copy()
@@ -124,7 +124,7 @@ class VerticalCheck:
         self.tokens += len(ends) - len(not_counted)
 
     def _read(self, number: int, line: bytes, shape: bytes) -> int:
-        """The line's effect: its role, and the place of its structure among the regions, from 1."""
+        """The line's effect: its role, and the index of its structure among the regions, from 1."""
         markup = read_markup(line, self._declaration)
         if markup is None:
             self._report_all(number, check_token(line, self._declaration))
@@ -230,17 +230,17 @@ class Regions:
         """A block's tags of this structure, in order."""
         opens = np.flatnonzero(roles == _OPENS)
         # Mostly, regions with tokens follow each other. Then all but the first and the last need only be counted.
-        places: Iterable[int] = range(len(roles))
+        indices: Iterable[int] = range(len(roles))
         if len(opens) > 2:
             first, last = int(opens[0]), int(opens[-1])
             starts, ends = slice(first, last, 2), slice(first + 1, last + 1, 2)
             is_plain = (roles[starts] == _OPENS) & (roles[ends] == _CLOSES) & (positions[starts] < positions[ends])
             if is_plain.all():
                 self.count += len(opens) - 2
-                places = chain(range(first + 2), range(last, len(roles)))
+                indices = chain(range(first + 2), range(last, len(roles)))
         methods = {_OPENS: self._open_one, _CLOSES: self._close, _EMPTY: self._open_and_close}
-        for place in places:
-            methods[int(roles[place])](int(lines[place]), int(positions[place]))
+        for index in indices:
+            methods[int(roles[index])](int(lines[index]), int(positions[index]))
 
     def _open_one(self, line: int, position: int) -> None:
         self.count += 1

@@ -49,9 +49,9 @@ def _pieces(row: Row, side: str, has_tags: bool) -> Iterator[tuple[str, str]]:
         text = f"…{text[-_SHOWN_CHARACTERS:]}" if side == "left" else f"{text[:_SHOWN_CHARACTERS]}…"
         edges = [0, len(text)]
     for number, (start, end) in enumerate(pairwise(edges)):
-        for place, piece in enumerate(_TAGS.split(text[start:end]) if has_tags else [text[start:end]]):
+        for index, piece in enumerate(_TAGS.split(text[start:end]) if has_tags else [text[start:end]]):
             if piece:
-                yield piece, "tags" if place % 2 else "mark" if number % 2 else ""
+                yield piece, "tags" if index % 2 else "mark" if number % 2 else ""
 
 
 def _tab_link(request: ViewRequest, name: str) -> str:

@@ -274,11 +274,11 @@ def _text(request: ViewRequest, overview: Overview) -> Result:
     found = passage(overview.index, token, text=request.text("id"), sentences=around)
     hit = range(token, token + request.number("length", 1))
     rows = [
-        {"sentence": sentence.id, "paragraph": sentence.paragraph, "token": place}
+        {"sentence": sentence.id, "paragraph": sentence.paragraph, "token": index}
         | {name: "" if value is None else value for name, value in word._asdict().items()}
-        | {"space": int(space), "hit": int(place in hit)}
+        | {"space": int(space), "hit": int(index in hit)}
         for sentence in found.sentences
-        for place, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True), sentence.start)
+        for index, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True), sentence.start)
     ]
     own = [each for each in found.sentences if each.start <= token][-1]
     columns = ("sentence", "paragraph", "token", *Word._fields, "space", "hit")

@@ -14,7 +14,7 @@ from classla_web.annotate.compact.network import Pieces
 from classla_web.annotate.compact.spelling import tagging_spelling
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.annotate.compact.word_features import word_features
-from classla_web.document import NO_VALUE, Analysis, Annotation, Places, Tokens
+from classla_web.document import NO_VALUE, Analysis, Annotation, Indices, Tokens
 from classla_web.packs import TREEBANK_TAGSET, Pack
 
 CACHED_FORMS = 250_000  # past this the cache starts afresh, which keeps memory flat
@@ -77,7 +77,7 @@ class CompactAnnotator:
             self._layers.add(annotation, states, self._layer_vectors.take(words, axis=0), tags, pieces)
         return annotation
 
-    def _word_numbers(self, forms: list[str]) -> Places:
+    def _word_numbers(self, forms: list[str]) -> Indices:
         numbers = np.fromiter(map(self._numbering.__getitem__, forms), np.intp, len(forms))
         for start in range(len(self._spelt), len(self._numbering), _FORMS_PER_RUN):
             written = self._numbering.forms[start : start + _FORMS_PER_RUN]
@@ -94,7 +94,7 @@ class CompactAnnotator:
             self._spelt += new
         return numbers
 
-    def _to_restore(self, words: Places, tokens: Tokens) -> NDArray[np.bool_]:
+    def _to_restore(self, words: Indices, tokens: Tokens) -> NDArray[np.bool_]:
         """Per token: it may lack diacritics, and no word of its sentence has any."""
         lengths = np.diff(tokens.sentence_ends, prepend=0)
         has_any = np.logical_or.reduceat(self._has_diacritics[words], tokens.sentence_ends - lengths)

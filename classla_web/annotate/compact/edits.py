@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, powers, salted
 from classla_web.annotate.compact.linear import Feature, Weights, both, scores
-from classla_web.document import Places, places_of_runs
+from classla_web.document import Indices, indices_of_runs
 
 ACUTE = "\u0301"
 KEEP_STRESS = -1
@@ -78,8 +78,8 @@ class EditTables:
 class Candidates(NamedTuple):
     """Each edit that fits a word. Those that change nothing come first, one for each word."""
 
-    words: Places
-    edits: Places
+    words: Indices
+    edits: Indices
     letters: Letters  # of the words, without stress marks
     classes: Hashes  # per word
 
@@ -89,7 +89,7 @@ class _Counts:
         distinct, groups = np.unique(keys, return_inverse=True)
         self._index, self._counts = HashIndex(distinct), np.append(np.bincount(groups, counts), 0).astype(np.intp)
 
-    def of(self, keys: Hashes) -> Places:
+    def of(self, keys: Hashes) -> Indices:
         return self._counts[self._index.find(keys)]
 
 
@@ -129,7 +129,7 @@ class EditRanker:
         group = self._back_index.find(salted(both(classes[word], endings[word, size]), 0))
         word, group = word[group >= 0], group[group >= 0]
         counts = self._bounds[group + 1] - self._bounds[group]
-        word, edit = word.repeat(counts), self._by_back[places_of_runs(self._bounds[group], counts)]
+        word, edit = word.repeat(counts), self._by_back[indices_of_runs(self._bounds[group], counts)]
         starts, fronts = letters.starts[word], self._fronts.lengths[edit]
         # Some stem must be left, unless the edit is of the whole word and its edge.
         stems = letters.lengths[word] - fronts - self._backs.lengths[edit]
@@ -146,7 +146,7 @@ class EditRanker:
         results: Hashes = self._before.whole()[edit] + powers(self._before.lengths[edit]) * rest
         return results
 
-    def _stems(self, candidates: Candidates) -> tuple[Places, Places]:
+    def _stems(self, candidates: Candidates) -> tuple[Indices, Indices]:
         word, edit, letters, _ = candidates
         starts = letters.starts[word] + self._fronts.lengths[edit]
         return starts, np.maximum(letters.ends[word] - self._backs.lengths[edit], starts)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.network import Graph, Pieces, Rows, in_runs, steps_in
-from classla_web.document import DEPREL, ENTITIES, NAME, SYNTAX, Annotation, Labels, Places, entity_spans
+from classla_web.document import DEPREL, ENTITIES, NAME, SYNTAX, Annotation, Indices, Labels, entity_spans
 
 Scores = NDArray[np.float32]
 
@@ -34,7 +34,7 @@ class Layers:
     def encode(self, wide_vectors: Rows) -> Rows:
         return self._words(wide_vectors)[0]
 
-    def add(self, annotation: Annotation, tokens: Rows, vectors: Rows, tags: Places, pieces: Pieces) -> None:
+    def add(self, annotation: Annotation, tokens: Rows, vectors: Rows, tags: Indices, pieces: Pieces) -> None:
         """`tokens` and `tags` are the tagger's, and `vectors` are from `encode`, one for each token."""
         states = pieces.read(self._steps, np.hstack([tokens, vectors, self._tags(tags.astype(np.int64))[0]]))
         if SYNTAX in self._wanted:
@@ -45,7 +45,7 @@ class Layers:
             labels = Labels(self._entity_tags, self._find_names(np.hstack([states, vectors]), pieces))
             annotation.spans[NAME] = entity_spans(labels, annotation.tokens.sentence_ends)
 
-    def _parse(self, states: Rows, pieces: Pieces) -> tuple[Places, Places]:
+    def _parse(self, states: Rows, pieces: Pieces) -> tuple[Indices, Indices]:
         """Each token's head, as its index in the batch or -1, and its relation."""
         heads = np.empty(len(states), np.intp)
         for indices in pieces.by_length():
@@ -63,9 +63,9 @@ class Layers:
         relations[roots] = np.where(roots == firsts, 0, self._relation_names.index("parataxis"))
         return heads, relations
 
-    def _find_names(self, rows: Rows, pieces: Pieces) -> Places:
+    def _find_names(self, rows: Rows, pieces: Pieces) -> Indices:
         scores = np.concatenate([self._entities(rows[run])[0] for run in in_runs(len(rows))])
-        tags: Places = scores.argmax(axis=1)
+        tags: Indices = scores.argmax(axis=1)
         # [before, after]: an I tag only continues a name of its own type.
         allowed = np.array([[b[0] != "I" or a[2:] == b[2:] for b in self._entity_tags] for a in self._entity_tags])
         before = np.roll(tags, 1)
@@ -77,7 +77,7 @@ class Layers:
         return tags
 
 
-def best_trees(arcs: Scores) -> Places:
+def best_trees(arcs: Scores) -> Indices:
     """[sentence, token]: its head, from the scores of [sentence, token, head]. The one root is its own head.
 
     Each token takes its best head. Then cycles are opened one by one, each where that costs least.
@@ -85,7 +85,7 @@ def best_trees(arcs: Scores) -> Places:
     sentences, indices = np.arange(len(arcs)), np.arange(arcs.shape[1])
     as_root = arcs[:, indices, indices]
     arcs[:, indices, indices] = -1e9
-    heads: Places = arcs.argmax(axis=2)
+    heads: Indices = arcs.argmax(axis=2)
     losses = arcs.max(axis=2, keepdims=True) - arcs
     roots = (as_root - arcs.max(axis=2)).argmax(axis=1)
     heads[sentences, roots] = roots
@@ -105,7 +105,7 @@ def best_trees(arcs: Scores) -> Places:
         heads[sentences, tokens] = new_heads
 
 
-def _best_paths(scores: Scores, transitions: Scores) -> Places:
+def _best_paths(scores: Scores, transitions: Scores) -> Indices:
     """Viterbi's algorithm over [sentence, token, tag]. A sentence begins as if after tag 0."""
     totals, pointers = scores[:, 0] + transitions[0], []
     for index in range(1, scores.shape[1]):

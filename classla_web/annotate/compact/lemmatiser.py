@@ -17,7 +17,7 @@ from classla_web.annotate.compact.guesses import Guess, corrected
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.annotate.compact.linear import Feature
-from classla_web.document import Places, numbered
+from classla_web.document import Indices, numbered
 from classla_web.packs import LemmaEndings, Tag
 
 LONGEST_ENDING = 7
@@ -86,17 +86,17 @@ class Readings:
         by_class = salted(self._by_class, np.array(list(map(_casing, self.forms))) * 8 + CAPITALS_BY_CLASS)
         return salted(by_class + self.letters.whole(), CAPITALS_BY_WORD), by_class
 
-    def classes(self, chosen: Places) -> list[str]:
+    def classes(self, chosen: Indices) -> list[str]:
         return list(map(list(map(word_class, self.tags)).__getitem__, self.tag_numbers[chosen].tolist()))
 
-    def context(self, chosen: Places) -> list[Feature]:
+    def context(self, chosen: Indices) -> list[Feature]:
         """What the ranker of edits knows besides the word."""
         feats = [dict(each.partition("=")[::2] for each in key.split(" ")[1].split("|")) for key in self.tags]
         values = (Letters([each.get(name, "") for each in feats]).whole() for name in _RANKED_FEATURES)
         casings = np.array([_casing(self.forms[index]) for index in chosen.tolist()])
         return [self._by_tag[chosen], casings, *(each[self.tag_numbers[chosen]] for each in values)]
 
-    def prefix_lengths(self, prefixes: NDArray[np.str_]) -> Places:
+    def prefix_lengths(self, prefixes: NDArray[np.str_]) -> Indices:
         lengths = np.zeros(len(self.words), np.intp)
         for prefix in sorted(set(prefixes[:, 1].tolist()), key=len):
             has_degrees = np.isin(self.tags, prefixes[prefixes[:, 1] == prefix, 0])[self.tag_numbers]
@@ -138,7 +138,7 @@ class Lemmatiser:
             tables = LemmaTables(*(arrays[field.name] for field in fields(LemmaTables)))
             return cls(tables, lexicon, EditTables.among(arrays), bool(arrays.get("has_dotless_i")), endings)
 
-    def _find(self, keys: Hashes) -> Places:
+    def _find(self, keys: Hashes) -> Indices:
         indices = self._keys.find(keys)
         return np.where(indices < 0, NO_VALUE, self._tables.values.take(indices))
 
@@ -157,7 +157,7 @@ class Lemmatiser:
         # A change of case can separate a letter from its mark, as with İ.
         return [unicodedata.normalize("NFC", lemma) for lemma in lemmas]
 
-    def attestation(self, forms: Sequence[str], tag_keys: Sequence[str]) -> Places:
+    def attestation(self, forms: Sequence[str], tag_keys: Sequence[str]) -> Indices:
         """How well the exceptions or the lexicon know each form with its tag."""
         readings = Readings(forms, tag_keys)
         levels = np.where(self._exceptions(readings) == NO_VALUE, self.UNATTESTED, self.AS_EXCEPTION)
@@ -165,7 +165,7 @@ class Lemmatiser:
         np.maximum.at(levels, indices, np.where(has_tag, self.UNDER_ITS_TAG, self.UNDER_ITS_CLASS))
         return levels
 
-    def _exceptions(self, readings: Readings) -> Places:
+    def _exceptions(self, readings: Readings) -> Indices:
         by_tag, by_class = (self._find(readings.word_keys(kind)) for kind in (BY_TAG, BY_CLASS))
         return np.where(by_tag == NO_VALUE, by_class, by_tag)
 
@@ -188,7 +188,7 @@ class Lemmatiser:
         self._lemmatise_compounds(readings, compounds, lemmas)
         return lemmas
 
-    def _by_ranking(self, ranker: EditRanker, readings: Readings, exceptions: Places) -> list[str]:
+    def _by_ranking(self, ranker: EditRanker, readings: Readings, exceptions: Indices) -> list[str]:
         lemmas = self._edited(readings, np.zeros_like(exceptions), exceptions.clip(0))
         if len(unknown := np.flatnonzero(exceptions == NO_VALUE)):
             words = [readings.words[index] for index in unknown.tolist()]
@@ -212,7 +212,7 @@ class Lemmatiser:
             for index, head, lemma in zip(chosen, heads, self.in_lower_case(Readings(lasts, tags)), strict=True):
                 lemmas[index] = f"{head}-{lemma}"
 
-    def by_ending(self, readings: Readings, exceptions: Places | int = NO_VALUE) -> list[str]:
+    def by_ending(self, readings: Readings, exceptions: Indices | int = NO_VALUE) -> list[str]:
         tables = self._tables
         starts, lengths = readings.prefix_lengths(tables.prefixes), readings.letters.lengths
         found = self._find(readings.ending_keys())
@@ -221,7 +221,7 @@ class Lemmatiser:
         edits = np.where(exceptions == NO_VALUE, found[np.arange(len(longest)), longest].clip(0), exceptions)
         return self._edited(readings, starts, edits)
 
-    def _edited(self, readings: Readings, starts: Places, edits: Places) -> list[str]:
+    def _edited(self, readings: Readings, starts: Indices, edits: Indices) -> list[str]:
         ends = readings.letters.lengths - self._tables.cuts[edits]
         return [
             word[start:end] + self._additions[edit] or word
@@ -230,7 +230,7 @@ class Lemmatiser:
             )
         ]
 
-    def _entries(self, readings: Readings) -> tuple[Places, Places, NDArray[np.bool_]]:
+    def _entries(self, readings: Readings) -> tuple[Indices, Indices, NDArray[np.bool_]]:
         """The lexicon's entries in a reading's part of speech: the reading, the stem, and whether the tag fits."""
         columns = np.array([self._tag_columns.get(xpos, -1) for xpos in readings.tags])[readings.tag_numbers]
         parts = np.array(list(map(part_of_speech, readings.tags)))[readings.tag_numbers]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 
 Hashes = NDArray[np.uint64]
 
@@ -17,15 +17,15 @@ class Letters:
     """Each word stands between two spaces, so a substring may include the word boundary."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        self.lengths: Places = np.fromiter(map(len, words), np.intp, len(words))
-        self.ends: Places = np.cumsum(self.lengths + 1)
-        self.starts: Places = self.ends - self.lengths
+        self.lengths: Indices = np.fromiter(map(len, words), np.intp, len(words))
+        self.ends: Indices = np.cumsum(self.lengths + 1)
+        self.starts: Indices = self.ends - self.lengths
         codes = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le", "surrogatepass"), "<u4")
         self._sums = np.zeros(len(codes) + 1, np.uint64)
         np.cumsum(codes * np.full(len(codes), _BASE, np.uint64).cumprod(), out=self._sums[1:])
         self._shifts = np.full(len(codes), _INVERSE, np.uint64).cumprod()
 
-    def hashes(self, starts: Places, ends: Places) -> Hashes:
+    def hashes(self, starts: Indices, ends: Indices) -> Hashes:
         """Equal substrings get equal hashes, wherever they occur. Offsets outside the array are clipped."""
         sums = self._sums.take(ends, mode="clip") - self._sums.take(starts, mode="clip")
         hashes: Hashes = sums * self._shifts.take(starts, mode="clip")
@@ -44,14 +44,14 @@ class Letters:
         return found
 
 
-def powers(lengths: Places) -> Hashes:
+def powers(lengths: Indices) -> Hashes:
     """The factor of a substring's hash after a prefix of each length."""
     table = np.full(lengths.max(initial=0) + 1, _BASE, np.uint64)
     table[0] = 1
     return table.cumprod().take(lengths)
 
 
-def salted(hashes: Hashes, salts: Places | int) -> Hashes:
+def salted(hashes: Hashes, salts: Indices | int) -> Hashes:
     """Mixes a small integer into each hash, and spreads the result over the high bits."""
     mixed = (hashes + np.asarray(salts).astype(np.uint64) * np.array([0xD6E8FEB86659FD93], np.uint64)) * np.uint64(
         _BASE
@@ -69,7 +69,7 @@ class HashIndex:
         sizes = np.bincount((ordered >> self._shift).astype(np.intp), minlength=1 << bits)
         self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
 
-    def find(self, wanted: Hashes) -> Places:
+    def find(self, wanted: Hashes) -> Indices:
         """The first index of each, or -1."""
         hashes = wanted.ravel()
         indices = self._firsts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)

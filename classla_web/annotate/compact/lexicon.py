@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
-from classla_web.document import Places, numbered, places_of_runs
+from classla_web.document import Indices, indices_of_runs, numbered
 
 
 class Entries(NamedTuple):
     """Every way in which the lexicon can produce some words, in the order of the words."""
 
-    words: Places
-    stems: Places
-    cells: Places  # a cell is the set of tags that one affix has in one paradigm
+    words: Indices
+    stems: Indices
+    cells: Indices  # a cell is the set of tags that one affix has in one paradigm
 
 
 def tag_parts(xpos: str) -> list[str]:
     """What a positional tag shares with others: its word class, and each value with its position."""
-    return [f"{xpos[0]}*", *(f"{xpos[0]}{place}{value}" for place, value in enumerate(xpos[1:], 1))]
+    return [f"{xpos[0]}*", *(f"{xpos[0]}{index}{value}" for index, value in enumerate(xpos[1:], 1))]
 
 
 # A pack without a lexicon has one paradigm, which has no tags.
@@ -89,7 +89,7 @@ class Lexicon:
             word, size, affix = word[affix >= 0], size[affix >= 0], self._affix_numbers[affix[affix >= 0]]
             stem = self._distinct_stems.find(words.hashes(words.starts[word] + len(prefix), words.ends[word] - size))
             counts = np.where(stem >= 0, self._bounds[stem + 1] - self._bounds[stem], 0)
-            stems = self._stem_order[places_of_runs(self._bounds[stem], counts)]
+            stems = self._stem_order[indices_of_runs(self._bounds[stem], counts)]
             cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]
             found.append(np.stack([word.repeat(counts), stems, cells])[:, cells > 0])
         table = np.hstack(found)
@@ -105,7 +105,7 @@ class Lexicon:
     def lemmas_among(self, words: Sequence[str]) -> set[str]:
         return set(self.lemmas(self.entries(Letters(words)).stems)).intersection(words) if words else set()
 
-    def lemmas(self, stems: Places) -> list[str]:
+    def lemmas(self, stems: Indices) -> list[str]:
         """In lower case."""
         texts = map(self._stems.__getitem__, stems.tolist())
         citations = map(self._citations.__getitem__, self._classes[stems].tolist())

@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from classla_web.document import Places
+from classla_web.document import Indices
 
 Rows = NDArray[np.uint8]  # a vector for each word or token
 
@@ -56,12 +56,12 @@ class Pieces:
     def __init__(self, sentence_ends: NDArray[np.int64]) -> None:
         lengths = np.diff(sentence_ends, prepend=0)
         counts = -(-lengths // LONGEST_PIECE)
-        self.sentences: Places = np.arange(len(lengths)).repeat(counts)
+        self.sentences: Indices = np.arange(len(lengths)).repeat(counts)
         numbers = np.arange(len(self.sentences)) - (counts.cumsum() - counts)[self.sentences]
-        self.starts: Places = (sentence_ends - lengths)[self.sentences] + (
+        self.starts: Indices = (sentence_ends - lengths)[self.sentences] + (
             numbers * lengths[self.sentences] // counts[self.sentences]
         )
-        self.lengths: Places = np.diff(self.starts, append=sentence_ends[-1])
+        self.lengths: Indices = np.diff(self.starts, append=sentence_ends[-1])
 
         # Pieces of like length advance together, the longest first, so that those still running are a prefix.
         self._steps: list[list[int]] = []
@@ -98,7 +98,7 @@ class Pieces:
             states[self._orders[side], side] = np.concatenate(parts)
         return states.reshape(len(rows), -1)
 
-    def by_length(self) -> Iterator[Places]:
+    def by_length(self) -> Iterator[Indices]:
         """[piece, position]: the tokens of pieces that have one length."""
         lengths = self.lengths[self._longest_first]
         for same in np.split(self._longest_first, np.flatnonzero(np.diff(lengths)) + 1):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from classla_web.annotate.compact.network import ZERO, Graph, Pieces, Rows, in_runs, steps_in
 from classla_web.annotate.compact.spelling import sign_kind
 from classla_web.annotate.compact.word_features import WordFeatures, feature_rows
-from classla_web.document import Places
+from classla_web.document import Indices
 from classla_web.packs import Tag
 
 # Instead of a tag, for a form that its context decides: one without letters and digits may be punctuation.
@@ -51,7 +51,7 @@ class Tagger:
                 tags[index] = OPEN_SYMBOL
         return tags, by_rule
 
-    def tag(self, vectors: Rows, fixed_tags: Places, pieces: Pieces) -> tuple[Places, Rows]:
+    def tag(self, vectors: Rows, fixed_tags: Indices, pieces: Pieces) -> tuple[Indices, Rows]:
         """Each token's tag, and its vector with the LSTM's states."""
         tokens = np.full((len(vectors) + 1, self.width + 2 * self._steps[0].width), ZERO, np.uint8)
         tokens[:-1, : self.width], tokens[:-1, self.width :] = vectors, pieces.read(self._steps, vectors)

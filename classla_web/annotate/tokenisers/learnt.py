@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from classla_web.annotate.compact.edits import EditRanker, EditTables
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.annotate.compact.linear import Feature, Weights, both, scores
-from classla_web.document import FORM, NO_ANNOTATION, Places, Spans, Tokens
+from classla_web.document import FORM, NO_ANNOTATION, Indices, Spans, Tokens
 
 # The classes of characters. A mark belongs to the character before it.
 EDGE, SPACE, LOWER, UPPER, UNCASED, DIGIT, MARK = range(1, 8)
@@ -71,8 +71,8 @@ class TokeniserTables:
 class Gaps(NamedTuple):
     """Between two characters, or across one space."""
 
-    ends: Places  # of what comes before
-    starts: Places  # of what follows
+    ends: Indices  # of what comes before
+    starts: Indices  # of what follows
 
 
 class Characters:
@@ -102,10 +102,10 @@ class Characters:
         found[starts - 1] = found[self.edges] = found[self.edges + 1] = NEVER
         return found
 
-    def gaps_before(self, starts: Places) -> Gaps:
+    def gaps_before(self, starts: Indices) -> Gaps:
         return Gaps(starts - (self.classes[starts - 1] <= SPACE), starts)
 
-    def pairs(self, gaps: Gaps) -> tuple[Places, NDArray[np.uint8], NDArray[np.uint8]]:
+    def pairs(self, gaps: Gaps) -> tuple[Indices, NDArray[np.uint8], NDArray[np.uint8]]:
         """Their indices in a table of rules."""
         return gaps.starts - gaps.ends, self.classes[gaps.ends - 1], self.classes[gaps.starts]
 
@@ -119,7 +119,7 @@ class Characters:
         firsts = np.maximum.accumulate(flags * (np.diff(flags, prepend=-2) > 1))
         rules[flags[(flags - firsts) % 2 == 1]] = NEVER
 
-    def hashes(self, starts: Places, ends: Places) -> Hashes:
+    def hashes(self, starts: Indices, ends: Indices) -> Hashes:
         return self._letters.hashes(starts, ends)
 
     def token_features(self, gaps: Gaps) -> Iterator[Feature]:
@@ -127,7 +127,7 @@ class Characters:
         paragraph = self.edges.searchsorted(starts)
         first, last, spaced = self.edges[paragraph - 1], self.edges[paragraph] + 1, starts - ends
 
-        def within(start: Places, end: Places) -> Hashes:
+        def within(start: Indices, end: Indices) -> Hashes:
             return both(self.hashes(start.clip(first, last), end.clip(first, last)), spaced)
 
         yield from (within(ends - before, starts + after) for before, after in _WINDOWS)
@@ -162,9 +162,9 @@ class Characters:
 class Segments:
     """The tokens of a text, as they are written."""
 
-    def __init__(self, text: Characters, starts: Places, words: HashIndex, word_kinds: NDArray[np.uint8]) -> None:
+    def __init__(self, text: Characters, starts: Indices, words: HashIndex, word_kinds: NDArray[np.uint8]) -> None:
         self.text, self.starts = text, starts
-        self.ends: Places = np.append(text.gaps_before(starts[1:]).ends, len(text.text) - 2)
+        self.ends: Indices = np.append(text.gaps_before(starts[1:]).ends, len(text.text) - 2)
         self.hashes = text.hashes(starts, self.ends)
         self.known = words.find(salted(self.hashes, 0))
         self.kinds = np.append(word_kinds, 0)[self.known]
@@ -178,20 +178,20 @@ class Segments:
     def forms(self) -> list[str]:
         return list(map(self.text.text.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist())))
 
-    def gaps_before(self, tokens: Places) -> Gaps:
+    def gaps_before(self, tokens: Indices) -> Gaps:
         return Gaps(self.ends[tokens - 1], self.starts[tokens])
 
-    def _paragraphs_of(self, tokens: Places) -> tuple[Places, Places]:
+    def _paragraphs_of(self, tokens: Indices) -> tuple[Indices, Indices]:
         following = self.firsts.searchsorted(tokens, "right")
         return self.firsts[following - 1], np.append(self.firsts, len(self.starts))[following]
 
-    def _around(self, tokens: Places, offsets: Iterable[int], *columns: Feature) -> list[dict[int, Feature]]:
+    def _around(self, tokens: Indices, offsets: Iterable[int], *columns: Feature) -> list[dict[int, Feature]]:
         """For each column, its values at these offsets; 0 outside the paragraph."""
         first, end = self._paragraphs_of(tokens)
         inside = {offset: (tokens + offset >= first) & (tokens + offset < end) for offset in offsets}
         return [{n: column.take(tokens + n, mode="clip") * mask for n, mask in inside.items()} for column in columns]
 
-    def sentence_features(self, tokens: Places) -> Iterator[Feature]:
+    def sentence_features(self, tokens: Indices) -> Iterator[Feature]:
         """Of the gap before each of these tokens."""
         word, shape, kind = self._around(tokens, range(-3, 3), self.hashes, self._shapes, self.kinds)
         pair = both(*self.text.pairs(self.gaps_before(tokens)))
@@ -222,7 +222,7 @@ class Segments:
         yield from (both(pair, (quotes[tokens] - quotes[start]) % 2) for start in (first, begun))
         yield both(pair, (opened[tokens] - opened[begun]).clip(-1, 1) + 1)
 
-    def context(self, tokens: Places) -> list[Feature]:
+    def context(self, tokens: Indices) -> list[Feature]:
         """What tells whether a token stands for several words."""
         word, shape, kind = self._around(tokens, (-1, 0, 1), self.hashes, self._shapes, self.kinds)
         return [shape[0], word[-1], word[1], kind[-1], kind[1], both(word[0], kind[-1]), both(word[0], kind[1])]

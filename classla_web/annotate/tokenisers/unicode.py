@@ -7,7 +7,7 @@ import numpy as np
 from icu4py.breakers import BaseBreaker, SentenceBreaker, WordBreaker
 
 from classla_web.annotate.tokenisers.runs import MAX_RUN_CHARS, with_sentences
-from classla_web.document import Places, Tokens
+from classla_web.document import Indices, Tokens
 
 _MAY_HAVE_ADDRESS = re.compile(r"://|www\.|@")
 # Stays one token, without the punctuation after it.
@@ -41,5 +41,5 @@ class UnicodeTokeniser:
         return with_sentences(tokens, starts.searchsorted(sentence_starts[is_cut[sentence_starts]]))
 
 
-def _boundaries(segments: BaseBreaker) -> Places:
+def _boundaries(segments: BaseBreaker) -> Indices:
     return np.fromiter([0, *map(len, segments)], np.intp).cumsum()

@@ -1,4 +1,4 @@
-"""What the model sees of a paragraph: its wording, and then its shape, its place and its neighbours.
+"""What the model sees of a paragraph: its wording, and then its shape, its position and its neighbours.
 
 All are whole numbers or their quotients, so that a page gets the same ones in any batch.
 """
@@ -92,9 +92,9 @@ def context_of(words: Words, page_sizes: Numbers, scores: Numbers) -> NDArray[np
         features += [page.neighbour(each, step) for each in (anything, chars)]
     for step in (-1, 1):
         features += [page.neighbour(each, step) for each in (cookies, ending)]
-        places = page.nearest(is_long, step)
-        features += [np.where(places < 0, -999, each[places]) for each in (anything, is_cut, in_own_text)]
-        features.append(np.where(places < 0, 1, np.abs(chars[places] - chars) / (chars[places] + chars)))
+        indices = page.nearest(is_long, step)
+        features += [np.where(indices < 0, -999, each[indices]) for each in (anything, is_cut, in_own_text)]
+        features.append(np.where(indices < 0, 1, np.abs(chars[indices] - chars) / (chars[indices] + chars)))
     for reach in (2, 6):
         near = page.around(chars, reach) + 1
         features += [page.around(each * chars, reach) / near for each in (anything, is_cut, elsewhere)]
@@ -108,31 +108,34 @@ class _Pages:
         self.numbers = np.repeat(np.arange(len(sizes)), sizes)
         self._ends = np.repeat(sizes.cumsum(), sizes)
         self._starts = self._ends - np.repeat(sizes, sizes)
-        self._places = np.arange(len(self.numbers))
+        self._indices = np.arange(len(self.numbers))
 
     def total(self, values: NDArray[np.bool_] | Numbers) -> Numbers:
         return self._between(values, self._starts, self._ends)
 
     def before(self, values: NDArray[np.bool_] | Numbers) -> Numbers:
-        return self._between(values, self._starts, self._places)
+        return self._between(values, self._starts, self._indices)
 
     def around(self, values: Numbers, reach: int) -> Numbers:
-        starts, ends = np.maximum(self._places - reach, self._starts), np.minimum(self._places + reach + 1, self._ends)
+        starts, ends = (
+            np.maximum(self._indices - reach, self._starts),
+            np.minimum(self._indices + reach + 1, self._ends),
+        )
         return self._between(values, starts, ends) - values
 
     def neighbour(self, values: Numbers, step: int) -> Numbers:
-        places = self._within(self._places + step)
-        return np.where(places < 0, -999, values[places])
+        indices = self._within(self._indices + step)
+        return np.where(indices < 0, -999, values[indices])
 
     def nearest(self, chosen: NDArray[np.bool_], step: int) -> Numbers:
-        """The place of the next or the previous chosen paragraph, or -1."""
-        places = np.append(np.flatnonzero(chosen), -1)
+        """The index of the next or the previous chosen paragraph, or -1."""
+        indices = np.append(np.flatnonzero(chosen), -1)
         return self._within(
-            places[places[:-1].searchsorted(self._places, "right" if step > 0 else "left") - (step < 0)]
+            indices[indices[:-1].searchsorted(self._indices, "right" if step > 0 else "left") - (step < 0)]
         )
 
-    def _within(self, places: Numbers) -> Numbers:
-        return np.where((places >= self._starts) & (places < self._ends), places, -1)
+    def _within(self, indices: Numbers) -> Numbers:
+        return np.where((indices >= self._starts) & (indices < self._ends), indices, -1)
 
     def _between(self, values: NDArray[np.bool_] | Numbers, starts: Numbers, ends: Numbers) -> Numbers:
         totals = np.concatenate(([0], np.cumsum(values)))

@@ -50,7 +50,7 @@ class BoilerplateModel:
         )
 
     def judge(self, words: Words, page_sizes: Numbers) -> tuple[NDArray[np.float64], Numbers]:
-        """Each paragraph's log-odds of being boilerplate, and where they are positive its place in `KINDS`."""
+        """Each paragraph's log-odds of being boilerplate, and where they are positive its index in `KINDS`."""
         context = context_of(words, page_sizes, scores := self.scores(words))
         odds = self._any.votes(context).sum(axis=0, dtype=np.intp) / LEAF_STEPS
         odds = np.maximum(odds, scores[:, 1] / SCORE_STEPS - SURE_OF_COOKIES, out=odds, where=scores[:, 1] > 0)

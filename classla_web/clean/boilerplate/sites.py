@@ -94,11 +94,11 @@ class SiteSurvey:
         return {number: marks for number, marks in marked if any(marks)}
 
     def _distinct(self, keys: Keys) -> tuple[Keys, NDArray[np.intp], NDArray[np.bool_]]:
-        """The distinct keys, each key's place among them, and whether neither a past nor an earlier one equals it."""
-        distinct, first_places, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        """The distinct keys, each key's index among them, and whether neither a past nor an earlier one equals it."""
+        distinct, first_indices, kinds = np.unique(keys, return_index=True, return_inverse=True)
         is_first = np.zeros(len(keys), np.bool_)
-        is_first[first_places] = True
-        is_first[first_places[self._past.starting_with(distinct, 63, 1)[0]]] = False
+        is_first[first_indices] = True
+        is_first[first_indices[self._past.starting_with(distinct, 63, 1)[0]]] = False
         return distinct, kinds, is_first
 
     def _bring_news(self, pages: Table) -> NDArray[np.bool_]:
@@ -111,11 +111,11 @@ class SiteSurvey:
     def _counts_ahead(self, keys: Keys, kinds: NDArray[np.intp], limits: NDArray[np.uint64]) -> NDArray[np.intp]:
         """How many of the waiting pages have each of `keys[kinds]`, and begin before its limit."""
         theirs, offsets = self._column_ahead("distinct"), self._column_ahead("at")
-        places = keys.searchsorted(theirs)
-        shared = np.flatnonzero(keys.take(places, mode="clip") == theirs)
-        # Offsets rise, so a key's kind and then its place among those ahead make one sorted number.
+        indices = keys.searchsorted(theirs)
+        shared = np.flatnonzero(keys.take(indices, mode="clip") == theirs)
+        # Offsets rise, so a key's kind and then its index among those ahead make one sorted number.
         width = len(theirs) + 1
-        order, floors = np.sort(places[shared] * width + shared), kinds * width
+        order, floors = np.sort(indices[shared] * width + shared), kinds * width
         return order.searchsorted(floors + offsets.searchsorted(limits)) - order.searchsorted(floors)
 
     def _column_ahead(self, name: str) -> NDArray[np.uint64]:

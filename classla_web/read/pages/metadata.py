@@ -162,10 +162,10 @@ def date_of(page: Page, url: str, headline: int | None, main: Element, text: lis
     return dates.pop() if len(dates) == 1 else ""
 
 
-def _marked_dates(page: Page, places: range, headline: int | None) -> set[str]:
+def _marked_dates(page: Page, indices: range, headline: int | None) -> set[str]:
     dates: set[str] = set()
     for element in page.elements:
-        if element.start not in places or element.start >= len(page.blocks) or element.end > element.start + 1:
+        if element.start not in indices or element.start >= len(page.blocks) or element.end > element.start + 1:
             continue
         text, names = page.blocks[element.start].text, _names(element)
         if not (element.tag == "time" or _DATE_NAME.search(names)) or len(text) > PARAGRAPH_CHARS:

@@ -116,15 +116,15 @@ def _attested(
         known.update({(lemma, _kin(xpos)): weight for lemma, weight in lemmas.items()})
     all_readings = Readings(*zip(*readings, strict=True))
     listed: dict[int, dict[str, float]] = defaultdict(dict)
-    places, stems, cells = lexicon.entries(all_readings.letters)
+    indices, stems, cells = lexicon.entries(all_readings.letters)
     classes = [set(map(word_class, cell)) for cell in lexicon.cells]
-    for place, lemma, cell in zip(places.tolist(), lexicon.lemmas(stems), cells.tolist(), strict=True):
-        if word_class(xpos := readings[place][1]) in classes[cell]:
+    for index, lemma, cell in zip(indices.tolist(), lexicon.lemmas(stems), cells.tolist(), strict=True):
+        if word_class(xpos := readings[index][1]) in classes[cell]:
             value = IN_LEXICON if xpos in lexicon.cells[cell] else IN_LEXICON_UNDER_OTHER_TAG
-            listed[place][lemma] = max(value, listed[place].get(lemma, 0))
+            listed[index][lemma] = max(value, listed[index].get(lemma, 0))
 
-    for place, ((form, xpos), guess) in enumerate(zip(readings, guesser.by_ending(all_readings), strict=True)):
-        worth = dict(listed.get(place, ()))
+    for index, ((form, xpos), guess) in enumerate(zip(readings, guesser.by_ending(all_readings), strict=True)):
+        worth = dict(listed.get(index, ()))
         for votes, weight in (
             (gold.get((form, xpos)), IN_TREEBANK),
             (by_class.get((form, word_class(xpos))), IN_TREEBANK_UNDER_OTHER_TAG),
