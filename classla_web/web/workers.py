@@ -1,6 +1,7 @@
 """Runs each request in a process that can be killed, and keeps slow queries out of the way of quick ones."""
 
 import asyncio
+import gc
 import os
 import shutil
 import sys
@@ -50,6 +51,7 @@ class _Worker:
 
     def warm_up(self) -> None:
         self.submit(self._prepare)
+        self.submit(gc.freeze)  # so that collections pass over the modules
 
     def stop(self) -> None:
         self._process.stop()
@@ -59,6 +61,7 @@ class _Worker:
 
 def _run_politely(task: Task, scratch: Path) -> Any:
     """Runs in the worker. A priority cannot be raised again, but on Linux it belongs to a thread, which can be new."""
+    gc.collect()  # a worker seldom does by itself, and the last query's arrays hang in reference cycles
     scratch.mkdir(parents=True, exist_ok=True)
     tempfile.tempdir = str(scratch)  # where the server finds what a killed query leaves
     with ThreadPoolExecutor(1) as thread:
