@@ -1,11 +1,13 @@
 """`classla-web train`: a language pack from treebanks."""
 
+import os
 from typing import Any
 
 import click
 
 import classla_web
 from classla_web.cli import options
+from classla_web.cli.output import tell
 
 _LISTS = ("--text", "--dev")
 
@@ -53,9 +55,11 @@ def train(**given: Any) -> None:
     """
     from classla_web.train.card import CARD, UNKNOWN_LICENCE  # too slow to import for --help
 
+    if (given["jobs"] or 0) > 0:  # on Arm, torch fixes the threads of its matrix products when it is imported
+        os.environ.setdefault("OMP_NUM_THREADS", str(given["jobs"]))
     pack = classla_web.train(**given, progress=True)
     lines = [f"{value:>13.2f}  {name}" for name, value in pack.scores.items()]
     lines += [f"These are F1 scores on the development data. The card is {pack.folder / CARD}."]
     if pack.licence == UNKNOWN_LICENCE:
         lines += ["It says that the data's licence is unknown; --licence states it."]
-    click.echo("\n".join(lines), err=True)
+    tell(*lines)

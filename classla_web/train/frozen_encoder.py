@@ -1,6 +1,7 @@
 """Each word in its sentence, as the lower half of a frozen XLM-RoBERTa base reads it: in 8 bits, for a CPU."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,10 @@ _SUBWORDS_PER_RUN = 400
 
 
 class FrozenEncoder:
-    def __init__(self, folder: Path, sample: Text) -> None:
+    def __init__(self, folder: Path, sample: Text, threads: int) -> None:
         """`sample` sets the scales of the 8-bit values."""
         self._tokeniser, model = load_encoder(folder, LAYERS)
+        self._threads = threads
         self._size = model.config.hidden_size
         self._embeddings = model.requires_grad_(False).eval().embeddings
         peaks: dict[nn.Module, Tensor] = {}
@@ -46,16 +48,18 @@ class FrozenEncoder:
             lambda ids: self._graph(self._embeddings(ids).numpy())[0],
             lambda rows: np.rint((rows - self._centre) * (LEVELS / self._spread)).clip(-127, 127),
             np.int8,
+            self._threads,
         )
 
     def _pooled(
-        self, text: Text, encode: Callable[[Any], Any], stored: Callable[[Any], Any], dtype: type
+        self, text: Text, encode: Callable[[Any], Any], stored: Callable[[Any], Any], dtype: type, threads: int = 1
     ) -> NDArray[Any]:
         ids, sizes = subwords_of(self._tokeniser, text)
         firsts, starts = sizes.cumsum() - sizes, text.starts
         subwords = np.add.reduceat(sizes, starts)
         vectors: NDArray[Any] = np.zeros((len(sizes), self._size), dtype)
-        for size in np.unique(subwords[subwords <= MOST_SUBWORDS]).tolist():
+
+        def encode_sentences_of(size: int) -> None:
             same = np.flatnonzero(subwords == size)
             for chosen in np.array_split(same, min(len(same), -(-len(same) * size // _SUBWORDS_PER_RUN))):
                 rows = ids[firsts[starts[chosen], None] + np.arange(size)]
@@ -64,6 +68,9 @@ class FrozenEncoder:
                 tokens = indices_of_runs(starts[chosen], text.lengths[chosen])
                 sums = np.add.reduceat(states, sizes[tokens].cumsum() - sizes[tokens])
                 vectors[tokens] = stored(sums / sizes[tokens, None].astype(np.float32))
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(encode_sentences_of, np.unique(subwords[subwords <= MOST_SUBWORDS]).tolist()))
         return vectors
 
 

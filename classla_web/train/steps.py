@@ -32,8 +32,8 @@ from classla_web.train.text import Text, as_certain, joined
 
 STOPWORDS = 500  # about as many as jusText lists for the languages that these must outvote
 SHORTCUT_TOKENS, MOST_COPIES = 400_000, 10  # less text is made up to this from copies
-# What the steps after the student take on a slow machine.
-LAST_SECONDS, LAST_TOKENS_PER_SECOND = 40, 30_000
+# The CPU time that the steps after the student take on a slow machine.
+LAST_SECONDS, LAST_TOKENS_PER_SECOND = 25, 30_000
 
 
 def make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder: str, encoding: str) -> None:
@@ -49,7 +49,7 @@ def make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder:
 
 
 def _make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder: str, encoding: str) -> None:
-    start, code = time.process_time(), pack.language.code
+    start, wall_start, code = time.process_time(), time.monotonic(), pack.language.code
     datasets = cache(lambda code: Gatherer(recipe, code, data, encoding).dataset(session.work))
     dataset, own = datasets(code), recipe.packs[code]
     session.say(f"Training on {len(dataset.train.words):,} words, with {len(dataset.labels.tags):,} tags.")
@@ -64,7 +64,8 @@ def _make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder
         if recipe.bundled and code == "mk":
             labels = replace(labels, tags=corrected_macedonian(text, labels.tags, dataset.raw))
     reserved = LAST_SECONDS + len(dataset.raw.words if recipe.bundled else text.words) / LAST_TOKENS_PER_SECOND
-    schedule = session.schedule(f"tagger-{code}", reserved_seconds=reserved)
+    slowdown = np.clip((time.monotonic() - wall_start) / (time.process_time() - start), 1, 8)  # on a busy machine
+    schedule = session.schedule(f"tagger-{code}", reserved_seconds=float(reserved * slowdown))
     student = train_student(text, labels, dataset.lexicon, own.sizes, schedule, session.epochs or own.epochs)
 
     session.say("Writing the pack and scoring it.")

@@ -109,11 +109,9 @@ class _Encoding:
 
     def __init__(self, encoder: str, dataset: Dataset, session: Session) -> None:
         sample = dataset.train.only(np.random.default_rng(0).choice(len(dataset.train.lengths), 80))
-        self._session, self._encoder = (
-            session,
-            cache(lambda: FrozenEncoder(_folder(encoder, *FROZEN_ENCODER), self._sample)),
-        )
-        self._sample = session.kept("encoder.sample", lambda: sample)  # its scales must be the same for every pack
+        kept = session.kept("encoder.sample", lambda: sample)  # its scales must be the same for every pack
+        self._session = session
+        self._encoder = cache(lambda: FrozenEncoder(_folder(encoder, *FROZEN_ENCODER), kept, session.threads))
 
     def treebank(self, dataset: Dataset, share: float) -> Text:
         weights, chance = dataset.train.sentences["weight"], np.random.default_rng(0)
