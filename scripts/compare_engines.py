@@ -77,7 +77,7 @@ SEQUENCES: list[Query] = [
 ]
 NODES = ['[lemma="voda"]', '[lemma="godina"]', '[upos="ADJ"] [lemma="sustav"]', '[lemma="koji"]']
 MEASURES = {"d": "logdice", "m": "mi", "t": "t_score", "l": "log_likelihood"}  # by Manatee's letters
-COLLOCATES, MOST_RUNS, ENOUGH_SECONDS = 50, 3, 1.0
+COLLOCATES, MOST_RUNS, ENOUGH_SECONDS = 50, 3, 3.0
 
 
 def best_of(work: Callable[[], Result], clock: Callable[[], float] = time.process_time) -> tuple[Result, float]:

@@ -1,7 +1,8 @@
 """What stands between a token's brackets, or inside a tag. Each works on one segment at a time."""
 
-from collections.abc import Sequence
-from functools import lru_cache, reduce
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,14 +17,33 @@ _SCANNED_PER_POSTING = 12
 _MANY = 20_000  # for more tokens than this, a mask over all types pays
 _SMALL_LEXICON = 5_000
 _FEW_IDS = 4
-# A hit can reach into the segments on either side.
-per_segment = lru_cache(3)
+_SEGMENTS_REMEMBERED = 3  # a hit can reach into the segments on either side
+
+Owner = TypeVar("Owner")
+Result = TypeVar("Result")
+
+
+def per_segment(method: Callable[[Owner, Segment], Result]) -> Callable[[Owner, Segment], Result]:
+    """Caches on the instance. `lru_cache` would keep a finished query's arrays alive, or hang them in a cycle."""
+
+    def cached(self: Owner, segment: Segment) -> Result:
+        known: dict[Segment, Result] = vars(self).setdefault(f"_results_of_{method.__name__}", {})
+        known[segment] = result = known.pop(segment) if segment in known else method(self, segment)
+        if len(known) > _SEGMENTS_REMEMBERED:
+            del known[next(iter(known))]
+        return result
+
+    return cached
 
 
 class Condition:
-    def __init__(self) -> None:
-        self.types = per_segment(self._types)
-        self._everywhere = per_segment(self._find_everywhere)
+    @per_segment
+    def types(self, segment: Segment) -> Mask | None:
+        return self._types(segment)
+
+    @per_segment
+    def _everywhere(self, segment: Segment) -> Numbers:
+        return self._find_everywhere(segment)
 
     def holds(self, segment: Segment, indices: Indices) -> Mask:
         """For these tokens; or for these regions, if it stands in a tag."""
@@ -76,13 +96,11 @@ class Test(Condition):
     def __init__(
         self, name: str, values: Values, structure: str | None = None, whole: bool = True, members: bool = False
     ) -> None:
-        super().__init__()
         self.name, self.values, self.structure, self._whole, self._members = name, values, structure, whole, members
         self._literals = strings(() if members else values.literals)
-        self.ids, self.column = per_segment(self._ids), per_segment(self._column)
-        self._mask, self._count = per_segment(self._mask_of_ids), per_segment(self._counted)
 
-    def _column(self, segment: Segment) -> Column:
+    @per_segment
+    def column(self, segment: Segment) -> Column:
         return segment.regions(self.structure).attribute(self.name) if self.structure else segment.column(self.name)
 
     def _accepts(self, values: Strings) -> Mask:
@@ -96,7 +114,8 @@ class Test(Condition):
     def _is_quick(self, column: Column) -> bool:
         return len(column.stored) <= _SMALL_LEXICON or (isinstance(column, TypeColumn) and len(self._literals) > 0)
 
-    def _ids(self, segment: Segment) -> Indices:
+    @per_segment
+    def ids(self, segment: Segment) -> Indices:
         """Those of the values that it accepts."""
         column = self.column(segment)
         if isinstance(column, TypeColumn) and len(self._literals):
@@ -104,7 +123,8 @@ class Test(Condition):
             return ids[self._accepts(column.spelt(ids))]
         return np.flatnonzero(self._accepts(column.spelt()))
 
-    def _mask_of_ids(self, segment: Segment) -> Mask:
+    @per_segment
+    def _mask(self, segment: Segment) -> Mask:
         mask = np.zeros(len(self.column(segment).stored), np.bool_)
         mask[self.ids(segment)] = True
         return mask
@@ -130,13 +150,13 @@ class Test(Condition):
             return self._count(segment)
         return segment.size
 
-    def _counted(self, segment: Segment) -> int:
+    @per_segment
+    def _count(self, segment: Segment) -> int:
         return int(segment.type_column(self.name).counts.take(self.ids(segment)).sum())
 
 
 class Not(Condition):
     def __init__(self, condition: Condition) -> None:
-        super().__init__()
         self._condition = condition
 
     def _holds(self, segment: Segment, indices: Indices) -> Mask:
@@ -151,7 +171,6 @@ class _Junction(Condition):
     combine: np.ufunc
 
     def __init__(self, parts: Sequence[Condition]) -> None:
-        super().__init__()
         self.parts = parts
 
     def _types(self, segment: Segment) -> Mask | None:
@@ -216,7 +235,6 @@ class Relative(Condition):
     """A token's head meets a condition, or one of its children does. A label names the first that does."""
 
     def __init__(self, condition: Condition, is_head: bool, label: str | None = None) -> None:
-        super().__init__()
         self._condition, self._is_head, self._label = condition, is_head, label
 
     def _pairs(self, segment: Segment, positions: Indices, upwards: bool) -> tuple[Indices, Indices]:

@@ -38,15 +38,16 @@ class Operand:
     def __init__(self, index: Index, pattern: Pattern) -> None:
         self._index, self.pattern = index, pattern
         self._longest, self._shortest = Matcher(index, pattern, longest=True), Matcher(index, pattern)
-        self._widest, self.narrowest = per_segment(self._widest_in), per_segment(self._narrowest_in)
         self._reaches: dict[Segment, int] = {}
 
-    def _widest_in(self, segment: Segment) -> tuple[Indices, Indices]:
+    @per_segment
+    def _widest(self, segment: Segment) -> tuple[Indices, Indices]:
         """Its starts, and the furthest end of any that starts no later."""
         hits = Hits.joined(list(self._longest.starting_in(segment)))
         return hits.starts, np.maximum.accumulate(hits.ends)
 
-    def _narrowest_in(self, segment: Segment) -> tuple[Indices, Indices]:
+    @per_segment
+    def narrowest(self, segment: Segment) -> tuple[Indices, Indices]:
         """Its starts, and the nearest end of any that starts no earlier; and then no end."""
         hits = Hits.joined(list(self._shortest.starting_in(segment)))
         return hits.starts, np.minimum.accumulate(np.r_[hits.ends, UNBOUNDED][::-1])[::-1].copy()
@@ -130,7 +131,6 @@ class SameRegion(Condition):
     """A token that meets the condition is in the same region."""
 
     def __init__(self, index: Index, condition: Condition | None, structure: str) -> None:
-        super().__init__()
         self._index, self._operand, self._structure = index, Operand(index, Token(condition)), structure
 
     def _holds(self, segment: Segment, indices: Indices) -> Mask:
@@ -141,7 +141,6 @@ class Near(Condition):
     """A token that meets the condition lies from `least` to `most` tokens after this one."""
 
     def __init__(self, index: Index, condition: Condition | None, least: int, most: int) -> None:
-        super().__init__()
         self._index, self._condition, self._least, self._most = index, condition, least, most
         self._operand = Operand(index, Token(condition))
 

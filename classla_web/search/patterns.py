@@ -58,9 +58,9 @@ class Structure:
 
     def __init__(self, name: str, condition: Condition | None) -> None:
         self.name, self._condition = name, condition
-        self.bounds = per_segment(self._bounds)
 
-    def _bounds(self, segment: Segment) -> tuple[Numbers, Numbers]:
+    @per_segment
+    def bounds(self, segment: Segment) -> tuple[Numbers, Numbers]:
         regions = segment.regions(self.name)
         if self._condition is None:
             return regions.starts, regions.ends

@@ -61,7 +61,7 @@ class _Worker:
 
 def _run_politely(task: Task, scratch: Path) -> Any:
     """Runs in the worker. A priority cannot be raised again, but on Linux it belongs to a thread, which can be new."""
-    gc.collect()  # a worker seldom does by itself, and the last query's arrays hang in reference cycles
+    gc.collect()  # a worker seldom does by itself, and a changed corpus's old index hangs in a reference cycle
     scratch.mkdir(parents=True, exist_ok=True)
     tempfile.tempdir = str(scratch)  # where the server finds what a killed query leaves
     with ThreadPoolExecutor(1) as thread:
