@@ -3,6 +3,7 @@ import gzip
 import os
 import pty
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -386,3 +387,15 @@ def test_results_load_into_a_data_frame(corpus):
     }
     for column, rows in results.items():
         assert pandas.DataFrame(rows)[column].notna().sum() > 1
+
+
+def test_a_large_lexicon_gives_the_matches_of_a_plain_regular_expression(tmp_path):
+    chance = random.Random(0)
+    words = sorted({"".join(chance.choices("abčA", k=chance.randint(1, 9))) for _ in range(14_000)})
+    write_corpus(tmp_path, [[(attributes(1), [[[token(word)] for word in words]])]], ["sketch"])
+    parts = ["abč", "čab", "a", "bb?", "Aač*", "(ab|č)", "(aaa)?", ".*", ".+", "[aA]", "bab{0,2}", "a+", "|", r"\x61bb"]
+    assert len(words) > 5_000
+    for _ in range(150):
+        expression = "".join(chance.choices(parts, k=chance.randint(1, 4)))
+        expected = sum(map(bool, map(re.compile(expression).fullmatch, words)))
+        assert classla_web.count_hits(tmp_path, f'"{expression}"').hits == expected, expression

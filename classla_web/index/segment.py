@@ -41,7 +41,7 @@ Respelling = Callable[[Strings], Strings]
 
 
 def without_suffix(lempos: Strings) -> Strings:
-    return pc.utf8_slice_codeunits(lempos, 0, -SUFFIX_BYTES)
+    return pc.binary_slice(lempos.view(pa.binary()), 0, -SUFFIX_BYTES).view(pa.string())
 
 
 class Column:

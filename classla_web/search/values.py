@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from classla_web.errors import SettingsError
-from classla_web.index.arrays import Mask, Strings, as_mask, strings
+from classla_web.index.arrays import Mask, Strings, as_mask, indices_in, joined, strings
 
 _LITERAL = r"(?:[^\\.^$*+?()\[\]{}|]|\\[^0-9A-Za-z])*+"
 _LITERALS = re.compile(rf"(?s){_LITERAL}(?:\|{_LITERAL})*+")
@@ -61,6 +61,8 @@ _ESCAPES[r"\b"] = f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))"
 _ESCAPES[r"\B"] = f"(?:(?<=[{_WORD}])(?=[{_WORD}])|(?<![{_WORD}])(?![{_WORD}]))"
 _BY_CASE = re.compile(r"\\[pP]\{\^?L[ult]\}|\[:\^?(?:upper|lower):\]")
 _LEAST_REPEATS = re.compile(r"\{(\d+)[\d,]*\}|\)\+")
+_SHORTEST_PREFILTER, _WORTH_A_PREFILTER = 3, 5_000  # characters, and values
+_BYTES_AT_ONCE = 1 << 17  # which stay in the processor's cache
 _MAX_UNROLLED = 100_000  # a library writes out each repeat's least count when it compiles
 # What an expression that can backtrack may take on one segment's values. Ordinary ones need a fiftieth.
 _SECONDS, _SECONDS_PER_VALUE = 1.0, 5e-5
@@ -102,7 +104,50 @@ def matching(expression: str, ignores_case: bool = False, ignores_diacritics: bo
     if (affix := _AFFIX.fullmatch(expression)) and not ignores_case:
         test = pc.match_substring if affix[1] and affix[3] else pc.ends_with if affix[1] else pc.starts_with
         return Values(lambda values: as_mask(test(values, _unescaped(affix[2]))))
-    return Values(_compiled(expression, ignores_case), literals)
+    compiled = _compiled(expression, ignores_case)
+    return Values(compiled if ignores_case else _prefiltered(compiled, _required_literal(expression)), literals)
+
+
+def _required_literal(expression: str) -> str:
+    """The longest run of letters and digits that every match holds."""
+    runs, depth = [""], 0
+    for part in _PART.finditer(expression):
+        text = part[0]
+        if (text == "|" and not depth) or part["quoted"] or text.endswith("i)") or re.fullmatch(r"\\[x0-9]", text):
+            return ""
+        depth += text.startswith("(") - (text == ")")
+        if text.isalnum() and not depth:
+            runs[-1] += text
+        else:
+            runs[-1:] = runs[-1][: -1 if text in "?*" or part["count"] else None], ""
+    return max(runs, key=len)
+
+
+def _prefiltered(accepts: Callable[[Strings], Mask], required: str) -> Callable[[Strings], Mask]:
+    """Finding a literal in the bytes of a whole lexicon is several times faster than testing each of its values."""
+    if len(required) < _SHORTEST_PREFILTER:
+        return accepts
+    needle = required.encode()
+    shifts = [len(required[:end].encode()) - 1 for end in (1, len(required) // 2 + 1, len(required))]
+    wanted = [needle[shift] for shift in shifts]  # the last bytes of three letters, which tell Cyrillic ones apart
+
+    def accepts_candidates(values: Strings) -> Mask:
+        if len(values) < _WORTH_A_PREFILTER:
+            return accepts(values)
+        offsets = np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, 4 * values.offset)
+        codes = np.frombuffer(values.buffers()[2], np.uint8)[offsets[0] : offsets[-1]]
+        first, middle, last = (codes[shift:][: max(len(codes) - len(needle) + 1, 0)] for shift in shifts)
+        found = []
+        for start in range(0, len(first), _BYTES_AT_ONCE):
+            part = slice(start, start + _BYTES_AT_ONCE)
+            is_alike = (first[part] == wanted[0]) & (middle[part] == wanted[1]) & (last[part] == wanted[2])
+            found.append(np.flatnonzero(is_alike) + start)
+        starts = joined(found)
+        candidates, mask = indices_in(offsets, starts + offsets[0], "right") - 1, np.zeros(len(values), np.bool_)
+        mask[candidates] = accepts(values.take(candidates))
+        return mask
+
+    return accepts_candidates
 
 
 def lowered(text: str) -> str:
