@@ -80,7 +80,10 @@ def crowd(url: str, corpus: str, words: dict[str, Iterator[str]], users: int, pa
 def private_megabytes(server: int) -> float:
     """Of the server and its workers, without the mapped index."""
     children = [each for file in Path(f"/proc/{server}/task").glob("*/children") for each in file.read_text().split()]
-    lines = (line for pid in (server, *children) for line in Path(f"/proc/{pid}/smaps_rollup").read_text().split("\n"))
+    lines = []
+    for pid in (server, *children):
+        with suppress(ProcessLookupError, FileNotFoundError):  # the worker of a cancelled query is being replaced
+            lines += Path(f"/proc/{pid}/smaps_rollup").read_text().split("\n")
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss_Anon:")) / 1024
 
 

@@ -33,7 +33,7 @@ for job, call, arguments in [
     ("a first page", lambda query: list(classla_web.search(corpus, query, limit=20)), ["more", '"Zagreb" "je" "bio"']),
     ("a count", lambda query: [classla_web.count_hits(corpus, query)], ["otok", '[upos="ADJ"] [lemma="rijeka"]']),
     ("collocations", lambda query: classla_web.collocations(corpus, query), ["cijena"]),
-    ("a word sketch", lambda lemma: classla_web.word_sketch(corpus, lemma), ["knjiga", "škola", "voda"]),
+    ("a word sketch", lambda lemma: classla_web.word_sketch(corpus, lemma), ["jezero", "rijeka", "škola"]),
     ("a thesaurus", lambda lemma: classla_web.thesaurus(corpus, lemma), ["cesta"]),
 ]:
     for argument in arguments:
