@@ -35,7 +35,8 @@ test: .venv/has-dev,ja
 # The tests that lean most on libraries, with the oldest release of each that pyproject.toml allows.
 test-lowest: .venv-lowest/has-lowest
 	$(LOWEST_BIN)/pytest -p no:cacheprovider tests/test_ngram*.py tests/test_read_*.py tests/test_export*.py \
-		tests/test_api.py tests/test_build.py tests/test_format_1.py tests/test_japanese_corpora.py tests/test_search.py
+		tests/test_api.py tests/test_build.py tests/test_format_1.py tests/test_japanese_corpora.py \
+		tests/test_search.py tests/test_sketches.py tests/test_keywords.py
 
 # In an environment of its own, so that the other tests show that nothing else needs torch.
 test-official: .venv-official/has-official
@@ -59,7 +60,7 @@ test-clusters: .venv/has-dev,ray,slurm
 .venv-lowest/has-lowest: pyproject.toml | .venv-lowest
 	$(LOWEST_BIN)/pip install --quiet uv
 	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python --upgrade --resolution lowest-direct --editable ".[ja]"
-	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis pytest
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis openpyxl pandas pytest
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official

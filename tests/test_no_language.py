@@ -46,6 +46,10 @@ LANGUAGE = {
             "Tijesto ostavite da odstoji pola sata, a zatim ga razvaljajte i pecite dok ne porumeni.",
         ]
     ),
+    "names and titles": "Povodom Dana Općine Donja Stubica, Njegova Preuzvišenost Biskup Zagrebački Josip Horvat "
+    "služio je Svetu Misu u Crkvi Presvetoga Trojstva kraj Oroslavja. Uz Biskupa su misili Ivan Kos iz Zaboka, "
+    "Marko Babić iz Krapine, Luka Jurić iz Pregrade, Petar Novak iz Klanjca i Tomo Vuk iz Zlatara. Pjevači: "
+    + ", ".join(f"{name} {town}ić" for name in ("Ana", "Iva", "Maja", "Nika", "Lea") for town in TOWNS),
     "about markup": f"{PROSE} U programu se blok zatvara znakom }}, a usporedba se piše kao a != b.",
     "chat": "ma ne znam ti ja sta bi s tim mozda da ga odneses kod majstora pa nek on vidi sto mu je jer meni se "
     "to isto dogodilo prosle zime i nisam ga mogo upalit tri dana a onda je sam od sebe proradio i evo jos ide",

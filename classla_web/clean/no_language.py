@@ -26,7 +26,9 @@ FEWEST_JUDGED_WORDS, FEWEST_INTRODUCED_WORDS = 40, 60
 SENTENCE_WORDS, FUNCTION_SHARE, FUNCTION_SHARE_WITHOUT_END = 4, 0.11, 0.27
 # Where names and numbers hide a sentence, as in official notices, a long stretch without them still shows it.
 CLAUSE_WORDS, FUNCTION_SHARE_OF_CLAUSE = 9, 0.18
-LEAST_SHARE_IN_SENTENCES = 0.45
+# An auxiliary or subordinator and a full stop show one too, however many names and titles it has.
+FUNCTION_SHARE_IF_FINITE, LONGEST_SENTENCE, ENOUGH_IN_FINITE = 0.08, 70, 35
+LEAST_SHARE_IN_SENTENCES, ENOUGH_IN_SENTENCES = 0.45, 50
 # Lists have prepositions too, but few auxiliaries, clitics and subordinators, which are a tenth of the words of prose.
 _FINITE_CLAUSE_WORDS = (
     "je so su se da ki bo bi pa ne ni nije lahko sem sam smo ste će koji koja koje ali to kako što "
@@ -86,18 +88,21 @@ class LanguageCheck:
 
         is_marked = (signs > 0) & (signs * MARKED_UP >= words.counts)
         buckets = _function_buckets(words)
-        in_sentences = words.counts
+        in_sentences = in_finite = words.counts
         if self._function_words is not None:
-            in_sentences = _words_in_sentences(words, self._function_words[buckets])
+            in_sentences, in_finite = _words_in_sentences(
+                words, self._function_words[buckets], self._clause_words[buckets]
+            )
         # The lines of a timetable that a sentence introduces count as neither prose nor list.
         has_prose = np.repeat(sums_of_runs(in_sentences * kept, page_sizes) > 0, page_sizes)
         kept = kept & ~(has_prose & _begin_with_time(words) & (in_sentences == 0))
-        for total, marked, sign_count, left, prose, of_clauses, repeats in zip(
+        for total, marked, sign_count, left, prose, finite, of_clauses, repeats in zip(
             per_page(words.counts),
             per_page(words.counts * is_marked),
             per_page(signs * is_marked),
             per_page(words.counts * kept),
             per_page(in_sentences * kept),
+            per_page(in_finite * kept),
             per_page(words.per_paragraph(self._clause_words[buckets]) * kept),
             _repeat_themselves(words, sums_of_runs(words.counts, page_sizes)).tolist(),
             strict=True,
@@ -106,14 +111,16 @@ class LanguageCheck:
                 yield Rejection(NO_LANGUAGE, "it is code, or is full of markup or escapes")
             elif repeats:
                 yield Rejection(NO_LANGUAGE, "it repeats a few words or lines")
-            elif _is_list(left, prose, of_clauses):
+            elif finite < ENOUGH_IN_FINITE and _is_list(left, prose, of_clauses):
                 yield Rejection(NO_LANGUAGE, f"it is a list: only {prose} of its {left} words are in sentences")
             else:
                 yield None
 
 
-def _words_in_sentences(words: Words, is_function: NDArray[np.bool_]) -> Numbers:
-    """Per paragraph."""
+def _words_in_sentences(
+    words: Words, is_function: NDArray[np.bool_], is_of_clause: NDArray[np.bool_]
+) -> tuple[Numbers, Numbers]:
+    """Per paragraph: in any sentences, and in finite ones."""
     is_number = words.folded[words.starts] == DIGIT
     is_name = is_number | (words.are_capitalised() & ~words.are_capitalised(1))
     is_last = np.diff(words.owners, append=-1) != 0
@@ -124,11 +131,14 @@ def _words_in_sentences(words: Words, is_function: NDArray[np.bool_]) -> Numbers
     shares = sums_of_runs(is_function, lengths) / lengths
     is_sentence = has_stop[ends] & (lengths >= SENTENCE_WORDS) & (shares >= FUNCTION_SHARE)
     is_sentence |= shares >= FUNCTION_SHARE_WITHOUT_END
-    inside = np.repeat(is_sentence & (2 * sums_of_runs(is_name, lengths) <= lengths), lengths)
+    is_sentence &= 2 * sums_of_runs(is_name, lengths) <= lengths
+    is_finite = has_stop[ends] & (sums_of_runs(is_of_clause, lengths) > 0) & (shares >= FUNCTION_SHARE_IF_FINITE)
+    in_finite = np.repeat(is_finite & (lengths >= CLAUSE_WORDS) & (lengths <= LONGEST_SENTENCE), lengths)
+    inside = np.repeat(is_sentence, lengths) | in_finite
 
     _, lengths = _stretches(is_last | np.roll(is_name, -1) | (np.roll(words.starts, -1) - words.ends > 2))
     is_clause = (lengths >= CLAUSE_WORDS) & (sums_of_runs(is_function, lengths) >= FUNCTION_SHARE_OF_CLAUSE * lengths)
-    return words.per_paragraph(inside | np.repeat(is_clause, lengths))
+    return words.per_paragraph(inside | np.repeat(is_clause, lengths)), words.per_paragraph(in_finite)
 
 
 def _is_list(words: int, in_sentences: int, of_clauses: int) -> bool:
@@ -136,7 +146,7 @@ def _is_list(words: int, in_sentences: int, of_clauses: int) -> bool:
         return False  # a sentence that introduces a short list makes it a text
     if of_clauses < min(FEW_CLAUSE_WORDS * words, ENOUGH_CLAUSE_WORDS):
         return in_sentences < LEAST_SHARE_WITH_FEW * words
-    return in_sentences < min(LEAST_SHARE_IN_SENTENCES * words, ENOUGH_PROSE_WORDS)
+    return in_sentences < min(LEAST_SHARE_IN_SENTENCES * words, ENOUGH_IN_SENTENCES)
 
 
 def _begin_with_time(words: Words) -> NDArray[np.bool_]:
