@@ -60,7 +60,7 @@ test-clusters: .venv/has-dev,ray,slurm
 .venv-lowest/has-lowest: pyproject.toml | .venv-lowest
 	$(LOWEST_BIN)/pip install --quiet uv
 	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python --upgrade --resolution lowest-direct --editable ".[ja]"
-	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis openpyxl pandas pytest
+	$(LOWEST_BIN)/uv pip install --quiet --python $(LOWEST_BIN)/python hypothesis openpyxl 'pandas<2.3' pytest
 	@touch $@
 
 .venv-official/has-official: pyproject.toml | .venv-official
