@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import urlencode, urlsplit
@@ -59,7 +60,7 @@ def crowd(url: str, corpus: str, words: dict[str, Iterator[str]], users: int, pa
                 worst.close()
                 worst.connection.timeout = left
                 _, status, body = worst.get("concordance", q=WORST)
-                assert status == 503, body
+                assert status in (200, 503), body  # a small corpus answers it in time
         worst.close()  # which cancels it
 
     def user(seed: int) -> list[tuple[float, int]]:
@@ -96,7 +97,7 @@ def measure(url: str, corpus: str, started: float, given: argparse.Namespace) ->
     lists = [[row["value"] for row in json.loads(each)["rows"] if row["value"].isalpha()] for each in listed]
     commonest = lists[0][:COMMONEST]
     ordinary = sorted({word for each in lists for word in each} - set(commonest))
-    words = {view: iter(random.Random(view).sample(ordinary, len(ordinary))) for view in MIX}
+    words = {view: cycle(random.Random(view).sample(ordinary, len(ordinary))) for view in MIX}
     print("| Pages | Requests | Errors | Median | 95th percentile |\n" + "|---" * 5 + "|")
     for view in MIX:
         report(f"{view}, ordinary words", [client.get(view, q=next(words[view]))[:2] for _ in range(TIMED_ALONE)])

@@ -3,7 +3,8 @@
 python scripts/stress_cores.py CRAWL WORKERS FOLDER [SLOWDOWN]
 
 Reading, sharding, scheduling, duplicate decisions and storing are real. The workers only sleep for as long as the
-compact models would work, and give random fingerprints. So this says nothing of memory bandwidth or shared caches.
+compact models would work, and give random fingerprints. So this says nothing of memory bandwidth, of shared caches,
+or of the main process's search for the paragraphs that sites repeat.
 On a busy machine, SLOWDOWN stretches their sleep as the load stretches the main process.
 """
 
@@ -21,7 +22,7 @@ from classla_web.build import building
 from classla_web.build.screening import STAYS
 from classla_web.build.stages import CorpusJob
 from classla_web.clean.fingerprints import BANDS, HASHES, id_columns
-from classla_web.run.job import Entry, Fingerprints, Tally
+from classla_web.run.job import Entry, Findings, Fingerprints, Tally
 
 CHARS_PER_TOKEN = 6
 SLOWDOWN = float(sys.argv[4]) if sys.argv[4:] else 1
@@ -37,6 +38,9 @@ class SleepingJob(CorpusJob):
         pass
 
     def prepare(self, entries: list[Entry], tally: Tally) -> Fingerprints:
+        return {}
+
+    def sift(self, entries: list[Entry], findings: Findings, tally: Tally) -> Fingerprints:
         tokens, numbers = tokens_of(entries), [entry.number for entry in entries]
         time.sleep(tokens.sum() * PREPARE_SECONDS)
         drawn = partial(np.random.default_rng(numbers[0]).integers, 0)

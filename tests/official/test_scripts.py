@@ -28,6 +28,9 @@ RUNS = {
     f"benchmark.py {TINY} pipeline": r"\| `hr` `set-test` \| 100\.0",
     f"benchmark.py {TINY} reading": r"HTML to clean text \| 1 pages",
     f"benchmark.py {TINY} scale": "times one worker(?s:.*)30 of 30 copies found",  # and two stress scripts
+    f"benchmark.py {TINY} search; benchmark_serve.py {{work}}/parsed-hr --users 2 --seconds 1 --pauses 0": (
+        r"kB beside the index(?s:.*)2 users, no pause [^|]*\| \d+ \| 0 \|"
+    ),
     f"benchmark.py {TINY} stored": "take down one domain",
     f"{GPU} inputs; {GPU} prepare {ON_CPU}; {GPU} verify {ON_CPU}": "exit code 0",
     f"{GPU} inputs; {GPU} classify {ON_CPU} --parts genre_model; {GPU} annotate {ON_CPU}": "texts/s(?s:.*)tokens/s",
@@ -58,7 +61,7 @@ RUN_ELSEWHERE = {
     "stress_cores.py": "scripts/benchmarks/scale.py",
     "stress_duplicates.py": "scripts/benchmarks/scale.py",
 }
-NEED_REAL_ENGINES = {"compare_engines.py", "search.py"}  # Manatee and CWB
+NEED_REAL_ENGINES = {"compare_engines.py"}  # Manatee and CWB
 
 
 @pytest.fixture(scope="session")
