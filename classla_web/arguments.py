@@ -2,7 +2,7 @@
 
 import inspect
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import wraps
 from numbers import Integral, Real
@@ -94,3 +94,8 @@ def _described(hint: Any) -> str:
         return " or ".join(map(repr, inner))
     name = getattr(kind, "__name__", str(kind))
     return _WORDS.get(name) or (f"a list (each {_described(inner[0])})" if inner else f"a {name}")
+
+
+def listed_names(given: str | Iterable[str] | None) -> list[str]:
+    """Of columns or attributes, with commas or spaces between them."""
+    return " ".join([given] if isinstance(given, str) else given or ()).replace(",", " ").split()

@@ -88,11 +88,10 @@ class LanguageCheck:
 
         is_marked = (signs > 0) & (signs * MARKED_UP >= words.counts)
         buckets = _function_buckets(words)
+        is_of_clause = self._clause_words[buckets]
         in_sentences = in_finite = words.counts
         if self._function_words is not None:
-            in_sentences, in_finite = _words_in_sentences(
-                words, self._function_words[buckets], self._clause_words[buckets]
-            )
+            in_sentences, in_finite = _words_in_sentences(words, self._function_words[buckets], is_of_clause)
         # The lines of a timetable that a sentence introduces count as neither prose nor list.
         has_prose = np.repeat(sums_of_runs(in_sentences * kept, page_sizes) > 0, page_sizes)
         kept = kept & ~(has_prose & _begin_with_time(words) & (in_sentences == 0))
@@ -103,7 +102,7 @@ class LanguageCheck:
             per_page(words.counts * kept),
             per_page(in_sentences * kept),
             per_page(in_finite * kept),
-            per_page(words.per_paragraph(self._clause_words[buckets]) * kept),
+            per_page(words.per_paragraph(is_of_clause) * kept),
             _repeat_themselves(words, sums_of_runs(words.counts, page_sizes)).tolist(),
             strict=True,
         ):

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import classla_web
+from classla_web.arguments import listed_names
 from classla_web.cli import options
 from classla_web.cli.output import spreadsheet, tell, write_rows
 from classla_web.search.tables import DECIMALS, Row, format_of, save_table
@@ -138,11 +139,11 @@ def search(corpus: str, query: str, count: bool, by: tuple[str, ...], show: str,
         of_lines = {name: given.pop(name) for name in ("offset", "sort", "sample", "seed", "good", "context", "tags")}
         if of_lines["sample"] is not None:
             raise click.UsageError("--sample draws lines, and a count is of all hits. Drop either.")
-        _count(corpus, query, " ".join(by).replace(",", " ").split() or list(by), of_lines["offset"], output, given)
+        _count(corpus, query, listed_names(by) or list(by), of_lines["offset"], output, given)
         return
     from classla_web.index.whole import open_index
 
-    index, shown = open_index(corpus, given["jobs"]), show.replace(",", " ").split()
+    index, shown = open_index(corpus, given["jobs"]), listed_names(show)
     if unknown := set(shown) - set(known := index.schema.structures["text"]):
         raise click.BadParameter(f"texts have no {min(unknown)!r}. Use {', '.join(known)}.", param_hint="--show")
     hits, sentence = classla_web.search(index, query, **given), ["sentence"] * (given["context"] == "s")

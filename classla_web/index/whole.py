@@ -36,6 +36,7 @@ from classla_web.run.executor import batches, worker_count
 from classla_web.run.progress import Progress
 from classla_web.settings import check_jobs
 from classla_web.text.address import public_attributes
+from classla_web.text.alphabets import to_latin
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +90,10 @@ class Index:
         with closing(Progress(total, "tokens", shown)) as self._progress:
             yield
         self._progress = None
+
+    def spellings(self, word: str) -> list[str]:
+        """As it is typed, and then in Latin script if the lemmas are and that differs."""
+        return list(dict.fromkeys([word, to_latin(word) if self.has_latin_lemmas else word]))
 
     def require_column(self, name: str, option: str) -> str:
         if name not in self.columns:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Unpack
 import numpy as np
 import pyarrow.compute as pc
 
+from classla_web.arguments import listed_names
 from classla_web.document import DEPREL, NAME, NO_VALUE, TYPE, Indices, Word, indices_of_runs
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import ID, PARAGRAPH, SENTENCE, TEXT
@@ -93,7 +94,7 @@ def search(
     if sort and good:
         raise SettingsError("Lines can be sorted, or have the good examples first, but not both. Drop one.")
     found = Query(corpus, query, filters, jobs)
-    shown = (tags or "").replace(",", " ").split()
+    shown = listed_names(tags)
     for name in shown:
         found.index.require_column(name, "--tags")
     context = context if isinstance(context, str) else min(context, _MOST)
@@ -219,7 +220,7 @@ def _words(index: Index, positions: Indices) -> list[Word]:
             index.attribute(NAME, TYPE, positions).spelt().to_pylist(),
             index.bounds(NAME, positions),
         )
-        indices = np.where(starts == positions, "B-", "I-").tolist()
-        entities = (number + label if end else "O" for number, label, end in zip(indices, types, ends, strict=True))
+        prefixes = np.where(starts == positions, "B-", "I-").tolist()
+        entities = (tag + label if end else "O" for tag, label, end in zip(prefixes, types, ends, strict=True))
     analyses = (column(name, NO_VALUE) for name in (WORD, LEMMA, "tag", UPOS, "feats"))
     return list(map(Word, *analyses, heads, column(DEPREL, None), entities))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from classla_web.arguments import listed_names
 from classla_web.document import Indices
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import TEXT
@@ -69,7 +70,7 @@ def count_hits(
     if limit is not None and limit < 0:
         raise SettingsError("limit cannot be negative. Give 0 or more.")
     found = Query(corpus, query, filters, jobs)
-    names = " ".join([by] if isinstance(by, str) else by or ()).replace(",", " ").split()
+    names = listed_names(by)
     groupings = list(map(found.grouping, names or [""] * (by is not None)))
     with found.index.showing_progress(progress):
         size = found.subcorpus.size

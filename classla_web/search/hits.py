@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow.compute as pc
 
-from classla_web.document import Indices, indices_of_runs
+from classla_web.document import indices_of_runs
 from classla_web.errors import SettingsError
 from classla_web.formats.schema import TEXT
 from classla_web.index.arrays import Coded, Mask, as_mask, joined_runs, portions
@@ -141,8 +140,11 @@ class Query:
         likely = [known[each] for each in get_close_matches(written.lower(), known, 3, 0.7)]
         likely = likely or [value for lower, value in known.items() if written and written.lower() in lower][:3]
         owner = f"<{test.structure}>" if test.structure not in (None, TEXT) else test.structure or "token"
-        others = f" It has {_listed(sorted(known.values()), ', ')}." if 0 < len(known) <= 4 * _VALUES_IN_A_HINT else ""
-        hint = f" Did you mean {_listed(likely, ' or ')}?" if likely else others.replace("It has", "The corpus has")
+        hint = ""
+        if likely:
+            hint = f" Did you mean {_listed(likely, ' or ')}?"
+        elif 0 < len(known) <= 4 * _VALUES_IN_A_HINT:
+            hint = f" The corpus has {_listed(sorted(known.values()), ', ')}."
         log.warning('No %s has %s="%s".%s', owner, test.name, written[:80], hint)
 
 
@@ -152,6 +154,6 @@ def _listed(values: Sequence[str], separator: str) -> str:
     )
 
 
-def spellable(hits: Hits, further: Indices | int = 0) -> Iterator[Hits]:
-    """In parts that take little memory as strings, with so many further tokens for each hit."""
-    return map(hits.only, portions(np.asarray(hits.ends - hits.starts + further), TOKENS_AT_ONCE))
+def spellable(hits: Hits) -> Iterator[Hits]:
+    """In parts that take little memory as strings."""
+    return map(hits.only, portions(hits.ends - hits.starts, TOKENS_AT_ONCE))

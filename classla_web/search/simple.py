@@ -8,7 +8,6 @@ from classla_web.index.whole import Index
 from classla_web.search.conditions import Test, any_of
 from classla_web.search.patterns import Choice, Pattern, Region, Series, Structure, Token
 from classla_web.search.values import Values, escaped, matching
-from classla_web.text.alphabets import to_latin
 from classla_web.text.normalize import normalize
 
 _COLUMNS = (WORD, LEMMA, "latin")
@@ -47,5 +46,4 @@ def _word(word: str, index: Index) -> Pattern:
 
 
 def _any_case(word: str, index: Index) -> Values:
-    spellings = dict.fromkeys([word, to_latin(word) if index.has_latin_lemmas else word])
-    return matching("|".join(map(escaped, spellings)), ignores_case=True)
+    return matching("|".join(map(escaped, index.spellings(word))), ignores_case=True)

@@ -19,7 +19,6 @@ from classla_web.search.hits import Query
 from classla_web.search.subcorpus import Subcorpus, TextFilters, subcorpus_of
 from classla_web.search.totals import Totals
 from classla_web.search.values import escaped, quoted
-from classla_web.text.alphabets import to_latin
 from classla_web.text.normalize import normalize
 
 log = logging.getLogger(__name__)
@@ -92,7 +91,7 @@ class Trees:
         if pos is not None and (pos := pos.strip().upper()) not in UNIVERSAL_TAGS:
             raise SettingsError(f"pos cannot be {pos!r}. Give one of {', '.join(UNIVERSAL_TAGS)}.")
         index, word = self.index, normalize(typed)
-        latin = to_latin(word) if index.has_latin_lemmas else word
+        latin = index.spellings(word)[-1]
         alike = f'"{escaped(word)}|{escaped(latin)}"%c'
         forms = " | ".join(f"{name}={alike}" for name in ("word", "latin") if name in index.columns)
         for condition in (f"{index.lemma}=={quoted(latin)}", f"{index.lemma}={alike}", forms):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from classla_web.arguments import listed_names
 from classla_web.document import Word
 from classla_web.errors import SettingsError
 from classla_web.report.citation import citation
@@ -17,7 +18,6 @@ from classla_web.search.ordering import SORTS
 from classla_web.search.sketches import SketchDifference, SketchRow, sketch_difference, word_sketch
 from classla_web.search.thesaurus import SimilarWord, thesaurus
 from classla_web.search.values import escaped, quoted
-from classla_web.text.alphabets import to_latin
 from classla_web.web.overview import Overview, overview_of
 from classla_web.web.request import HIT_FILTERS, MAX_DOWNLOAD_ROWS, TEXT_FILTERS, ViewRequest
 
@@ -135,7 +135,7 @@ def _frequencies(request: ViewRequest, overview: Overview) -> Result:
         bars = [rows.get(value, {name: value, "hits": 0, "per_million": 0.0}) for value in values]
         return bars if name == "year" else sorted(bars, key=lambda bar: -bar["per_million"])
 
-    by = list(dict.fromkeys(" ".join(request.all("by")).replace(",", " ").split()))
+    by = list(dict.fromkeys(listed_names(request.all("by"))))
     names, offset, limit = by or ["lc"], request.number("offset", 0, 0, MAX_DOWNLOAD_ROWS), _rows_wanted(request)
     count, rows = counted(names, offset + limit)
     _rows_wanted(request, count.values - offset)
@@ -255,7 +255,7 @@ def _word_list(request: ViewRequest, overview: Overview) -> Result:
     pos = [f"upos=={quoted(request.text('pos').upper())}"] * bool(request.text("pos"))
     like = []
     if typed := request.text("like"):
-        spellings = dict.fromkeys([typed, to_latin(typed) if index.has_latin_lemmas else typed])
+        spellings = index.spellings(typed)
         wildcards = {"*": ".*", "?": "."}
         patterns = (re.sub(r"(?s).", lambda sign: wildcards.get(sign[0], escaped(sign[0])), each) for each in spellings)
         like = [f'{attr}="{"|".join(patterns)}"%c']
