@@ -55,6 +55,7 @@ WRITERS = {
     "train_identifiers.py {data} --steps 2": "classla_web/store/bundled/varieties.npz",
 }
 RUN_ELSEWHERE = {
+    "build_hbs_lexicon.py": "tests/test_hbs_lexicon.py",
     "compare_udpipe.py": "tests/train/test_trained_pack.py",
     "generate_crawl.py": "scripts/benchmarks/harness.py",
     "generate_registries.py": "tests/test_registries.py",
