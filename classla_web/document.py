@@ -6,6 +6,7 @@ from itertools import accumulate, chain, count, pairwise, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,8 +23,8 @@ NO_HEAD = -1
 NO_VALUE = "_"
 
 
-@dataclass(slots=True)
-class Paragraph:
+# A crawl has millions, and a struct is made and pickled several times as fast as a dataclass.
+class Paragraph(msgspec.Struct, gc=False):
     """One block of text. `lang` and `quality` are empty until the crawl or the cleaner supplies them."""
 
     text: str

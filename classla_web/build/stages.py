@@ -18,7 +18,7 @@ from classla_web.clean.length import LENGTH_REASONS, length_fault
 from classla_web.corpus.corpus import PART_SUFFIXES
 from classla_web.corpus.manifest import CATALOGUE
 from classla_web.document import NO_ANNOTATION, Annotation, Document, Paragraph, Rejection
-from classla_web.formats import OUTPUT_FORMATS, catalogue, left_out
+from classla_web.formats import catalogue, left_out, render_each
 from classla_web.formats.jsonl import render_rows
 from classla_web.formats.schema import BATCH, FIRST_BATCH, ID, Schema, add_year
 from classla_web.io.drafts import BOILERPLATE
@@ -169,8 +169,7 @@ class CorpusJob:
         with tally.timing("format"):
             if any(entry.record.is_annotated for entry in kept):
                 tally.tables[LEFT_OUT].update(self._left_out(documents, annotation))
-            rendered = {name: OUTPUT_FORMATS[name].render(documents, annotation, schema) for name in settings.to}
-            return rendered | {CATALOGUE: catalogue.render(listings)}
+            return render_each(settings.to, documents, annotation, schema) | {CATALOGUE: catalogue.render(listings)}
 
     def _annotate(self, documents: list[Document], tally: Tally) -> Annotation:
         if self.models.settings.annotator == "none" and self.models.settings.to == ("jsonl",):

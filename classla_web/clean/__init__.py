@@ -4,7 +4,7 @@ It works in two halves, since a page's boilerplate is known only once other page
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import copy
 
 from classla_web.clean.boilerplate.model import BOILERPLATE_FILE, has_learnt
 from classla_web.clean.garbled import GARBLED, GarbleFinder
@@ -84,16 +84,16 @@ class Cleaner:
 
     def describe(self, documents: Sequence[Document]) -> list[bool]:
         """Gives texts the attributes that they lack, and changes nothing. Says whether each is in our language."""
-        copies = [Document([replace(each) for each in text.paragraphs], dict(text.attributes)) for text in documents]
+        copies = [Document(list(map(copy, text.paragraphs)), dict(text.attributes)) for text in documents]
         languages = self._languages.label(copies)
         self._quality.label(paragraph for document in documents for paragraph in document.paragraphs)
         if self._varieties is not None:
             self._varieties.label(copies)
-        for document, copy in zip(documents, copies, strict=True):
-            for paragraph, labelled in zip(document.paragraphs, copy.paragraphs, strict=True):
+        for document, twin in zip(documents, copies, strict=True):
+            for paragraph, labelled in zip(document.paragraphs, twin.paragraphs, strict=True):
                 paragraph.lang = paragraph.lang or labelled.lang
-            _add_domain(copy)
-            found = {"lang": self._settings.lang} | copy.attributes
+            _add_domain(twin)
+            found = {"lang": self._settings.lang} | twin.attributes
             document.attributes |= {name: value for name, value in found.items() if not document.attributes.get(name)}
         return list(map(self._languages.is_wanted, languages))
 

@@ -27,7 +27,9 @@ PARAGRAPH_GRAM = 5
 _ROWS_PER_STEP = 4096
 
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
-_WORD = re.compile(r"[^\W\d_]+")
+# A word is a run of letters. Blanking all else and splitting is several times as fast as a pattern for it.
+_RARE_SIGN = re.compile(r"[^\0-\x7f\u0400-\u0481](?<![^\W\d])")
+_WITHOUT_ASCII_SIGNS = bytes(code if code > 127 or chr(code).isalpha() else ord(" ") for code in range(256))
 _FEWEST_WORDS = 20  # with fewer, as in a table of results, the numbers are what tells texts apart
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PERMUTATIONS = np.random.RandomState(0).randint(0, 2**32, HASHES, dtype=np.uint32) | 1
@@ -40,7 +42,7 @@ _METHOD = "method"
 
 def of_texts(numbers: Sequence[int], documents: Sequence[Document], settings: Settings) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
-    spelt = _plainly_spelt if settings.language.has_carons else str
+    spelt = _plainly_spelt if settings.language.has_carons else str.lower
     if settings.drop_duplicates:
         pairs = [_word_pairs(spelt(document.text)) for document in documents]
         minima = np.array(list(map(_minima, pairs)), np.uint32).reshape(-1, HASHES)
@@ -75,14 +77,14 @@ def _plainly_spelt(text: str) -> str:
     return without_diacritics(to_latin(text).lower()).replace("dj", "d")
 
 
-def _words(text: str, fewest: int = 1) -> list[str]:
-    lowered = text.lower()
-    words = _WORD.findall(_LINK.sub("", lowered) if "://" in lowered or "www." in lowered else lowered)
-    return words if len(words) >= fewest else lowered.split()
+def _words(lowered: str, fewest: int = 1) -> list[bytes]:
+    unlinked = _LINK.sub("", lowered) if "://" in lowered or "www." in lowered else lowered
+    words = _RARE_SIGN.sub(" ", unlinked).encode().translate(_WITHOUT_ASCII_SIGNS).split()
+    return words if len(words) >= fewest else list(map(str.encode, lowered.split()))
 
 
-def _grams(words: list[str], size: int) -> NDArray[np.uint64]:
-    hashes = np.fromiter(map(crc32, " ".join(words).encode().split(b" ")), np.uint64, len(words))
+def _grams(words: list[bytes], size: int) -> NDArray[np.uint64]:
+    hashes = np.fromiter(map(crc32, words), np.uint64, len(words))
     size = min(size, len(words))
     grams = np.zeros(len(words) - size + 1, np.uint64)
     for offset in range(size):

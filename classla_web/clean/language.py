@@ -6,7 +6,6 @@ A linear classifier over hashed character n-grams tells them apart, or else a vo
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +21,9 @@ ORDERS = (1, 3, 4, 5)
 JUDGED_PREFIX_CHARS = 2000
 
 _SPACE = ord(" ")
+# Weights are made positive and added four to a 64-bit number. This many n-grams of each order fill its 16-bit lanes.
+_BIAS, _LANES, _GRAMS_PER_SUM = 128, 4, 64
+_GRAMS_PER_RUN = 64 * _GRAMS_PER_SUM  # their rows stay in the processor's cache
 _GAP = " " * (max(ORDERS) - 1)  # keeps each text's n-grams out of the next text
 # Letters count; digits and signs are spaces. Past these code points nearly everything is a sign or ideograph.
 _LETTERS = np.array([code if chr(code).isalpha() else _SPACE for code in range(0x2000)] + [_SPACE], np.uint32)
@@ -49,39 +51,47 @@ def ngram_buckets(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.
     codes = np.frombuffer("".join([_GAP, *padded]).encode("utf-32-le"), np.uint32)
     letters = _LETTERS.take(codes, mode="clip")
     letters[(codes >= _EAST_ASIAN.start) & (codes < _EAST_ASIAN.stop)] = _EAST_ASIAN.start
-    # An n-gram ends in a letter, or in the space after one.
-    is_letter = letters != _SPACE
-    indices = np.flatnonzero(is_letter[1:] | is_letter[:-1]) + 1
-    running = np.zeros(len(indices), np.uint32)
-    columns = []
+    running = np.zeros(len(letters) - len(_GAP), np.uint32)
+    buckets = np.empty((len(running), len(ORDERS)), np.uint32)
     for order in range(1, max(ORDERS) + 1):
-        running = (running ^ (running >> 15) ^ letters[indices - (order - 1)]) * np.uint32(0x9E3779B1)
+        running ^= running >> 15
+        running ^= letters[max(ORDERS) - order :][: len(running)]
+        running *= np.uint32(0x9E3779B1)
         if order in ORDERS:
-            columns.append(running >> (32 - BUCKET_BITS))
-    return np.stack(columns, axis=1), np.searchsorted(indices, np.cumsum([len(text) for text in padded]) + len(_GAP))
+            np.right_shift(running, 32 - BUCKET_BITS, out=buckets[:, ORDERS.index(order)])
+    # An n-gram ends in a letter, or in the space after one.
+    is_letter = letters[len(_GAP) - 1 :] != _SPACE
+    indices = np.flatnonzero(is_letter[1:] | is_letter[:-1])
+    return buckets.take(indices, axis=0), indices.searchsorted(np.cumsum([len(text) for text in padded]))
 
 
 class Identifier:
     def __init__(self, path: Path) -> None:
         with np.load(path) as stored:
             self.labels: list[str] = stored["labels"].tolist()
-            self._table, self._head = stored["table"], stored["head"]
+            table, self._head = stored["table"], stored["head"]
+        self._table = np.pad(table, [(0, 0), (0, -table.shape[1] % _LANES)]).view(np.uint8) + np.uint8(_BIAS)
 
     def probabilities(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """[text, label], and the amount of evidence for each text, roughly in letters."""
         buckets, ends = ngram_buckets(texts)
-        width = len(ORDERS) * self._table.shape[1]
-        by_order = np.zeros((len(texts), width))
-        ones = np.ones(4 * JUDGED_PREFIX_CHARS, np.float32)
-        for number, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
-            rows = self._table.take(buckets[start:end].ravel(), axis=0).astype(np.float32)
-            by_order[number] = ones[: end - start] @ rows.reshape(-1, width)
-        sums = by_order.reshape(len(texts), len(ORDERS), self._table.shape[1]).sum(axis=1)
-        # Weights are whole numbers, so the scores are exact and the same in every batch.
         evidence = np.diff(ends, prepend=0)
+        # Weights are whole numbers, so the scores are exact and the same in every batch.
+        sums = self._sums(buckets, ends)[:, : len(self._head) - 1] - (_BIAS * len(ORDERS) * evidence)[:, None]
         scores = sums @ self._head[:-1] / np.sqrt(np.maximum(evidence, 1))[:, None] * self._head[-1]
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True), evidence
+
+    def _sums(self, buckets: NDArray[np.uint32], ends: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Of the rows of each text's n-grams."""
+        cuts = np.union1d(np.arange(0, len(buckets), _GRAMS_PER_SUM), ends[ends < len(buckets)])
+        parts = [np.zeros((1, self._table.shape[1]), np.uint16)]
+        for start in range(0, len(buckets), _GRAMS_PER_RUN):
+            by_order = self._table.take(buckets[start : start + _GRAMS_PER_RUN].T, axis=0).astype(np.uint16)
+            own = cuts[slice(*cuts.searchsorted([start, start + _GRAMS_PER_RUN]))] - start
+            parts.append(np.add.reduceat(by_order.view(np.uint64).sum(axis=0), own).view(np.uint16))
+        totals = np.concatenate(parts).cumsum(axis=0, dtype=np.float64)
+        return np.diff(totals[cuts.searchsorted(ends)], axis=0, prepend=0)
 
 
 class StoplistVote:

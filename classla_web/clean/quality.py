@@ -16,29 +16,28 @@ class _PlainParagraph(JustextParagraph):  # type: ignore[misc]
     dom_path = text = ""
     is_heading = False
 
-    def __init__(self, paragraph: Paragraph, shortest_judged: int) -> None:
-        self._shortest_judged = shortest_judged
+    def __init__(self, paragraph: Paragraph, stopwords: frozenset[str], shortest_judged: int) -> None:
+        self._stopwords, self._shortest_judged = stopwords, shortest_judged
         self.text, self.chars_count_in_links = paragraph.text, paragraph.link_chars
 
     def stopwords_density(self, stoplist: frozenset[str]) -> float:
         if len(self.text) < self._shortest_judged:  # jusText asks, but does not use the answer
             return 0.0
         words = self.text.lower().split(" ")
-        return sum(map(stoplist.__contains__, words)) / len(words)
+        return sum(map(self._stopwords.__contains__, words)) / len(words)
 
 
 class QualityLabeller:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._stopwords = stopwords_of(settings.language)
+        self._stopwords = frozenset(word.strip().lower() for word in stopwords_of(settings.language))
 
     def label(self, paragraphs: Iterable[Paragraph]) -> None:
-        """Pass many paragraphs at once: jusText prepares its stoplist anew on each call."""
         unlabelled = [paragraph for paragraph in paragraphs if not paragraph.quality]
-        classified = [_PlainParagraph(paragraph, self._settings.length_low) for paragraph in unlabelled]
+        classified = [_PlainParagraph(each, self._stopwords, self._settings.length_low) for each in unlabelled]
         classify_paragraphs(
             classified,
-            self._stopwords,
+            (),  # the paragraphs have the stoplist, which jusText would prepare anew on each call
             length_low=self._settings.length_low,
             length_high=self._settings.length_high,
             max_link_density=self._settings.max_link_density,

@@ -1,5 +1,7 @@
 """The `classla-web` command. Each subcommand is one call into the Python API."""
 
+import atexit
+import gc
 import logging
 import os
 from importlib import import_module
@@ -71,4 +73,5 @@ _WARNINGS = _Warnings(logging.WARNING)
 @click.version_option(package_name="classla-web")
 def main() -> None:
     """Turn a web crawl into an annotated corpus for Sketch Engine and CWB."""
+    atexit.register(gc.freeze)  # or Python would search all modules for cycles, several times, as it exits
     logging.getLogger("classla_web").addHandler(_WARNINGS)

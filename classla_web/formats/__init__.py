@@ -38,6 +38,19 @@ OUTPUT_FORMATS = {
 }
 
 
+def render_each(
+    names: Sequence[str], documents: Sequence[Document], annotation: Annotation, schema: Schema
+) -> dict[str, bytes]:
+    """In each of these formats."""
+    writer = vertical.Writer(documents, annotation, schema)
+    return {
+        name: writer.render(DIALECTS[name])
+        if name in DIALECTS
+        else OUTPUT_FORMATS[name].render(documents, annotation, schema)
+        for name in names
+    }
+
+
 def reader_of(format_name: str, schema: Schema) -> Reader:
     """For what we wrote with this schema."""
     if dialect := DIALECTS.get(format_name):

@@ -1,12 +1,11 @@
-"""What the writers share: the values of each column, and joining them without a Python step per token."""
+"""What the writers share: the values of each column, running text, and the ids of sentences."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from operator import add
+from operator import add, attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classla_web.document import (
     FORM,
@@ -23,34 +22,32 @@ from classla_web.document import (
     numbered,
 )
 from classla_web.formats.schema import ID, Column, Schema
-from classla_web.formats.tagsets import SUFFIX_BYTES, lempos_suffix, upos_suffix
+from classla_web.formats.tagsets import SUFFIX_BY, SUFFIX_BYTES
 from classla_web.text.alphabets import to_latin
 
-Pieces = NDArray[np.object_]  # of bytes
-
 _MAX_CHARACTER_BYTES = 4
+_WORDS = ("form", "lemma")  # the fields of an analysis that can be long
 
 
 class ColumnValues:
     """An annotation's columns, with no value over `limit` bytes. Those with one value per analysis share their ids."""
 
     def __init__(self, annotation: Annotation, schema: Schema, limit: int) -> None:
-        self._annotation, self._limit = annotation, limit
-        fields = zip(*annotation.analyses, strict=True)
-        values: dict[str, Sequence[str]] = dict(zip(Analysis._fields, fields, strict=True))
-        values["form"] = cut_all(values["form"], limit)
-        values["lemma"] = cut_all(values["lemma"], limit - SUFFIX_BYTES)
-        suffix = upos_suffix if schema.suffix_source == "upos" else lempos_suffix
-        values["lempos"] = list(map(add, values["lemma"], map(suffix, values[schema.suffix_source])))
-        self._per_analysis = values
+        self._annotation, self._schema, self._limit = annotation, schema, limit
+
+    def _per_analysis(self, source: str) -> Sequence[str]:
+        if source == "lempos":
+            suffixes = map(SUFFIX_BY[self._schema.suffix_source], self._per_analysis(self._schema.suffix_source))
+            return list(map(add, self._per_analysis("lemma"), suffixes))
+        if source == "latin":
+            return cut_all(list(map(in_latin, self._per_analysis("form"))), self._limit)
+        values = list(map(attrgetter(source), self._annotation.analyses))
+        return cut_all(values, self._limit - SUFFIX_BYTES * (source == "lemma")) if source in _WORDS else values
 
     def __getitem__(self, column: Column) -> Labels:
         annotation, source = self._annotation, column.source
-        if source in self._per_analysis:
-            return Labels(self._per_analysis[source], annotation.analysis_ids)
-        if source == "latin":
-            latin = list(map(in_latin, self._per_analysis["form"]))
-            return Labels(cut_all(latin, self._limit), annotation.analysis_ids)
+        if source in (*Analysis._fields, "lempos", "latin"):
+            return Labels(self._per_analysis(source), annotation.analysis_ids)
         if source == "number":
             return token_numbers(annotation.tokens)
         if source == "head":
@@ -58,7 +55,7 @@ class ColumnValues:
         if source == "layer":
             values, ids = annotation.column(column.name)
             return Labels(cut_all(values, self._limit), ids)
-        return Labels([*self._per_analysis[source.removeprefix("head_")], NO_VALUE], self._analyses_of_heads)
+        return Labels([*self._per_analysis(source.removeprefix("head_")), NO_VALUE], self._analyses_of_heads)
 
     @cached_property
     def _analyses_of_heads(self) -> Indices:
@@ -127,19 +124,6 @@ def paragraph_values(documents: Sequence[Document], names: Sequence[str]) -> tup
     paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
     columns = [attribute_of_each(paragraphs, name) for name in names]
     return numbered(list(zip(*columns, strict=True)) if names else [()] * len(paragraphs))
-
-
-def pieces(values: Iterable[str], ids: Indices) -> Pieces:
-    return np.array("\0".join(values).encode().split(b"\0"), dtype=object)[ids]
-
-
-def assemble(tokens: Tokens, per_token: Sequence[Pieces], boundaries: Sequence[str]) -> bytes:
-    """Join each token's pieces, with one boundary before the first sentence and one after every sentence."""
-    encoded = np.array([boundary.encode() for boundary in boundaries], dtype=object)
-    table = np.stack(per_token, axis=1)
-    table[tokens.sentence_ends - 1, -1] += encoded[1:]
-    table[0, 0] = encoded[0] + table[0, 0]
-    return b"".join(table.ravel().tolist())
 
 
 def cut_all(values: Sequence[str], limit: int) -> Sequence[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classla_web.document import (
     DEPREL,
@@ -25,12 +26,9 @@ from classla_web.document import (
     entity_tags,
 )
 from classla_web.formats.columns import (
-    Pieces,
-    assemble,
     glue_within_paragraphs,
     head_numbers,
     paragraph_values,
-    pieces,
     running_texts,
     sentence_ids,
     token_numbers,
@@ -38,6 +36,8 @@ from classla_web.formats.columns import (
 from classla_web.formats.conllu_table import COMMENT, ENTITY_KEY, MISC, NO_SPACE, ConlluTable, escaped, misc_of, tidy
 from classla_web.formats.schema import ID, Column, Schema
 from classla_web.formats.stored import Attributes, cut_before
+
+Pieces = NDArray[np.object_]  # of bytes
 
 _NEW_TEXT = b"# newdoc"
 _BEFORE_TEXT = re.compile(b"\n" + _NEW_TEXT)
@@ -105,6 +105,19 @@ def _render(annotation: Annotation, paragraph_ids: Sequence[str], openings: Sequ
             start, end = tokens.sentence_ends[sentence - 1] if sentence else 0, tokens.sentence_ends[sentence]
             _add_empty_nodes(lines, line_starts[start:end], cells[-1][start:end])
     return assemble(tokens, cells, _boundaries(annotation, paragraph_ids, openings))
+
+
+def pieces(values: Iterable[str], ids: Indices) -> Pieces:
+    return np.array("\0".join(values).encode().split(b"\0"), dtype=object)[ids]
+
+
+def assemble(tokens: Tokens, per_token: Sequence[Pieces], boundaries: Sequence[str]) -> bytes:
+    """Join each token's pieces, with one boundary before the first sentence and one after every sentence."""
+    encoded = np.array([boundary.encode() for boundary in boundaries], dtype=object)
+    table = np.stack(per_token, axis=1)
+    table[tokens.sentence_ends - 1, -1] += encoded[1:]
+    table[0, 0] = encoded[0] + table[0, 0]
+    return b"".join(table.ravel().tolist())
 
 
 def _last_columns(annotation: Annotation, glued: Indices) -> list[Pieces]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ from classla_web.document import (
     Tokens,
 )
 from classla_web.formats.columns import running_texts
+from classla_web.formats.packed import Packed, concatenated, distinct, ranges
 from classla_web.text.normalize import normalize
 
 _USUAL_ENTITY = re.compile(r"o|(?:[bisuel]-)?(?:per|deriv-per|loc|org|misc)", re.IGNORECASE)
@@ -64,34 +65,13 @@ class Lines:
         starts = self.separators.take(after + (first - 1)) + 1 if first else self.starts.take(rows)
         return starts, self.separators.take(after + (first if last is None else last))
 
-    def slices(self, starts: Indices, ends: Indices) -> Any:
-        """These ranges of bytes as an Arrow array. They are in ascending order and do not overlap."""
-        import pyarrow as pa  # slow to import
-
-        edges = np.append(0, np.stack([starts, ends], axis=1)).astype(np.int64, copy=False)
-        buffers = [None, pa.py_buffer(edges), pa.py_buffer(self.bytes)]
-        with_gaps = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
-        return with_gaps.take(arrow_indices(np.arange(1, len(edges) - 1, 2)))
+    def slices(self, starts: Indices, ends: Indices) -> Packed:
+        """These ranges of bytes, which are in ascending order and do not overlap."""
+        return ranges(self.bytes, starts, ends)
 
     def distinct(self, starts: Indices, ends: Indices) -> tuple[list[bytes], Indices]:
         """The distinct values of these ranges, and each range's index among them."""
-        encoded = self.slices(starts, ends).dictionary_encode()
-        ids = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(starts))
-        return encoded.dictionary.to_pylist(), ids.astype(np.intp)
-
-
-def arrow_indices(indices: Indices) -> Any:
-    """`pyarrow.array` would import pandas where that is installed, which takes longer than reading a shard."""
-    import pyarrow as pa
-
-    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer])
-
-
-def concatenated(values: Any) -> bytes:
-    """Of an Arrow array of the type large_binary that is no slice of another."""
-    _, offsets, data = values.buffers()
-    return bytes(data[: np.frombuffer(offsets, np.int64)[len(values)]]) if len(values) and data else b""
+        return distinct(self.slices(starts, ends))
 
 
 @contextmanager

@@ -5,14 +5,13 @@ The result is that of reading them and writing them again, which takes over twic
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from classla_web.document import ENTITIES, NAME, SYNTAX, Indices, indices_of_runs, numbered
 from classla_web.formats import conllu
 from classla_web.formats.dialects import SKETCH
-from classla_web.formats.lines import Lines, arrow_indices, concatenated
+from classla_web.formats.packed import Packed, concatenated, edges_of, packed, side_by_side, taken
 from classla_web.formats.schema import ENTITY_SPAN, ID, KNOWN_COLUMNS, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Schema
 from classla_web.formats.table import VerticalTable
 from classla_web.formats.tagsets import SUFFIX_BYTES
@@ -61,19 +60,16 @@ def _running_texts(table: VerticalTable, glued: Indices, sentence_ends: Indices)
 
 def _token_lines(table: VerticalTable, glued: Indices, schema: Schema) -> tuple[bytes, Indices]:
     """Also gives where each ends."""
-    import pyarrow.compute  # slow to import
 
-    def cells(first: int, last: int | None = None, cut: int = 0) -> Any:
+    def cells(first: int, last: int | None = None, cut: int = 0) -> Packed:
         starts, ends = table.lines.extents(table.token_lines, first, last)
         return table.lines.slices(starts, ends - cut)
 
     has_syntax = SYNTAX in schema.layers
     miscs, misc_ids = conllu.misc_values(glued, {}, {NAME: table.regions(NAME)} if ENTITIES in schema.layers else {})
     unfilled = "_\t" * (1 if has_syntax else 3)
-    tails = Lines("".join(f"{unfilled}{misc}\n" for misc in miscs).encode())
     fields = [cells(_NUMBER), cells(_FORM, _LEMPOS, SUFFIX_BYTES), cells(_UPOS), cells(_XPOS), cells(_FEATS)]
     fields += [cells(_HEAD, _DEPREL)] if has_syntax else []
-    fields.append(tails.slices(tails.starts, tails.ends + 1).take(arrow_indices(misc_ids)))
-    tab = tails.slices(tails.separators[:1], tails.separators[:1] + 1)[0]
-    lines = pyarrow.compute.binary_join_element_wise(*fields, tab)
-    return concatenated(lines), np.frombuffer(lines.buffers()[1], np.int64)[1 : len(lines) + 1]
+    fields.append(taken(packed(f"{unfilled}{misc}\n" for misc in miscs), misc_ids))
+    lines = side_by_side(fields, "\t")
+    return concatenated(lines), edges_of(lines)[1:]

@@ -200,7 +200,7 @@ def stored_runs(
     size = run_bytes or _BLOCK_BYTES
     line, data = 1, stream.read(size)
     line_end = b"\r" if b"\r" in data and b"\n" not in data else b"\n"
-    data = data.replace(line_end, b"\n")
+    data = data if line_end == b"\n" else data.replace(line_end, b"\n")
     while more := stream.read(max(size, len(data) // 2)):
         if end := reader.last_cut(data, whole_texts):
             yield StoredTexts(reader, file, data[:end], line)

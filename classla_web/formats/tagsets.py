@@ -72,3 +72,6 @@ def lempos_suffix(xpos: str) -> str:
     # By its first letter, BulTreeBank's punctuation would pass for a pronoun.
     letter = "z" if xpos == "punct" else xpos[0].lower()
     return f"-{letter}" if letter in ascii_lowercase else "-x"
+
+
+SUFFIX_BY = {"xpos": lempos_suffix, "upos": upos_suffix}

@@ -3,23 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby, islice, repeat
+from functools import cache, cached_property
+from itertools import chain, groupby, islice, repeat
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from classla_web.document import NO_VALUE, Annotation, Document, Labels, numbered
+from classla_web.document import NO_VALUE, Analysis, Annotation, Document, Indices, Labels, numbered
 from classla_web.formats.columns import (
     ColumnValues,
-    Pieces,
-    assemble,
     cut,
     cut_all,
     glue_within_paragraphs,
     paragraph_values,
-    pieces,
     sentence_ids,
 )
 from classla_web.formats.dialects import (
@@ -27,6 +24,7 @@ from classla_web.formats.dialects import (
     MARKUP,
     SKETCH,
     Dialect,
+    Escapes,
     columns_shown_by,
     dialect_shown_by,
     escape,
@@ -37,10 +35,21 @@ from classla_web.formats.lines import (
     Malformed,
     with_line_feeds,
 )
+from classla_web.formats.packed import (
+    Packed,
+    concatenated,
+    edges_of,
+    interleaved,
+    mapped,
+    packed,
+    packed_columns,
+    side_by_side,
+)
 from classla_web.formats.registry import columns_declared_beside
 from classla_web.formats.schema import GLUE, ID, PARAGRAPH, SENTENCE, TEXT, Column, Schema
 from classla_web.formats.stored import Attributes, cut_before
 from classla_web.formats.table import VerticalTable
+from classla_web.formats.tagsets import SUFFIX_BY
 
 # The stricter engine's limit holds for both, so that both get the same values.
 MAX_VALUE_BYTES = min(dialect.max_value_bytes for dialect in DIALECTS.values())
@@ -54,42 +63,113 @@ _LOOSE_ATTRIBUTE = re.compile(r'([\w.-]+)="(.*?)"(?=\s+[\w.-]+="|\s*$)')
 
 
 def render(dialect: Dialect, documents: Sequence[Document], annotation: Annotation, schema: Schema) -> bytes:
-    if not documents:
-        return b""
-    tokens = annotation.tokens
-    cells = _token_pieces(dialect, annotation, schema)
-    line_ends = pieces(["", f"<{GLUE}/>\n"], glue_within_paragraphs(tokens))
-    for name, keys in reversed(schema.spans):
-        if spans := annotation.spans.get(name):
-            rows = zip(spans.starts, *[spans.attributes.get(key) or repeat("") for key in keys], strict=False)
-            values, ids = numbered([row[1:] for row in rows])
-            tags = [f"<{name}{_attributes(dialect, keys, row)}>\n" for row in values]
-            cells[0][spans.starts] = pieces(tags, ids) + cells[0][spans.starts]
-            cells[-1][spans.ends - 1] += f"</{name}>\n".encode()
-    return assemble(tokens, [*cells, line_ends], list(_boundaries(dialect, documents, annotation, schema)))
+    return Writer(documents, annotation, schema).render(dialect)
 
 
-def _token_pieces(
-    dialect: Dialect, annotation: Annotation, schema: Schema, limit: int = MAX_VALUE_BYTES
-) -> list[Pieces]:
-    """Neighbouring columns that share their ids, as those of an analysis do, are formatted together and once."""
-    values = ColumnValues(annotation, schema, limit)
-    columns = []
-    for column in dialect.columns(schema):
-        labels = values[column]
-        encloses = column.is_set and dialect.encloses_sets
-        columns.append(Labels(list(map(_enclosed_set, labels.values)), labels.ids) if encloses else labels)
-    runs = [list(run) for _, run in groupby(columns, lambda labels: id(labels.ids))]
-    cells, longest_line = [], 0
-    for run in runs:
-        end = "\n" if run is runs[-1] else "\t"
-        rows = map("\t".join, zip(*[labels.values for labels in run], strict=True))
-        distinct = escape(f"{end}\0".join(rows) + end, dialect.token_escapes).encode().split(b"\0")
-        longest_line += max(map(len, distinct))
-        cells.append(np.array(distinct, dtype=object)[run[0].ids])
-    most = dialect.max_line_bytes
-    if most and longest_line > most and max(sum(map(len, line)) for line in zip(*cells, strict=True)) > most:
-        return _token_pieces(dialect, annotation, schema, limit // 2)
+@dataclass
+class Writer:
+    """Writes a batch of texts. What the dialects have in common is made once."""
+
+    documents: Sequence[Document]
+    annotation: Annotation
+    schema: Schema
+
+    def render(self, dialect: Dialect) -> bytes:
+        if not self.documents:
+            return b""
+        tokens = self.annotation.tokens
+        after_glued = np.flatnonzero(glue_within_paragraphs(tokens)) + 1
+        cuts = np.append(0, tokens.sentence_ends)
+        markup = [
+            (packed([f"<{GLUE}/>\n"]), np.zeros_like(after_glued), after_glued),
+            (packed(self._boundaries(dialect)), np.arange(len(cuts)), cuts),
+        ]
+        for name, keys in self.schema.spans:
+            if (spans := self.annotation.spans.get(name)) and len(spans.starts):
+                rows = zip(spans.starts, *[spans.attributes.get(key) or repeat("") for key in keys], strict=False)
+                values, ids = numbered([row[1:] for row in rows])
+                tags = packed(f"<{name}{_attributes(dialect, keys, row)}>\n" for row in values)
+                markup = [
+                    (packed([f"</{name}>\n"]), np.zeros_like(ids), spans.ends),
+                    *markup,
+                    (tags, ids, spans.starts),
+                ]
+        return concatenated(interleaved(self._token_cells(dialect), markup))
+
+    def _token_cells(self, dialect: Dialect, limit: int = MAX_VALUE_BYTES) -> list[tuple[Packed, Indices]]:
+        """Neighbouring columns that share their ids, as those of an analysis do, are formatted together and once."""
+        values = ColumnValues(self.annotation, self.schema, limit)
+        fit = max(np.diff(edges_of(self._of_analyses[name])).max() for name in ("form", "lempos")) <= limit
+        columns = []
+        for column in dialect.columns(self.schema):
+            if fit and column.source in self._of_analyses:
+                cells, ids = self._of_analyses[column.source], self.annotation.analysis_ids
+            else:
+                labels = values[column]
+                cells, ids = packed(labels.values), labels.ids
+            cells = mapped(_enclosed_set, cells) if column.is_set and dialect.encloses_sets else cells
+            columns.append((_escaped_cells(cells, dialect.token_escapes), ids))
+        runs = [list(run) for _, run in groupby(columns, lambda column: id(column[1]))]
+        pieces = []
+        for run in runs:
+            row = [cells for cells, _ in run]
+            cells = side_by_side([side_by_side(row, "\t"), "\n"]) if run is runs[-1] else side_by_side([*row, ""], "\t")
+            pieces.append((cells, run[0][1]))
+        most = dialect.max_line_bytes
+        if most and np.max(sum(np.diff(edges_of(cells))[ids] for cells, ids in pieces)) > most:
+            return self._token_cells(dialect, limit // 2)
+        return pieces
+
+    @cached_property
+    def _of_analyses(self) -> dict[str, Packed]:
+        """Uncut, by source. Analyses lie scattered in memory, so they are gone through only once."""
+        columns = packed_columns(chain.from_iterable(self.annotation.analyses), len(Analysis._fields))
+        fields, source = dict(zip(Analysis._fields, columns, strict=True)), self.schema.suffix_source
+        return fields | {"lempos": side_by_side([fields["lemma"], mapped(SUFFIX_BY[source], fields[source])])}
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        """Those of the paragraphs and those of the sentences, each on a line."""
+        of_paragraphs = [each for document in self.documents for each in document.paragraph_ids()]
+        of_sentences = sentence_ids(self.annotation, of_paragraphs)
+        return ["\n".join(cut_all(ids, MAX_VALUE_BYTES)) for ids in (of_paragraphs, of_sentences)]
+
+    @cached_property
+    def _paragraph_values(self) -> tuple[list[tuple[str, ...]], Indices]:
+        return paragraph_values(self.documents, self.schema.paragraph_attributes)
+
+    def _boundaries(self, dialect: Dialect) -> Iterator[str]:
+        """The tags before each sentence, and those after the last."""
+        annotation, schema = self.annotation, self.schema
+        of_paragraphs, of_sentences = (escape(ids, dialect.value_escapes).split("\n") for ids in self._ids)
+        rows, row_ids = self._paragraph_values
+        attributes = Labels([_attributes(dialect, schema.paragraph_attributes, row) for row in rows], row_ids)
+        sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
+        paragraphs = zip(of_paragraphs, attributes.per_token(), sizes, strict=True)
+        names = schema.sentence_attributes
+        values = zip(*[annotation.sentences.get(name) or repeat("") for name in names], strict=False)
+        further_attributes = (_attributes(dialect, names, row) for row in values) if names else repeat("")
+        sentences = zip(of_sentences, further_attributes, strict=False)
+        tags = ""
+        for document in self.documents:
+            tags += _text_tag(dialect, document, schema)
+            for own, further, size in islice(paragraphs, len(document.paragraphs)):
+                tags += f'<{PARAGRAPH} {ID}="{own}"{further}>\n'
+                for own, further in islice(sentences, size):
+                    yield f'{tags}<{SENTENCE} {ID}="{own}"{further}>\n'
+                    tags = f"</{SENTENCE}>\n"
+                tags += f"</{PARAGRAPH}>\n"
+            tags += f"</{TEXT}>\n"
+        yield tags
+
+
+def _escaped_cells(cells: Packed, escapes: Escapes) -> Packed:
+    import pyarrow.compute as pc  # slow to import
+
+    data = concatenated(cells) if escapes else b""
+    for raw, escaped in escapes:
+        if raw.encode() in data:
+            cells = pc.replace_substring(cells, raw, escaped)
     return cells
 
 
@@ -97,38 +177,6 @@ def _token_pieces(
 def _enclosed_set(members: str) -> str:
     # Sorted as CWB would sort them, so that its index equals the file.
     return "|" if members == NO_VALUE else f"|{'|'.join(sorted(members.split('|')))}|"
-
-
-def _boundaries(
-    dialect: Dialect, documents: Sequence[Document], annotation: Annotation, schema: Schema
-) -> Iterator[str]:
-    paragraph_ids = [each for document in documents for each in document.paragraph_ids()]
-    rows, row_ids = paragraph_values(documents, schema.paragraph_attributes)
-    attributes = Labels([_attributes(dialect, schema.paragraph_attributes, row) for row in rows], row_ids).per_token()
-    sizes = np.diff(annotation.tokens.paragraph_ends, prepend=0).tolist()
-    paragraphs = zip(_escaped(dialect, paragraph_ids), attributes, sizes, strict=True)
-    names = schema.sentence_attributes
-    values = zip(*[annotation.sentences.get(name) or repeat("") for name in names], strict=False)
-    sentences = zip(
-        _escaped(dialect, sentence_ids(annotation, paragraph_ids)),
-        (_attributes(dialect, names, row) for row in values) if names else repeat(""),
-        strict=False,
-    )
-    tags = ""
-    for document in documents:
-        tags += _text_tag(dialect, document, schema)
-        for own, further, size in islice(paragraphs, len(document.paragraphs)):
-            tags += f'<{PARAGRAPH} {ID}="{own}"{further}>\n'
-            for own, further in islice(sentences, size):
-                yield f'{tags}<{SENTENCE} {ID}="{own}"{further}>\n'
-                tags = f"</{SENTENCE}>\n"
-            tags += f"</{PARAGRAPH}>\n"
-        tags += f"</{TEXT}>\n"
-    yield tags
-
-
-def _escaped(dialect: Dialect, ids: Sequence[str]) -> list[str]:
-    return escape("\n".join(cut_all(ids, MAX_VALUE_BYTES)), dialect.value_escapes).split("\n")
 
 
 def _text_tag(dialect: Dialect, document: Document, schema: Schema) -> str:

@@ -163,8 +163,8 @@ def sample_lemmas(listings: Sequence[Listing], annotation: Annotation, tally: Ta
             margin = max(listing.tokens - _PASSAGE_TOKENS, 0) // 2
             passage = set(annotation.analysis_ids[start + margin : start + listing.tokens - margin].tolist())
             analyses = map(annotation.analyses.__getitem__, passage)
-            lemmas = {lemma for _, lemma, _, upos, _ in analyses if upos in _CONTENT_WORDS and lemma.isalpha()}
-            drawn = {"genre": listing.attributes["genre"], "lemmas": " ".join(sorted(lemmas))}
+            lemmas = {each.lemma for each in analyses if each.upos in _CONTENT_WORDS}
+            drawn = {"genre": listing.attributes["genre"], "lemmas": " ".join(sorted(filter(str.isalpha, lemmas)))}
             tally.sample(f"{LEMMAS}{listing.number}", rank, drawn)
         start += listing.tokens
 

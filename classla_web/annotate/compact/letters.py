@@ -13,6 +13,18 @@ _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 1 << 64)
 
 
+def _first_powers(count: int) -> Hashes:
+    """Of the base and of its inverse, from the first."""
+    return np.array([[_BASE], [_INVERSE]], np.uint64).repeat(count, axis=1).cumprod(axis=1)
+
+
+_KEPT_POWERS = _first_powers(1 << 17)
+
+
+def _powers_for(count: int) -> Hashes:
+    return _KEPT_POWERS[:, :count] if count <= _KEPT_POWERS.shape[1] else _first_powers(count)
+
+
 class Letters:
     """Each word stands between two spaces, so a substring may include the word boundary."""
 
@@ -21,9 +33,9 @@ class Letters:
         self.ends: Indices = np.cumsum(self.lengths + 1)
         self.starts: Indices = self.ends - self.lengths
         codes = np.frombuffer(f" {' '.join(words)} ".encode("utf-32-le", "surrogatepass"), "<u4")
+        factors, self._shifts = _powers_for(len(codes))
         self._sums = np.zeros(len(codes) + 1, np.uint64)
-        np.cumsum(codes * np.full(len(codes), _BASE, np.uint64).cumprod(), out=self._sums[1:])
-        self._shifts = np.full(len(codes), _INVERSE, np.uint64).cumprod()
+        np.cumsum(codes * factors, out=self._sums[1:])
 
     def hashes(self, starts: Indices, ends: Indices) -> Hashes:
         """Equal substrings get equal hashes, wherever they occur. Offsets outside the array are clipped."""

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, salted
 from classla_web.document import Indices, indices_of_runs, numbered
 
+_STEMS_PER_RUN = 8192  # their letters stay in the processor's cache
+
 
 class Entries(NamedTuple):
     """Every way in which the lexicon can produce some words, in the order of the words."""
@@ -72,7 +74,8 @@ class Lexicon:
         self._stems: list[str] = " ".join(each[3] for each in classes).split(" ")
         self._classes = np.repeat(np.arange(len(classes)), [each[3].count(" ") + 1 for each in classes])
         self._paradigms = np.array([each[0] for each in classes])[self._classes]
-        self.stem_hashes: Hashes = Letters(self._stems).whole()
+        runs = (self._stems[start : start + _STEMS_PER_RUN] for start in range(0, len(self._stems), _STEMS_PER_RUN))
+        self.stem_hashes: Hashes = np.concatenate([Letters(run).whole() for run in runs])
         self._stem_order = self.stem_hashes.argsort()
         ordered = self.stem_hashes[self._stem_order]
         self._bounds = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
@@ -93,7 +96,7 @@ class Lexicon:
             cells = self._cell_of[self._paradigms[stems], affix.repeat(counts)]
             found.append(np.stack([word.repeat(counts), stems, cells])[:, cells > 0])
         table = np.hstack(found)
-        return Entries(*table[:, np.lexsort(table[1::-1])])
+        return Entries(*table[:, np.argsort(table[0] * len(self._stems) + table[1], kind="stable")])
 
     def hints(self, entries: Entries, word_count: int) -> NDArray[np.uint8]:
         """[word, hint]: 1 where the lexicon allows that tag or tag part."""

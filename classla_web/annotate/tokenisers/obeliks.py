@@ -28,15 +28,17 @@ def _own_rules() -> Any:
     """A copy, so that other users of the library in this process get it unchanged. It gives the same tokens."""
     rules: Any = module_from_spec(stock.__spec__)
     stock.__spec__.loader.exec_module(rules)
-    # As written, one rule takes minutes on a line of hyphens.
-    rules.TOK_RULES_1 = [
-        (regex.compile(search.pattern.replace(_AMBIGUOUS, _UNAMBIGUOUS), search.flags), replacement)
-        for search, replacement in rules.TOK_RULES_1
-    ]
+    rules.TOK_RULES_1 = [(_unambiguous(search), replacement) for search, replacement in rules.TOK_RULES_1]
     # The other rules of the last part only add tags.
     rules.TOK_RULES_3 = [rule for rule in rules.TOK_RULES_3 if "<c>" in rule[0].pattern and "<c " not in rule[1]]
     rules.exec_rules = _apply
     return rules
+
+
+def _unambiguous(search: Any) -> Any:
+    """As written, one rule takes minutes on a line of hyphens."""
+    pattern = search.pattern.replace(_AMBIGUOUS, _UNAMBIGUOUS)
+    return search if pattern == search.pattern else regex.compile(pattern, search.flags)
 
 
 def _apply(text: str, rules: list[tuple[Any, str]]) -> str:
@@ -71,7 +73,8 @@ _ABBREVIATIONS = {
     for abbreviation in listed
     for part in abbreviation.split(".")
 }
-_NONZERO_DIGIT = re.compile("[2-9]")
+_ALIKE_DIGIT = re.compile("[2-9]|0(?<=[0-9]0)")  # only a leading zero differs from the others
+_NUMBER_AND_STOP = re.compile(r"(?i)[\divxlcdm]+\.").match
 _LEADING_PUNCTUATION = re.compile(r"\W*")
 # The library gives its result as markup in which only < and > are escaped.
 _ESCAPES = {"<": "&lt;", ">": "&gt;"}
@@ -89,22 +92,20 @@ class ObeliksTokeniser:
 
     def tokenise(self, paragraphs: Iterable[str]) -> Tokens:
         runs = Runs(paragraphs)
-        texts, clusters = runs.texts, list(_clusters(runs))
-        splits = self._splits({pattern for _, pattern in clusters if pattern})
-        parts: list[Sequence[str]] = []
+        texts, mixed = runs.texts, np.flatnonzero(runs.is_mixed).tolist()
+        parts: dict[int, Sequence[str]] = {index: (texts[index][:-1], ",") for index in _with_plain_comma(runs, mixed)}
+        clusters = list(_clusters(runs, list(parts)))
+        splits = self._splits({pattern for _, pattern in clusters})
         firsts, offsets = [], []
         for start, pattern in clusters:
-            if not pattern:
-                parts.append((texts[start][:-1], ","))
-                continue
             slices, sentence_starts = splits[pattern]
             for position, cuts in enumerate(slices, start):
                 run = texts[position]
-                parts.append([run[cut] for cut in cuts])
+                parts[position] = [run[cut] for cut in cuts]
             for offset in sentence_starts:
                 firsts.append(start)
                 offsets.append(offset)
-        tokens, starts = runs.split(parts)
+        tokens, starts = runs.split(list(map(parts.__getitem__, mixed)))
         return with_sentences(tokens, starts[firsts] + np.array(offsets, np.int64))
 
     def _splits(self, patterns: set[str]) -> dict[str, _Split]:
@@ -116,25 +117,32 @@ class ObeliksTokeniser:
         return splits
 
 
-def _clusters(runs: Runs) -> Iterator[tuple[int, str]]:
-    """Each one's first run and its pattern. The commonest cluster, a word and its comma, needs none."""
-    texts, edges = runs.texts, set(runs.edges.tolist())
+def _with_plain_comma(runs: Runs, mixed: list[int]) -> list[int]:
+    """The runs that are a word and its comma. Unless an ordinal may follow, the rules take them for any word."""
+    texts, is_before_mixed = runs.texts, runs.is_mixed[1:].tobytes() + b"\0"
+    return [
+        index
+        for index in mixed
+        if (run := texts[index])[-1] == ","
+        and run[:-1].isalpha()
+        and not (is_before_mixed[index] and _NUMBER_AND_STOP(texts[index + 1]))
+    ]
+
+
+def _clusters(runs: Runs, settled: list[int]) -> Iterator[tuple[int, str]]:
+    """Each one's first run and its pattern."""
+    texts, edges, is_open = runs.texts, set(runs.edges.tolist()), runs.is_mixed.copy()
+    is_open[settled] = False
     continues = np.zeros(len(texts) + 1, np.bool_)
-    continues[1:-1] = runs.is_mixed[1:] & runs.is_mixed[:-1]
+    continues[1:-1] = is_open[1:] & is_open[:-1]
     continues[runs.edges] = False
-    starts, lasts = np.flatnonzero(runs.is_mixed & ~continues[:-1]), np.flatnonzero(runs.is_mixed & ~continues[1:])
+    starts, lasts = np.flatnonzero(is_open & ~continues[:-1]), np.flatnonzero(is_open & ~continues[1:])
     for start, end in zip(starts.tolist(), (lasts + 1).tolist(), strict=True):
         run = texts[start]
-        if end > start + 1:
-            pattern = " ".join(map(_stand_in, texts[start:end]))
-        elif run[-1] == "," and run[:-1].isalpha():
-            yield start, ""
-            continue
-        else:
-            pattern = _stand_in(run)
+        pattern = " ".join(map(_stand_in, texts[start:end])) if end > start + 1 else _stand_in(run)
         if start in edges and _ORDINAL.match(run):
             pattern = _PARAGRAPH_START + pattern
-        after = _CASELESS if end in edges else texts[end]
+        after = _CASELESS if end in edges else texts[end].removesuffix(",")
         word = _PLAIN_WORD(after)
         yield start, f"{pattern} {(word and word.lastgroup) or after}"
 
@@ -142,7 +150,7 @@ def _clusters(runs: Runs) -> Iterator[tuple[int, str]]:
 def _stand_in(run: str) -> str:
     parts = _WORD_IN_PUNCTUATION(run)
     if parts is None:
-        return run if "<" in run else _NONZERO_DIGIT.sub("1", run)  # <3 is a heart
+        return run if "<" in run else _ALIKE_DIGIT.sub("1", run)  # <3 is a heart
     before, lower, title, upper, after = parts.groups()
     if "." in after:
         word = (lower or title or upper).lower()
