@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from classla_web.errors import ClasslaWebError, SettingsError, printable
+from classla_web.run.workers import tune_memory
 
 # Cores are shared out by process. Without threads of its own numpy loads faster, and workers can be forked.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -73,5 +74,6 @@ _WARNINGS = _Warnings(logging.WARNING)
 @click.version_option(package_name="classla-web")
 def main() -> None:
     """Turn a web crawl into an annotated corpus for Sketch Engine and CWB."""
+    tune_memory()
     atexit.register(gc.freeze)  # or Python would search all modules for cycles, several times, as it exits
     logging.getLogger("classla_web").addHandler(_WARNINGS)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 import msgspec
-from xopen import xopen
 
 from classla_web.corpus.manifest import CORPUS_PARTS, MANIFEST, TAKEDOWNS
 from classla_web.errors import ClasslaWebError, SettingsError, writing
@@ -153,6 +152,8 @@ class Outputs:
         if layout.format == "parquet":
             return self._stack.enter_context(closing(_ParquetFile(file, layout.fields or layout.schema.json_fields)))
         if compression := name.compression.lstrip("."):
+            from xopen import xopen  # slow to import
+
             return self._stack.enter_context(xopen(file, "wb", threads=0, format=compression))
         return file
 

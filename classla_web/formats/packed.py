@@ -81,6 +81,11 @@ def edges_of(values: Packed) -> Indices:
     return np.frombuffer(values.buffers()[1], np.int64, len(values) + 1)
 
 
+def regrouped(values: Packed, ends: Indices) -> Packed:
+    """The runs of values up to each of these numbers, each as one value, without a copy."""
+    return between(values.buffers()[2], edges_of(values)[np.append(0, ends)])
+
+
 def concatenated(values: Packed) -> bytes:
     data = values.buffers()[2]
     return bytes(data[: edges_of(values)[-1]]) if len(values) and data else b""

@@ -4,14 +4,13 @@ The result is that of reading them and writing them again, which takes over twic
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from classla_web.document import ENTITIES, NAME, SYNTAX, Indices, indices_of_runs, numbered
 from classla_web.formats import conllu
 from classla_web.formats.dialects import SKETCH
-from classla_web.formats.packed import Packed, concatenated, edges_of, packed, side_by_side, taken
+from classla_web.formats.packed import Packed, packed, regrouped, side_by_side, taken
 from classla_web.formats.schema import ENTITY_SPAN, ID, KNOWN_COLUMNS, PARAGRAPH, SENTENCE, SIX_COLUMNS, TEXT, Schema
 from classla_web.formats.table import VerticalTable
 from classla_web.formats.tagsets import SUFFIX_BYTES
@@ -39,13 +38,9 @@ def as_conllu(texts: Sequence[bytes], rows: Sequence[Mapping[str, str | float]],
         sentences.starts.searchsorted(paragraphs.starts).tolist(),
         conllu.paragraph_comments(rows, counts, paragraphs.attributes[ID], values, schema),
     )
-    lines, line_ends = _token_lines(table, glued, schema)
-    cuts = [0, *line_ends[sentences.ends - 1].tolist()]
-    pieces = [
-        b"%b%b\n" % (head.encode(), lines[start:end]) for head, (start, end) in zip(heads, pairwise(cuts), strict=True)
-    ]
-    ends = sentences.ends.searchsorted(text_ends, "right").tolist()
-    return [b"".join(pieces[start:end]) for start, end in pairwise([0, *ends])]
+    bodies = regrouped(_token_lines(table, glued, schema), sentences.ends)
+    whole = side_by_side([packed(heads), bodies, "\n"])
+    return list(regrouped(whole, sentences.ends.searchsorted(text_ends, "right")).to_pylist())
 
 
 def _running_texts(table: VerticalTable, glued: Indices, sentence_ends: Indices) -> list[str]:
@@ -58,9 +53,7 @@ def _running_texts(table: VerticalTable, glued: Indices, sentence_ends: Indices)
     return bytes(text).replace(b"\t", b" ").decode().split("\n")[:-1]
 
 
-def _token_lines(table: VerticalTable, glued: Indices, schema: Schema) -> tuple[bytes, Indices]:
-    """Also gives where each ends."""
-
+def _token_lines(table: VerticalTable, glued: Indices, schema: Schema) -> Packed:
     def cells(first: int, last: int | None = None, cut: int = 0) -> Packed:
         starts, ends = table.lines.extents(table.token_lines, first, last)
         return table.lines.slices(starts, ends - cut)
@@ -71,5 +64,4 @@ def _token_lines(table: VerticalTable, glued: Indices, schema: Schema) -> tuple[
     fields = [cells(_NUMBER), cells(_FORM, _LEMPOS, SUFFIX_BYTES), cells(_UPOS), cells(_XPOS), cells(_FEATS)]
     fields += [cells(_HEAD, _DEPREL)] if has_syntax else []
     fields.append(taken(packed(f"{unfilled}{misc}\n" for misc in miscs), misc_ids))
-    lines = side_by_side(fields, "\t")
-    return concatenated(lines), edges_of(lines)[1:]
+    return side_by_side(fields, "\t")

@@ -18,7 +18,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from isal import isal_zlib
-from xopen import xopen
 from zlib_ng import zlib_ng
 
 from classla_web.errors import ClasslaWebError, SettingsError
@@ -187,6 +186,8 @@ def _members(raw: BinaryIO, name: str, depth: int, growth: _Growth) -> Iterator[
         raise ClasslaWebError(f"{name}: archives nest more than {MAX_ARCHIVE_DEPTH} deep. Unpack them first.")
     with readable(name):
         raw_head, stream = _peek(raw, name, growth.count_expanded if depth else growth.count_stored)
+        from xopen import xopen  # slow to import
+
         head, stream = _peek(xopen(stream, "rb", threads=0), name, growth.count_expanded)
         member = Member(name, head, stream, raw if not depth and head == raw_head and raw.seekable() else None)
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):

@@ -64,14 +64,19 @@ def without_markup(text: str) -> str:
     if "\\" in text:
         text = _without_backslashes(text)
     text = unescape(unescape(text))  # many exports escape twice
-    if ("[[" in text or "''" in text or "==" in text or "{{" in text) and len(_WIKI_SIGN.findall(text)) >= _LEAST_SIGNS:
+    if _has_any(text, "[[", "''", "==", "{{") and len(_WIKI_SIGN.findall(text)) >= _LEAST_SIGNS:
         text = _without_wiki(text)
-    elif ("[[" in text or "==" in text) and _WIKI_SIGN.search(text):
+    elif _has_any(text, "[[", "==") and _WIKI_SIGN.search(text):
         text = _WIKI_HEADING.sub(r"\2", _WIKI_LINK.sub(_link_text, text))
-    if "](" in text or "**" in text or "## " in text:
+    if _has_any(text, "](", "**", "## "):
         text = _MARKDOWN_LINK.sub(lambda link: "" if link[1] else link[2], text)
         text = _MARKDOWN_HEADING.sub("", _MARKDOWN_BOLD.sub(r"\1", text))
     return without_bbcode(_without_html(text) if "<" in text else text)
+
+
+def _has_any(text: str, *marks: str) -> bool:
+    """One character is found many times faster than two."""
+    return any(mark[0] in text and mark in text for mark in marks)
 
 
 def unescape(text: str) -> str:

@@ -1,5 +1,6 @@
 """Workers on this machine, on Ray or under Slurm. They run functions, and know nothing of shards or stages."""
 
+import gc
 import traceback
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -30,6 +31,14 @@ class Worker(Protocol):
         """The task's outcome, or None if it takes longer than `seconds`. Raises WorkerLost."""
 
     def stop(self) -> None: ...
+
+
+def tune_memory() -> None:
+    """For a process of our own, and never for a caller's."""
+    # Modules and caches are many small objects without cycles, which the default thresholds scan all the time.
+    gc.set_threshold(200_000, 50, 100)
+    # Once glibc has seen so large a block freed, it keeps each batch's arrays for the next rather than map them anew.
+    bytes(30 << 20)
 
 
 def outcome_of(task: Task) -> Outcome:

@@ -18,9 +18,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from classla_web.run.workers import ONE_THREAD, Outcome, Task, WorkerLost, outcome_of
+from classla_web.run.workers import ONE_THREAD, Outcome, Task, WorkerLost, outcome_of, tune_memory
 
 _starting = threading.Lock()
 
@@ -101,10 +99,7 @@ def _serve(pipe: Connection, parent: int) -> None:
     follow_parent(parent)
     os.environ.update(ONE_THREAD)
     gc.freeze()  # what a fork inherited stays shared, and its files are never closed from here
-    # The caches are millions of small objects without cycles, which the default thresholds scan all the time.
-    gc.set_threshold(200_000, 50, 100)
-    # Once glibc has seen so large a block freed, it keeps each batch's arrays for the next rather than map them anew.
-    np.empty(30 << 20, np.uint8)
+    tune_memory()
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(outcome_of(pipe.recv()))
