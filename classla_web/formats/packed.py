@@ -52,7 +52,8 @@ def packed_columns(cells: Iterable[str], width: int) -> list[Packed]:
 
 
 def packed(values: Iterable[str]) -> Packed:
-    return packed_columns(values, 1)[0]
+    encoded = list(map(str.encode, values))
+    return between(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
 
 
 def distinct(values: Packed) -> tuple[list[bytes], Indices]:
