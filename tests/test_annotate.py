@@ -125,6 +125,7 @@ def test_serbian_keeps_its_script_and_has_latin_lemmas():
     [
         ("bg", "Те живеят в гpaдoвeтe.", "Те живеят в градовете."),
         ("bg", "Πитaм ĸoe е тoвa ĸyчe.", "Питам кое е това куче."),
+        ("bg", "Седя в чaĸaлнятa.", "Седя в чакалнята."),
         ("bg", "Така пише Rеutеrѕ за PC-то.", "Така пише Reuters за PC-то."),
         ("hr", "Čitam prеdnju straniсu.", "Čitam prednju stranicu."),
     ],
@@ -147,9 +148,33 @@ def test_a_sentence_without_diacritics_gets_standard_lemmas(lang, text, expected
     assert lemmas(text, lang) == expected
 
 
-def test_a_sentence_with_diacritics_is_taken_as_it_is_spelt():
-    first, second = annotate_text("Kupili smo sampinjone. Još jedemo sampinjone.", "hr")
-    assert (first[2].lemma, second[2].lemma) == ("šampinjon", "sampinjon")
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("hr", "Ovo je jaaaako dobaaar film", "ovaj biti jako dobar film"),
+        ("hr", "Dao je GOL , hahahaha", "dati biti gol , haha"),
+        ("sl", "Film je zelooo dober", "film biti zelo dober"),
+        ("bg", "Филмът е мнооого добър", "филм съм много добър"),
+        ("sl", "Ludvik XIII in ZZZS", "Ludvik XIII in ZZZS"),
+    ],
+)
+def test_a_word_that_is_drawn_out_or_shouted_gets_its_usual_lemma(lang, text, expected):
+    assert lemmas(text, lang) == expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "expected"),
+    [
+        ("sl", "! ? . :) #Tag example.org"),
+        ("hr", "! ? ... :) #Tag example.org"),
+        ("mk", "!!! ?! ... :) #Tag https://example.org/a?b"),
+    ],
+)
+def test_runs_of_marks_and_addresses_are_cited_as_the_language_s_treebanks_do(tmp_path, lang, expected):
+    forms = ["!!!", "?!", "...", ":)", "#Tag", "https://example.org/a?b"]
+    conllu = "".join(f"{number}\t{form}" + "\t_" * 8 + "\n" for number, form in enumerate(forms, 1))
+    lines = b"".join(classla_web.annotate_file(saved(tmp_path / "in.conllu", conllu), lang)).decode().splitlines()
+    assert " ".join(line.split("\t")[2] for line in lines if line[:1].isdigit()) == expected
 
 
 @pytest.mark.parametrize(

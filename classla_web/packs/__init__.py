@@ -66,8 +66,10 @@ class Spelling:
     in_latin: bool = False
     kept: tuple[str, ...] = ()  # in lower case: words that an accent tells from others
     replaced: dict[str, str] = field(default_factory=dict)
-    # The letters that a plain spelling may stand for, in a sentence typed without diacritics.
+    # The letters that a plain spelling may stand for, in a word typed without diacritics.
     diacritics: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    repeated_marks: str = ""  # a run of these has the first as its lemma
+    url_as_host: bool = False  # the lemma of a URL is its host
 
 
 @dataclass(frozen=True)

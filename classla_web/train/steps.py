@@ -16,7 +16,7 @@ from classla_web.annotate.compact.tagger import Tagger
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import needing_extra
 from classla_web.packs import Pack, Tag, bundled_packs, read_pack, write_pack
-from classla_web.train.bundled.lemmas import learn_lemmas_by_endings
+from classla_web.train.bundled.lemmas import learn_bundled_lemmas
 from classla_web.train.bundled.silver import corrected_macedonian
 from classla_web.train.card import CARD, card, dev_scores
 from classla_web.train.dataset import Dataset, Gatherer
@@ -151,6 +151,6 @@ def _write_bundled_lemmas(pack: Pack, dataset: Dataset, readings: Counter[tuple[
     for file in pack.lexicons:
         shutil.copy(work / file, pack.folder)
     varieties = [bundled_packs()[code] for code in pack.varieties] or [pack]
-    for file, code in {each.lemmas: each.language.classla for each in varieties}.items():
-        tables = learn_lemmas_by_endings(code, dataset.lemmas, readings, dataset.lexicon)
-        np.savez_compressed(pack.folder / file, **vars(tables))
+    for file, variety in {each.lemmas: each for each in varieties}.items():
+        arrays = learn_bundled_lemmas(variety, dataset.lemmas, readings, dataset.lexicon)
+        np.savez_compressed(pack.folder / file, **arrays)

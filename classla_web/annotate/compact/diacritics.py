@@ -1,42 +1,41 @@
-"""Finds the standard spelling of a word that was typed without its diacritics, for its lemma."""
+"""The spellings that a word may stand for, if it was typed without its diacritics."""
 
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice, product
 
-from classla_web.annotate.compact.lemmatiser import Lemmatiser
+from classla_web.annotate.compact.letters import replaced
 
 _MOST_VARIANTS = 100
 
 
-class DiacriticRestorer:
-    def __init__(self, plain_letters: Mapping[str, Sequence[str]], lemmatiser: Lemmatiser) -> None:
-        """`plain_letters` has the letters that each plain spelling may stand for."""
-        self._lemmatiser = lemmatiser
-        self._choices = {
-            case(plain): [case(plain), *map(case, letters)]
+class Diacritics:
+    def __init__(self, plain_letters: Mapping[str, Sequence[str]]) -> None:
+        """`plain_letters` has the letters that each spelling may stand for."""
+        self._choices = {plain: [plain, *letters] for plain, letters in plain_letters.items()}
+        pattern = f"({'|'.join(map(re.escape, sorted(self._choices, key=len, reverse=True)))})"
+        self._split, initials = re.compile(pattern).split, "".join(plain[0] for plain in plain_letters)
+        self._has_none = frozenset(initials + initials.upper()).isdisjoint
+        self._bare = {
+            letter: plain
             for plain, letters in plain_letters.items()
-            for case in (str.upper, str.title, str.lower)
+            for letter in letters
+            if len(plain) == 1 and plain.isascii()
         }
-        self._plain = re.compile(f"({'|'.join(map(re.escape, sorted(self._choices, key=len, reverse=True)))})")
+        self._digraphs = {plain: self._bare[each[0]] for plain, each in plain_letters.items() if len(plain) > 1}
 
     def may_lack(self, form: str) -> bool:
-        return form.isascii() and form.isalpha() and self._plain.search(form) is not None
+        return form.isascii() and form.isalpha() and not self._has_none(form)
 
-    def restore(self, forms: list[str], tag_keys: list[str], chosen: list[int]) -> None:
-        """Replaces each chosen form by a variant, if one is better attested with its tag."""
+    def removed(self, words: Sequence[str]) -> list[str]:
+        """Of words in lower case. Each keeps its length."""
+        return replaced(words, self._bare.items())
 
-        def levels(spellings: list[tuple[int, str]]) -> list[int]:
-            readings = [form for _, form in spellings], [tag_keys[index] for index, _ in spellings]
-            return self._lemmatiser.attestation(*readings).tolist() if spellings else []
+    def without_digraphs(self, words: Sequence[str]) -> list[str]:
+        """With one bare letter for each pair that may stand for a letter with a diacritic, as dj does."""
+        return replaced(words, self._digraphs.items())
 
-        best = dict(zip(chosen, levels([(index, forms[index]) for index in chosen]), strict=True))
-        doubtful = [index for index in chosen if best[index] < Lemmatiser.UNDER_ITS_TAG]
-        variants = [(index, variant) for index in doubtful for variant in self._variants(forms[index])]
-        for (index, variant), level in zip(variants, levels(variants), strict=True):
-            if level > best[index]:
-                forms[index], best[index] = variant, level
-
-    def _variants(self, form: str) -> list[str]:
-        parts = [self._choices[part] if index % 2 else [part] for index, part in enumerate(self._plain.split(form))]
-        return list(map("".join, islice(product(*parts), 1, _MOST_VARIANTS)))
+    def variants(self, word: str) -> list[str]:
+        """Of a word in lower case, which is itself the first."""
+        parts = [self._choices[part] if index % 2 else [part] for index, part in enumerate(self._split(word))]
+        return list(map("".join, islice(product(*parts), _MOST_VARIANTS)))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, powers, salted
+from classla_web.annotate.compact.letters import Hashes, HashIndex, Letters, powers, replaced, salted
 from classla_web.annotate.compact.linear import Feature, Weights, both, scores
 from classla_web.document import Indices, indices_of_runs
 
@@ -36,12 +36,8 @@ class Stress:
         self._plain = {ord(stressed): plain for plain, stressed in self._stressed.items()}
 
     def removed(self, words: Sequence[str]) -> Sequence[str]:
-        if not (self._plain and words):
-            return words
-        joined = "\n".join(words)
-        for plain, stressed in self._stressed.items():
-            joined = joined.replace(stressed, plain)
-        return joined.split("\n")
+        swaps = ((stressed, plain) for plain, stressed in self._stressed.items())
+        return replaced(words, swaps) if self._plain else words
 
     def moved(self, stem: str, vowel: int) -> str:
         if vowel == KEEP_STRESS:

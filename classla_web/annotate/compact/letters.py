@@ -1,6 +1,6 @@
 """Many words as one array, in which any substring is hashed in constant time by a polynomial rolling hash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,13 @@ class Letters:
     def begin_with(self, prefix: str) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = self.hashes(self.starts, self.starts + len(prefix)) == Letters([prefix]).whole()
         return found
+
+
+def replaced(words: Sequence[str], swaps: Iterable[tuple[str, str]]) -> list[str]:
+    joined = "\n".join(words)
+    for old, new in swaps:
+        joined = joined.replace(old, new)
+    return joined.split("\n") if words else []
 
 
 def powers(lengths: Indices) -> Hashes:

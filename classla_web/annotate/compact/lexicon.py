@@ -108,6 +108,9 @@ class Lexicon:
     def lemmas_among(self, words: Sequence[str]) -> set[str]:
         return set(self.lemmas(self.entries(Letters(words)).stems)).intersection(words) if words else set()
 
+    def all_lemmas(self) -> set[str]:
+        return set(self.lemmas(np.arange(len(self._stems))))
+
     def lemmas(self, stems: Indices) -> list[str]:
         """In lower case."""
         texts = map(self._stems.__getitem__, stems.tolist())

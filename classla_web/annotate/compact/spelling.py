@@ -1,6 +1,6 @@
 """What a token's spelling alone decides: the form in which it is tagged, and whether a rule tags it.
 
-Punctuation, addresses and emoticons are tagged by rule, as in CLASSLA-Stanza, and are their own lemma.
+Punctuation, addresses and emoticons are tagged by rule, as in CLASSLA-Stanza.
 """
 
 import re
@@ -34,6 +34,16 @@ def sign_kind(form: str) -> str | None:
     return "emoticon" if _EMOJI(form) else None
 
 
+_URL = re.compile(r"(?:[A-Za-z]+://)?([\w-]++(?:\.[\w-]++)++)(?:[/?#:].*)?").fullmatch
+
+
+def sign_lemma(form: str, spelling: Spelling) -> str:
+    """Of a token that is tagged by rule."""
+    if not form.strip(spelling.repeated_marks):
+        return form[0]
+    return url[1] if spelling.url_as_host and (url := _URL(form)) else form
+
+
 _STRESS_MARKS = "\u0300\u0301\u0302\u0304\u030f\u0311"
 _STRESSED = {
     letter: vowel
@@ -45,6 +55,11 @@ _HAS_STRESS = re.compile(f"[{_STRESS_MARKS}{''.join(_STRESSED)}]").search
 _NO_MARKS = dict.fromkeys(map(ord, _STRESS_MARKS))
 _NO_STRESS = _NO_MARKS | str.maketrans(_STRESSED)
 _NO_CYRILLIC_STRESS = _NO_MARKS | str.maketrans("ѐѝ", "еи")
+_LENGTHENED = re.compile(r"(.)\1\1+", re.IGNORECASE)
+_LAUGHTER = re.compile(r"[aeiаеи]*+[hх]*([hх]([aeiаеи]))(?=\2*+[hх]++\2)(?:\2|[hх]){3,}", re.IGNORECASE).fullmatch
+_MAY_BE_LONG = re.compile(r"(.)\1\1|[hH][aeiAEI][hH]|[хХ][аеиАЕИ][хХ]").search
+# An acronym, perhaps with an ending; a Roman numeral; an address that has lost its dots.
+_IS_MEANT = re.compile(r"[A-ZČĆŠŽĐА-Я]{3,5}[a-zа-я]{0,3}|(?i:m{0,3}d?c{0,3}l?x{0,3}(?:v?i{0,3}|i[vx])|www.*)").fullmatch
 
 
 def tagging_spelling(spelling: Spelling) -> Callable[[str], str]:
@@ -55,16 +70,26 @@ def tagging_spelling(spelling: Spelling) -> Callable[[str], str]:
 
 
 def _in_latin(form: str) -> str:
-    return form if form.isascii() else to_latin(repaired(_unstressed(form)))
+    return _shortened(form if form.isascii() else to_latin(repaired(_unstressed(form))))
 
 
 def _in_own_script(spelling: Spelling, form: str) -> str:
     if form.isascii():
-        return form
-    form = repaired(form)
+        return _shortened(form)
+    form = _shortened(repaired(form))
     if spelling.kept and form.lower() in spelling.kept:
         return form
     return spelling.replaced.get(form) or _unstressed(form)
+
+
+def _shortened(form: str) -> str:
+    """Without the letters that draw a word out, as in jaaako and hahahaha."""
+    if not (form.isalpha() and _MAY_BE_LONG(form)) or _IS_MEANT(form):
+        return form
+    if laughter := _LAUGHTER(form):
+        return laughter[1] * 2
+    short = _LENGTHENED.sub(r"\1", form)
+    return short if len(short) > 1 else form
 
 
 def _unstressed(form: str) -> str:
