@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from classla_web.annotate.compact.network import ZERO
 from classla_web.packs import Tag
+from classla_web.train.lstm import FLOORS, BiLSTM
 from classla_web.train.network import ARC_SCALE, REACH, TAG_EMBEDDING, WIDTH, Gated, Network, Stacked
 from classla_web.train.shortcut import Shortcut
 from classla_web.train.student import Student
@@ -91,9 +92,7 @@ def _tag_order(student: Student, rule_tags: Mapping[str, Tag]) -> tuple[list[Tag
     return tags, [learnt.get(tag, -1) for tag in tags]
 
 
-def export_tagger(
-    student: Student, shortcut: Shortcut, settled: Mapping[str, Tag], rule_tags: Mapping[str, Tag], path: Path
-) -> None:
+def export_tagger(student: Student, shortcut: Shortcut, rule_tags: Mapping[str, Tag], path: Path) -> None:
     network, (tags, order) = student.network, _tag_order(student, rule_tags)
     stored = {
         # A treebank may repeat a feature, which UD forbids.
@@ -102,7 +101,7 @@ def export_tagger(
             for tag in tags
         ],
         "punctuation": sum(map(student.labels.is_punctuation, tags)),
-        "settled": {form: tags.index(tag) for form, tag in settled.items() if tag in student.labels.tags},
+        "settled": {form: tags.index(tag) for form, tag in student.settled.items() if tag in student.labels.tags},
         "shortcut": shortcut.tags,
     }
     members = {
@@ -156,31 +155,27 @@ def _words(network: Network) -> bytes:
 
 
 def _state_steps(stack: Stacked) -> NDArray[np.float64]:
-    return np.full(2 * stack[0].hidden_size, STATE_STEP)
+    return np.full(2 * stack[0].memory, STATE_STEP)
 
 
 def _steps(stack: Stacked, input_steps: ArrayLike) -> dict[str, bytes]:
     return {f"step-{n}.onnx": _step(lstm, _state_steps(stack) if n else input_steps) for n, lstm in enumerate(stack)}
 
 
-def _step(lstm: nn.LSTM, input_steps: ArrayLike) -> bytes:
+def _step(lstm: BiLSTM, input_steps: ArrayLike) -> bytes:
     graph = GraphBuilder(row=BYTE, row_reverse=BYTE, state=BYTE, state_reverse=BYTE, cell=FLOAT, cell_reverse=FLOAT)
-    steps = np.concatenate([input_steps, np.full(lstm.hidden_size, STATE_STEP)])
+    steps = np.concatenate([input_steps, np.full(lstm.memory, STATE_STEP)])
+    inputs, recurrent, biases = lstm.folded()
     states, cells = [], []
-    for side in ("", "_reverse"):
-        weight = torch.cat([getattr(lstm, f"weight_{part}_l0{side}") for part in ("ih", "hh")], 1)
-        bias = getattr(lstm, f"bias_ih_l0{side}") + getattr(lstm, f"bias_hh_l0{side}")
-        rows = graph.op("Concat", f"row{side}", f"state{side}", axis=1)
-        admitted, kept, new, shown = (
-            graph.op(kind, graph.dense(rows, gate_weight, gate_bias, steps))
-            for kind, gate_weight, gate_bias in zip(
-                ("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"), weight.chunk(4), bias.chunk(4), strict=True
-            )
+    for side, weights, bias in zip(("", "_reverse"), torch.cat([inputs, recurrent], 3), biases, strict=True):
+        rows, before = graph.op("Concat", f"row{side}", f"state{side}", axis=1), f"cell{side}"
+        admitted, new, shown = (
+            graph.op("Clip", graph.dense(rows, weight, offset, steps), graph.constant(floor), graph.constant(1))
+            for weight, offset, floor in zip(weights, bias, FLOORS, strict=True)
         )
-        cell = graph.op("Add", graph.op("Mul", kept, f"cell{side}"), graph.op("Mul", admitted, new))
-        state = graph.quantised(graph.op("Mul", shown, graph.op("Tanh", cell)), STATE_STEP)
-        states.append((state, BYTE, lstm.hidden_size))
-        cells.append((cell, FLOAT, lstm.hidden_size))
+        cell = graph.op("Add", before, graph.op("Mul", admitted, graph.op("Sub", new, before)))
+        states.append((graph.quantised(graph.op("Mul", shown, cell), STATE_STEP), BYTE, lstm.memory))
+        cells.append((cell, FLOAT, lstm.memory))
     return graph.serialised(*states, *cells)
 
 

@@ -16,10 +16,11 @@ from torch.nn import functional
 
 from classla_web.annotate.compact.word_features import word_features
 from classla_web.errors import ClasslaWebError
+from classla_web.train.batch import Batch
 from classla_web.train.dataset import Dataset
 from classla_web.train.frozen_encoder import LEVELS
 from classla_web.train.lstm import BiLSTM
-from classla_web.train.network import Dropout, Gated, TagScores, TreeScores, normalised, two_best, with_neighbours
+from classla_web.train.network import Dropout, Gated, TagScores, TreeScores, normalised, two_best
 from classla_web.train.optimising import Optimiser, SummedRows, batches, padded_batches
 from classla_web.train.recipes import MOST_GUIDELINES, MOST_STYLES, TeacherPlan
 from classla_web.train.schedule import Schedule
@@ -68,10 +69,9 @@ class FrozenTeacher(nn.Module):
         if "entity" in self.layers:
             self.entity_in, self.entity_scores = Gated(WIDTH, 96), nn.Linear(96, len(labels.entities))
 
-    def forward(self, material: _Material, sentences: NDArray[np.intp], heads: Tensor | None) -> dict[str, Tensor]:
-        drop, text = self.dropout, material.text
-        tokens, is_real = text.padded(sentences)
-        words, real = torch.from_numpy(text.words[tokens]), torch.from_numpy(is_real)
+    def forward(self, material: _Material, batch: Batch, heads: Tensor | None) -> dict[str, Tensor]:
+        drop, text, tokens = self.dropout, material.text, batch.tokens.numpy()
+        words, sentences = torch.from_numpy(text.words[tokens]), text.starts.searchsorted(tokens, "right") - 1
         buckets, hints = material.buckets[words], material.hints[words].float()
         if self.training:
             buckets = buckets * (torch.rand(buckets.shape) > 0.35) * (torch.rand(*words.shape, 1) > 0.1)
@@ -82,18 +82,19 @@ class FrozenTeacher(nn.Module):
             torch.from_numpy(text.sentences[name][sentences]).long() for name in ("guidelines", "style")
         )
         state = 0.4 * normalised(
-            normalised(self.spelling(drop(torch.cat([spelt, listed], 2))))
+            normalised(self.spelling(drop(torch.cat([spelt, listed], 1))))
             + self.meaning(drop(torch.from_numpy(text.tokens["vector"][tokens]).float())) / LEVELS
-            + (self.guideline_vectors(guidelines) + self.style_vectors(style))[:, None]
+            + self.guideline_vectors(guidelines)
+            + self.style_vectors(style)
         )
         for layer in self.context:
-            state = state + layer(drop(state), real)
+            state = state + layer(drop(state), batch)
         state = drop(state)
-        found = self.tree(state, real, heads) if "head" in self.layers else {}
+        found = self.tree(state, batch, heads) if "head" in self.layers else {}
         if "entity" in self.layers:
             found["entity"] = self.entity_scores(normalised(self.entity_in(state)))
         if "tag" in self.layers:
-            state = self.own(state) + self.window(with_neighbours(state, real))
+            state = self.own(state) + self.window(batch.with_neighbours(state))
             weight, bias = (each[self.tags_of[material.code]] for each in self.tag_scores.folded())
             found["tag"] = functional.linear(drop(normalised(state)), weight, bias)
         return found
@@ -115,19 +116,13 @@ def train_teacher(
 
     def step(chosen: NDArray[np.intp], done: float) -> int:
         material, sentences = materials[owners[chosen[0]]], chosen - firsts[owners[chosen[0]]]
-        tokens, real = material.text.padded(sentences)
-        wanted = {
-            layer: torch.from_numpy(np.where(real, material.text.tokens[layer][tokens], UNLABELLED)).long()
-            for layer in layers
-        }
-        found = network(material, sentences, wanted.get("head"))
-        loss = sum(
-            functional.cross_entropy(found[layer].flatten(0, 1), labels.flatten(), reduction="sum")
-            for layer, labels in wanted.items()
-        )
+        batch = Batch(material.text, sentences)
+        wanted = {layer: batch.labels(torch.from_numpy(material.text.tokens[layer])) for layer in layers}
+        found = network(material, batch, wanted.get("head"))
+        loss = sum(functional.cross_entropy(found[layer], labels, reduction="sum") for layer, labels in wanted.items())
         torch.autograd.backward(loss / regime.tokens_per_step)
         optimiser.step(done)
-        return int(real.sum())
+        return batch.size
 
     source = partial(batches, lengths, weights, regime.tokens_per_step, owners)
     schedule.run(network, optimiser, plan.epochs or SHARE_OF_EPOCHS * regime.epochs, source, step)
@@ -152,11 +147,11 @@ def label(teachers: Sequence[FrozenTeacher], dataset: Dataset, text: Text) -> di
     material = _Material(dataset, text)
     found = {layer: np.zeros((len(text.words), 3), np.int16) for teacher in teachers for layer in teacher.layers}
     for sentences in padded_batches(text.lengths.argsort(), text.lengths, TOKENS_PER_LABELLING):
-        (tokens, real), votes = text.padded(sentences), defaultdict(list)
+        batch, votes = Batch(text, sentences), defaultdict(list)
         with torch.no_grad():
             for teacher in teachers:
-                for layer, values in teacher(material, sentences, None).items():
+                for layer, values in teacher(material, batch, None).items():
                     votes[layer].append(values)
         for layer, labels in found.items():
-            labels[tokens[real]] = two_best(sum(votes[layer]) / len(votes[layer])).numpy()[real]
+            labels[batch.tokens[: batch.size]] = two_best(sum(votes[layer]) / len(votes[layer]))[: batch.size].numpy()
     return found

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from classla_web.train.batch import Batch
 from classla_web.train.labels import Inventory
 from classla_web.train.lstm import BiLSTM
 from classla_web.train.optimising import SummedRows
@@ -28,12 +29,6 @@ def normalised(rows: Tensor) -> Tensor:
     return rows * ((rows * rows).mean(-1, keepdim=True) + 1e-5).rsqrt()
 
 
-def with_neighbours(rows: Tensor, real: Tensor) -> Tensor:
-    """Each token's row between those of the tokens before and after it."""
-    padded = functional.pad(rows * real[..., None], (0, 0, 1, 1))
-    return torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], 2)
-
-
 def picked(states: Tensor, indices: Tensor) -> Tensor:
     """[sentence, token]: the state at that index of the same sentence."""
     firsts = torch.arange(len(states), device=states.device)[:, None] * states.shape[1]
@@ -42,9 +37,9 @@ def picked(states: Tensor, indices: Tensor) -> Tensor:
 
 def two_best(values: Tensor) -> Tensor:
     """Each token's likeliest label, its second, and the second's chance against the first."""
-    best, first = values.max(2, keepdim=True)
-    next_best, second = values.scatter(2, first, -1e9).max(2, keepdim=True)
-    return torch.cat([first, second, (2 * CERTAINTY_LEVELS * (next_best - best).sigmoid()).round().long()], 2).short()
+    best, first = values.max(-1, keepdim=True)
+    next_best, second = values.scatter(-1, first, -1e9).max(-1, keepdim=True)
+    return torch.cat([first, second, (2 * CERTAINTY_LEVELS * (next_best - best).sigmoid()).round().long()], -1).short()
 
 
 class Gated(nn.Linear):
@@ -78,16 +73,17 @@ class TreeScores(nn.Module):
         self.distances = nn.Linear(inputs, 2 * REACH + 1)  # no distance at all stands for the root
         self.relation_in, self.relation_scores = Gated(2 * inputs, 96), nn.Linear(96, relations)
 
-    def forward(self, state: Tensor, real: Tensor, heads: Tensor | None) -> dict[str, Tensor]:
-        children, parents = self.ends(state).tanh().chunk(2, 2)
-        indices = torch.arange(state.shape[1], device=state.device)
-        offsets, distances = indices - indices[:, None], self.distances(state)
-        by_distance = distances.gather(2, (offsets.clamp(-REACH, REACH) + REACH).expand(len(state), -1, -1))
-        arcs = (ARC_SCALE * children @ parents.mT + by_distance).masked_fill((offsets == 0) | ~real[:, None], -1e4)
-        arcs = torch.cat([distances[..., REACH, None], arcs], 2)
-        heads = arcs.argmax(2) if heads is None else heads.clamp(min=0)
-        governors = picked(functional.pad(state, (0, 0, 1, 0)), heads)
-        relations = self.relation_scores(normalised(self.relation_in(torch.cat([state, governors], 2))))
+    def forward(self, state: Tensor, batch: Batch, heads: Tensor | None) -> dict[str, Tensor]:
+        children, parents = batch.by_sentence(self.ends(state).tanh()).chunk(2, 2)
+        indices = torch.arange(batch.grid.shape[1], device=state.device)
+        offsets, distances = indices - batch.positions[:, None], self.distances(state)
+        by_distance = distances.gather(1, offsets.clamp(-REACH, REACH) + REACH)
+        arcs = ARC_SCALE * batch.by_row(children @ parents.mT) + by_distance
+        arcs = arcs.masked_fill((offsets == 0) | ~batch.real[batch.sentences], -1e4)
+        arcs = torch.cat([distances[:, REACH, None], arcs], 1)
+        heads = arcs.argmax(1) if heads is None else heads.clamp(min=0)
+        governors = state.index_select(0, batch.grid[batch.sentences, heads - 1]) * (heads > 0)[:, None]
+        relations = self.relation_scores(normalised(self.relation_in(torch.cat([state, governors], 1))))
         return {"head": arcs, "relation": relations}
 
 
@@ -111,11 +107,11 @@ class Stacked(nn.ModuleList):
     def __init__(self, inputs: int, memory: int, depth: int) -> None:
         super().__init__(BiLSTM(2 * memory if number else inputs, memory) for number in range(depth))
 
-    def forward(self, rows: Tensor, real: Tensor, drop: Dropout) -> Tensor:
+    def forward(self, rows: Tensor, batch: Batch, drop: Dropout) -> Tensor:
         first, *others = self
-        states = first(drop(rows), real)
+        states = first(drop(rows), batch)
         for layer in others:
-            states = states + layer(drop(states), real)
+            states = states + layer(drop(states), batch)
         return states
 
 
@@ -151,25 +147,27 @@ class Network(nn.Module):
         return normalised(self.part_vectors(self.tag_scores.parts))
 
     def forward(
-        self, rows: Tensor, hints: Tensor, real: Tensor, heads: Tensor | None = None, only_tags: bool = False
+        self, rows: Tensor, hints: Tensor, batch: Batch, unsettled: Tensor, labels: dict[str, Tensor], only_tags: bool
     ) -> dict[str, Tensor]:
+        """Scores by layer. Tags are scored in the rows `unsettled` alone, and the others have those of `labels`."""
         drop = self.dropout
         known = normalised(self.embedding(rows))
         if self.hints:
-            known = torch.cat([known, normalised(self.hints(hints))], 2)
+            known = torch.cat([known, normalised(self.hints(hints))], 1)
         hidden = drop(normalised(self.word_in(drop(known))))
         words = normalised(self.word_out(hidden))
-        tokens = torch.cat([words, self.context(words, real, drop)], 2)
-        state = self.own(words) + self.window(with_neighbours(drop(tokens), real))
+        tokens = torch.cat([words, self.context(words, batch, drop)], 1)
+        state = self.own(words.index_select(0, unsettled)) + self.window(batch.with_neighbours(drop(tokens), unsettled))
         found = {"tag": self.tag_scores(normalised(state + self.refine(normalised(state))))}
         if only_tags or not (self.has_trees or self.has_entities):
             return found
 
         deep_words = normalised(self.deep_word(hidden))
-        tag_vectors = functional.embedding(found["tag"].max(2).indices, self.tag_vectors())
-        state = drop(self.deep(torch.cat([tokens, deep_words, tag_vectors], 2), real, drop))
+        tags = labels["tag"].index_put((unsettled,), found["tag"].max(1).indices)
+        tag_vectors = functional.embedding(tags, self.tag_vectors())
+        state = drop(self.deep(torch.cat([tokens, deep_words, tag_vectors], 1), batch, drop))
         if self.has_entities:
-            found["entity"] = self.entity_scores(normalised(self.entity_in(torch.cat([state, deep_words], 2))))
+            found["entity"] = self.entity_scores(normalised(self.entity_in(torch.cat([state, deep_words], 1))))
         if self.has_trees:
-            found |= self.tree(state, real, heads)
+            found |= self.tree(state, batch, labels["head"])
         return found

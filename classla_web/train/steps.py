@@ -15,7 +15,7 @@ from classla_web.annotate.compact.lemmatiser import tag_key
 from classla_web.annotate.compact.tagger import Tagger
 from classla_web.document import ENTITIES, SYNTAX
 from classla_web.errors import needing_extra
-from classla_web.packs import Pack, Tag, bundled_packs, read_pack, write_pack
+from classla_web.packs import Pack, bundled_packs, read_pack, write_pack
 from classla_web.train.bundled.lemmas import learn_bundled_lemmas
 from classla_web.train.bundled.silver import corrected_macedonian
 from classla_web.train.card import CARD, card, dev_scores
@@ -26,7 +26,7 @@ from classla_web.train.network import DEVICE
 from classla_web.train.recipes import Recipe
 from classla_web.train.session import Session
 from classla_web.train.shortcut import Shortcut, fit_shortcut
-from classla_web.train.silver import settled_tags, tag_all, with_new_words
+from classla_web.train.silver import tag_all, with_new_words
 from classla_web.train.student import Student, train_student
 from classla_web.train.text import Text, as_certain, joined
 
@@ -69,7 +69,7 @@ def _make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder
     student = train_student(text, labels, dataset.lexicon, own.sizes, schedule, session.epochs or own.epochs)
 
     session.say("Writing the pack and scoring it.")
-    readings = _export(pack, student, dataset, dataset.raw if recipe.bundled else text, settled_tags(text, labels.tags))
+    readings = _export(pack, student, dataset, dataset.raw if recipe.bundled else text)
     if recipe.bundled:
         _write_bundled_lemmas(pack, dataset, readings, session.work)
     write_pack(pack)
@@ -127,12 +127,10 @@ def _stopwords(text: Text) -> tuple[str, ...]:
     return tuple(word for word, count in uses.most_common(STOPWORDS) if count > 1)
 
 
-def _export(
-    pack: Pack, student: Student, dataset: Dataset, text: Text, settled: dict[str, Tag]
-) -> Counter[tuple[str, str]]:
+def _export(pack: Pack, student: Student, dataset: Dataset, text: Text) -> Counter[tuple[str, str]]:
     """Writes the networks, with a shortcut that is fitted on `text`. Gives that text's forms with their tags' keys."""
     path, steps = pack.folder / pack.tagger, token_steps(student)
-    export_tagger(student, Shortcut(steps, []), settled, pack.rule_tags, path)
+    export_tagger(student, Shortcut(steps, []), pack.rule_tags, path)
     tagger, text = Tagger(path, pack.rule_tags), replace(text, tokens={})
     keys = [tag_key(tag, student.labels.is_positional) for tag in tagger.tags]
     readings, rows, tags = tag_all(text, tagger, keys, dataset.lexicon)
@@ -141,7 +139,7 @@ def _export(
         rows, tags = np.concatenate([rows, more_rows]), np.concatenate([tags, more_tags])
     if len(dataset.dev.words):
         shortcut = fit_shortcut(rows, tags, *tag_all(dataset.dev, tagger, keys, dataset.lexicon)[1:], steps)
-        export_tagger(student, shortcut, settled, pack.rule_tags, path)
+        export_tagger(student, shortcut, pack.rule_tags, path)
     if pack.layers_file:
         export_layers(student, pack.rule_tags, pack.folder / pack.layers_file)
     return readings

@@ -21,14 +21,17 @@ from classla_web.annotate.compact.word_features import (
     feature_rows,
     word_features,
 )
+from classla_web.packs import Tag
+from classla_web.train.batch import Batch, in_blocks
 from classla_web.train.labels import Inventory
 from classla_web.train.network import DEVICE, Network
 from classla_web.train.optimising import Optimiser, batches
 from classla_web.train.recipes import Sizes
 from classla_web.train.schedule import Schedule
+from classla_web.train.silver import settled_tags
 from classla_web.train.text import CERTAINTY_LEVELS, UNLABELLED, WEB_SPELLINGS, Text, joined
 
-LEXICON_DROPOUT = 0.05
+LEXICON_DROPOUT, SCORED_SETTLED = 0.05, 0.1
 LOSS_WEIGHTS = {"tag": 1, "head": 0.4, "relation": 0.3, "entity": 0.8}
 
 
@@ -70,6 +73,7 @@ class Student:
     network: Network
     labels: Inventory
     known_buckets: NDArray[np.uint32]
+    settled: dict[str, Tag]
     epochs: float
 
 
@@ -120,7 +124,7 @@ def train_student(
 ) -> Student:
     """`text` has three columns for each layer: the likeliest label, the second, and the second's chance."""
     torch.manual_seed(0)
-    regime = regime_for(len(text.words))
+    regime, settled = regime_for(len(text.words)), settled_tags(text, labels.tags)
     text = joined([text, *_web_copies(text)])
     tags = text.tokens["tag"][:, :2]
     used = np.flatnonzero(np.bincount(tags[tags[:, 0] >= 0, 0]) >= regime.fewest_uses_of_a_tag)
@@ -130,24 +134,31 @@ def train_student(
     labels = replace(labels, tags=[labels.tags[number] for number in used])
     truth = {layer: on_device(values) for layer, values in text.tokens.items()}
 
+    # The tagger looks a settled form up, so scoring it would be wasted. But a few keep it from being mistaken.
+    is_open = np.array([form not in settled for form in text.forms])[text.words] | (tags[:, 0] < 0)
+    scored_shares = on_device(np.where(is_open, 1, SCORED_SETTLED).astype(np.float32))
+
     words = _Words(text, lexicon, sizes.features, regime)
     network = Network(len(words.known_buckets), lexicon.hint_count, sizes, labels, regime.dropout).to(DEVICE)
     optimiser = Optimiser(network)
 
     def step(sentences: NDArray[np.intp], done: float) -> int:
-        tokens, real = map(on_device, text.padded(sentences))
-        wanted = {layer: each[tokens].long().masked_fill(~real[..., None], -1) for layer, each in truth.items()}
-        heads = wanted["head"][..., 0] if "head" in wanted else None
-        found = network(*words.noisy(tokens), real, heads, only_tags=float(torch.rand(())) > regime.deep_share)
+        batch = Batch(text, sentences, DEVICE)
+        wanted = {layer: batch.labels(each) for layer, each in truth.items()}
+        is_scored = torch.rand(len(batch.tokens), device=DEVICE) < scored_shares[batch.tokens]
+        unsettled = in_blocks(is_scored[: batch.size].nonzero()[:, 0], batch.spare)
+        best = {layer: each[:, 0].clamp(min=0) for layer, each in wanted.items()}
+        found = network(*words.noisy(batch.tokens), batch, unsettled, best, float(torch.rand(())) > regime.deep_share)
+        wanted["tag"] = wanted["tag"][unsettled]
         loss = sum(LOSS_WEIGHTS[layer] * _soft_loss(values, wanted[layer]) for layer, values in found.items())
         torch.autograd.backward(loss / regime.tokens_per_step)
         optimiser.step(done)
-        return int(text.lengths[sentences].sum())
+        return batch.size
 
     source = partial(batches, text.lengths, text.sentences["weight"], regime.tokens_per_step, None)
     epochs = epochs or (MOST_EPOCHS if math.isfinite(schedule.seconds) else regime.epochs)
     epochs = schedule.run(network, optimiser, epochs, source, step)
-    return Student(network.cpu().requires_grad_(False), labels, words.known_buckets, epochs)
+    return Student(network.cpu().requires_grad_(False), labels, words.known_buckets, settled, epochs)
 
 
 def on_device(values: NDArray[Any]) -> Tensor:
@@ -169,5 +180,5 @@ def _useful_buckets(buckets: NDArray[np.uint32], uses: NDArray[Any], most: int) 
 
 def _soft_loss(found: Tensor, wanted: Tensor) -> Tensor:
     labels, second = wanted[..., :2], wanted[..., 2:] / (2 * CERTAINTY_LEVELS)
-    shares = torch.cat([1 - second, second], 2) * (labels >= 0)
-    return -(found.log_softmax(2).gather(2, labels.clamp(min=0)) * shares).sum()
+    shares = torch.cat([1 - second, second], 1) * (labels >= 0)
+    return -(found.log_softmax(1).gather(1, labels.clamp(min=0)) * shares).sum()
