@@ -43,6 +43,7 @@ def _first_list(args: list[str]) -> int:
 @click.option("--encoder", metavar="MODEL", help="The teacher's: a folder or hub name of an XLM-RoBERTa model.")
 @options.encoding
 @click.option("--recipe", metavar="FILE|bundled", help="A TOML file that names the data, in place of the files.")
+@click.option("--free", is_flag=True, help="Leave out the recipe's data that may not be used commercially.")
 @click.option("--data", metavar="DIR", help="What a recipe's paths are under.  [default: its own folder]")
 @click.option("--work", metavar="DIR", help="Keep checkpoints here, so that the packs of a recipe share teachers.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="At most so many threads.  [default: the cores, up to 4]")

@@ -30,7 +30,7 @@ from classla_web.text.alphabets import script_of, without_diacritics
 from classla_web.text.normalize import normalize
 from classla_web.train.bundled.corrections import consistent_tags, corrected
 from classla_web.train.bundled.lexicon import compile_lexicon, inflections
-from classla_web.train.bundled.sentences import dotted_ordinals, old_past_tenses
+from classla_web.train.bundled.sentences import dotted_ordinals, foreign_sentences, old_past_tenses
 from classla_web.train.labels import Inventory
 from classla_web.train.recipes import ENTITIES, TAGS, TREES, RawText, Recipe, Source
 from classla_web.train.text import UNLABELLED, Text, joined
@@ -84,7 +84,7 @@ class Gatherer:
         held_out = _stretches(joined([self._text(part) for part in dev + tests]))[0]
         train = [self._usable(part, held_out if tests else held_out[:0]) for part in train]
         if self._pack:
-            train += self._made_up(train)
+            train += self._made_up(train) + [self._usable(self._foreign(raw), held_out) for raw in self._own.foreign]
         train = [part for part in train if part.sentences]
         words = [word for part in train for sentence in part.sentences for word in sentence]
         if not any(map(is_tagged, words)):
@@ -99,7 +99,7 @@ class Gatherer:
 
         tokeniser = {} if self._pack else learn_tokeniser(joined_annotations(list(train_sets.values())))
         own = [self._text(part, 1 if part.source.style else _TREEBANK_AS_RAW_TEXT) for part in train]
-        raw = [text.only(_is_usable(text, held_out)) for text in self._raw_texts(tokeniser)]
+        raw = [text.only(_is_usable(text, held_out)) for text in self._raw_texts(tokeniser, self._own.texts)]
         if self._own.lexicons:
             compile_lexicon(self._data / "lexicons", self._own, work)
         return Dataset(
@@ -184,6 +184,10 @@ class Gatherer:
             for source, sentences in tagged
         ]
 
+    def _foreign(self, raw: RawText) -> _Part:
+        text = joined(list(self._raw_texts({}, [raw])))
+        return _Part(Source(raw.path, language=raw.language, weight=raw.weight), list(foreign_sentences(text)))
+
     def _inventory(self, tags: list[Tag], words: Sequence[Word]) -> Inventory:
         relations = list(self._recipe.relations) or sorted({word.deprel for word in words if word.deprel})
         types = self._recipe.entity_types or sorted({word.entity[2:] for word in words if word.entity} - {""})
@@ -222,9 +226,9 @@ class Gatherer:
         text.tokens = {name: np.array(values, np.int16)[indices] for name, values in columns.items()}
         return text
 
-    def _raw_texts(self, learnt: dict[str, NDArray[Any]]) -> Iterator[Text]:
+    def _raw_texts(self, learnt: dict[str, NDArray[Any]], texts: Sequence[RawText]) -> Iterator[Text]:
         tokeniser: Tokeniser = compact_tokeniser(self._pack) if self._pack else LearntTokeniser(learnt)
-        for raw in self._own.texts:
+        for raw in texts:
             is_empty = True
             for paragraphs in self._paragraphs(raw):
                 tokens, is_empty = tokeniser.tokenise(paragraphs), False

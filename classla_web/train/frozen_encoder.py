@@ -1,4 +1,4 @@
-"""Each word in its sentence, as the lower half of a frozen XLM-RoBERTa base reads it: in 8 bits, for a CPU."""
+"""Each word in its sentence, as a frozen XLM-RoBERTa base reads it: in 8 bits, for a CPU."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +17,7 @@ from classla_web.train.export import GraphBuilder
 from classla_web.train.text import Text
 from classla_web.train.tuned_teacher import BEGIN, END, MOST_SUBWORDS, load_encoder, subwords_of
 
-LAYERS = 6  # the middle of the model knows most of grammar
+LAYERS = 10  # of twelve; a teacher over the tenth tags better than one over the sixth or the eighth
 LEVELS = 30  # of a stored vector, to a standard deviation
 _SUBWORDS_PER_RUN = 400
 

@@ -16,7 +16,6 @@ from classla_web.train.batch import Batch
 
 # Of the input gate, the new value and the output gate. Each is clipped to lie between its floor and 1.
 SLOPES, CENTRES, FLOORS = (0.25, 0.8, 0.25), (0.5, 0.0, 0.5), (0.0, -1.0, 0.0)
-LEAK = 0.0
 
 
 class BiLSTM(nn.Module):
@@ -89,7 +88,7 @@ class _Recurrence(torch.autograd.Function):
         admitted, new, shown = gates.chunk(3, 3)
         by_states = by_rows.index_select(0, order.flatten()).view(new.shape)
         by_states[order >= real] = 0
-        by_gates = (gates - floors).mul_(1 - gates).mul_(1e9).clamp_(LEAK, 1)  # nothing where a gate is clipped
+        by_gates = (gates - floors).mul_(1 - gates).mul_(1e9).clamp_(0, 1)  # nothing where a gate is clipped
         by_gate = by_gates.unflatten(3, (3, -1))
         for gate, factor in enumerate((new - cells[:-1], admitted, cells[1:])):
             by_gate[..., gate, :].mul_(factor)

@@ -2,9 +2,10 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from classla_web.errors import ClasslaWebError
 
@@ -23,6 +24,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weight: Amount = 1  # how often a sentence is seen in one epoch
     style: str = ""  # a set under other guidelines teaches the teacher the language, but not its conventions
     held_out: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # the share at its end that is development data
+    is_free: bool = True  # its terms allow commercial use
 
 
 class RawText(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +33,14 @@ class RawText(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weight: Amount = 1
     labelled: str = ""  # only the texts that have this language label
     is_cyrillic: bool | None = None  # only the paragraphs that are, or are not
+
+
+class Respelling(NamedTuple):
+    """A colloquial spelling. The first two are regular expressions."""
+
+    xpos: str
+    old: str
+    new: str
 
 
 class Sizes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,7 +56,10 @@ class PackRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...]
     name: str = ""
     licence: str = ""
+    free_licence: str = ""  # its terms without the sources that are not free, if it can be trained so
     texts: tuple[RawText, ...] = ()
+    foreign: tuple[RawText, ...] = ()  # in other languages: it teaches the bundled packs' tag for foreign words
+    colloquial: tuple[Respelling, ...] = ()
     tests: tuple[str, ...] = ()  # sentences that overlap these files, or the development data, are left out
     lexicons: dict[str, tuple[str, ...]] = {}  # by file, the tables that it is compiled from
     sizes: Sizes = Sizes()
@@ -77,6 +90,20 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def styles(self) -> list[str]:
         return list(dict.fromkeys(["", *(source.style for pack in self.packs.values() for source in pack.sources)]))
+
+    def only_free(self) -> "Recipe":
+        """With only the packs and treebanks that may be used commercially, for the teachers too."""
+        packs = {
+            code: replace(pack, licence=pack.free_licence, sources=tuple(each for each in pack.sources if each.is_free))
+            for code, pack in self.packs.items()
+            if pack.free_licence
+        }
+        teachers = {
+            name: replace(plan, packs=kept)
+            for name, plan in self.teachers.items()
+            if (kept := tuple(code for code in plan.packs or self.packs if code in packs))
+        }
+        return replace(self, packs=packs, teachers=teachers)
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -66,7 +66,7 @@ def _make_pack(pack: Pack, recipe: Recipe, data: Path, session: Session, encoder
     reserved = LAST_SECONDS + len(dataset.raw.words if recipe.bundled else text.words) / LAST_TOKENS_PER_SECOND
     slowdown = np.clip((time.monotonic() - wall_start) / (time.process_time() - start), 1, 8)  # on a busy machine
     schedule = session.schedule(f"tagger-{code}", reserved_seconds=float(reserved * slowdown))
-    student = train_student(text, labels, dataset.lexicon, own.sizes, schedule, session.epochs or own.epochs)
+    student = train_student(text, labels, dataset.lexicon, own, schedule)
 
     session.say("Writing the pack and scoring it.")
     readings = _export(pack, student, dataset, dataset.raw if recipe.bundled else text)

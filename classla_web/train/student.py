@@ -1,7 +1,6 @@
 """Trains the network that a pack holds, on a treebank's labels and on a teacher's."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -26,10 +25,11 @@ from classla_web.train.batch import Batch, in_blocks
 from classla_web.train.labels import Inventory
 from classla_web.train.network import DEVICE, Network
 from classla_web.train.optimising import Optimiser, batches
-from classla_web.train.recipes import Sizes
+from classla_web.train.recipes import PackRecipe
 from classla_web.train.schedule import Schedule
 from classla_web.train.silver import settled_tags
-from classla_web.train.text import CERTAINTY_LEVELS, UNLABELLED, WEB_SPELLINGS, Text, joined
+from classla_web.train.text import CERTAINTY_LEVELS, UNLABELLED, Text, joined
+from classla_web.train.web_copies import web_copies
 
 LEXICON_DROPOUT, SCORED_SETTLED = 0.05, 0.1
 LOSS_WEIGHTS = {"tag": 1, "head": 0.4, "relation": 0.3, "entity": 0.8}
@@ -114,20 +114,14 @@ class _Words:
         return rows, self._hints[words].float() * ~unlisted
 
 
-def train_student(
-    text: Text,
-    labels: Inventory,
-    lexicon: Lexicon,
-    sizes: Sizes,
-    schedule: Schedule,
-    epochs: float | None = None,
-) -> Student:
+def train_student(text: Text, labels: Inventory, lexicon: Lexicon, recipe: PackRecipe, schedule: Schedule) -> Student:
     """`text` has three columns for each layer: the likeliest label, the second, and the second's chance."""
     torch.manual_seed(0)
     regime, settled = regime_for(len(text.words)), settled_tags(text, labels.tags)
-    text = joined([text, *_web_copies(text)])
-    tags = text.tokens["tag"][:, :2]
-    used = np.flatnonzero(np.bincount(tags[tags[:, 0] >= 0, 0]) >= regime.fewest_uses_of_a_tag)
+    best = text.tokens["tag"][:, 0]
+    used = np.flatnonzero(np.bincount(best[best >= 0]) >= regime.fewest_uses_of_a_tag)
+    text = joined([text, *web_copies(text, labels.tags, recipe.colloquial)])
+    tags, sizes = text.tokens["tag"][:, :2], recipe.sizes
     numbers = np.full(len(labels.tags), UNLABELLED)
     numbers[used] = range(len(used))
     tags[:] = np.where(tags < 0, UNLABELLED, numbers[tags.clip(0)])
@@ -156,20 +150,13 @@ def train_student(
         return batch.size
 
     source = partial(batches, text.lengths, text.sentences["weight"], regime.tokens_per_step, None)
-    epochs = epochs or (MOST_EPOCHS if math.isfinite(schedule.seconds) else regime.epochs)
+    epochs = schedule.epochs or recipe.epochs or (MOST_EPOCHS if math.isfinite(schedule.seconds) else regime.epochs)
     epochs = schedule.run(network, optimiser, epochs, source, step)
     return Student(network.cpu().requires_grad_(False), labels, words.known_buckets, settled, epochs)
 
 
 def on_device(values: NDArray[Any]) -> Tensor:
     return torch.from_numpy(values).to(DEVICE, non_blocking=True)
-
-
-def _web_copies(text: Text) -> Iterator[Text]:
-    chance = np.random.default_rng(0)
-    for spelling, share in WEB_SPELLINGS:
-        copy = text.only(chance.random(len(text.lengths)) < share)
-        yield replace(copy, forms=[spelling(form) or form for form in copy.forms])
 
 
 def _useful_buckets(buckets: NDArray[np.uint32], uses: NDArray[Any], most: int) -> NDArray[np.uint32]:

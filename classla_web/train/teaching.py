@@ -120,7 +120,8 @@ class _Encoding:
 
     def raw(self, dataset: Dataset, most_tokens: int) -> Text:
         raw = _raw_text(dataset)
-        order = np.argsort(np.random.default_rng(0).exponential(size=len(raw.lengths)) / _worth(raw))
+        # A weighted sample, drawn by hashes so that recipes with like text choose the same sentences.
+        order = np.argsort(-np.log(_hashes(raw) / 2**64) / _worth(raw))
         return self.within(
             f"{dataset.code}.raw", raw.only(order[raw.lengths[order].cumsum() <= most_tokens]), ENCODING_TEXT
         )

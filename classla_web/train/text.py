@@ -1,7 +1,7 @@
 """Sentences as flat arrays, which is how the steps of training exchange them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,17 +12,9 @@ from numpy.typing import NDArray
 
 from classla_web.annotate.compact.letters import Hashes, salted
 from classla_web.document import indices_of_runs, numbered
-from classla_web.text.alphabets import without_diacritics
 
 UNLABELLED = -100  # torch's losses pass over it
 CERTAINTY_LEVELS = 15  # in which the chance of a second label is stored, up to one half
-# Headings, shouting and hurried posts, each with the share of sentences that get such a copy.
-WEB_SPELLINGS: tuple[tuple[Callable[[str], str], float], ...] = (
-    (str.upper, 0.01),
-    (str.title, 0.006),
-    (str.lower, 0.02),
-    (without_diacritics, 0.04),
-)
 _LEVELS = "sentences", "tokens"
 
 

@@ -18,7 +18,7 @@ from classla_web.languages import any_language
 from classla_web.packs import DESCRIPTION, TREEBANK_TAGSET, Language, Pack, bundled_packs, read_pack
 from classla_web.read import as_paths
 from classla_web.run.executor import worker_count
-from classla_web.train.card import licence_beside
+from classla_web.train.card import UNKNOWN_LICENCE, licence_beside
 from classla_web.train.recipes import BUNDLED_RECIPE, PackRecipe, RawText, Recipe, Source, read_recipe
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ def train(
     encoder: str | PathLike[str] | None = None,
     encoding: str | None = None,
     recipe: str | PathLike[str] | None = None,
+    free: bool = False,
     data: str | PathLike[str] | None = None,
     work: str | PathLike[str] | None = None,
     jobs: int | None = None,
@@ -65,6 +66,10 @@ def train(
     else:
         file = BUNDLED_RECIPE if recipe == "bundled" else Path(recipe)
         plan, root = read_recipe(file), Path(data or file.parent)
+    if free:
+        plan = plan.only_free()
+        if language.code not in plan.packs:
+            raise SettingsError(f"--free needs a recipe that has a `free_licence` for {language.code}. Drop --free.")
     pack = _described(plan, language, name, licence, root, folder)
     with needing_extra("train", "Training"):
         from classla_web.train.session import Session
@@ -115,7 +120,8 @@ def _described(
     own = recipe.packs[language.code]
     if recipe.bundled:
         pack = bundled_packs()[language.code]
-        return replace(pack, pins={file: {"licence": pin["licence"]} for file, pin in pack.pins.items()})
+        pins = {file: {"licence": pack.pins[file]["licence"]} for file in pack.lexicons}
+        return replace(pack, licence=licence or own.licence or UNKNOWN_LICENCE, pins=pins)
     language = replace(language, name=name or own.name or language.name, tagset=TREEBANK_TAGSET, parts_of_speech=())
     try:
         msgspec.convert(msgspec.to_builtins(language), Language)

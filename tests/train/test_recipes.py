@@ -3,6 +3,7 @@
 import json
 import lzma
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from stand_ins.classifiers import write_tiny_encoder
@@ -11,7 +12,9 @@ from toy_language import as_conllu, as_text, sentences, write_treebank
 import classla_web
 from classla_web.cli import main
 from classla_web.packs import bundled_packs, read_pack
-from classla_web.train.recipes import BUNDLED_RECIPE, read_recipe
+from classla_web.train.recipes import BUNDLED_RECIPE, Respelling, read_recipe
+from classla_web.train.text import Text
+from classla_web.train.web_copies import web_copies
 
 PARAGRAPHS = [as_text(sentences(10, seed)) for seed in range(100, 110)]
 
@@ -66,6 +69,27 @@ def test_a_wrong_key_in_a_recipe_is_named(tmp_path):
         classla_web.train([], tmp_path / "pack", "qaa", recipe=tmp_path / "recipe.toml")
 
 
+def test_a_free_pack_and_its_teacher_never_read_the_other_data(encoder, tmp_path):
+    write_treebank(tmp_path / "free.conllu", 40, 0)
+    write_crawl(tmp_path / "crawl.jsonl", PARAGRAPHS[:2])
+    (tmp_path / "recipe.toml").write_text("""
+[packs.qaa]
+licence = "CC-BY-NC-4.0"
+free_licence = "CC-BY-4.0"
+sources = [{ path = "free.conllu", held_out = 0.2 }, { path = "absent.conllu", is_free = false }]
+texts = [{ path = "crawl.jsonl" }]
+[packs.qab]
+sources = [{ path = "absent.conllu", held_out = 0.2 }]
+""")
+    options = {"recipe": tmp_path / "recipe.toml", "encoder": encoder, "epochs": 1, "jobs": 1}
+    with pytest.raises(classla_web.ClasslaWebError, match=r"absent\.conllu"):
+        classla_web.train([], tmp_path / "all", "qaa", **options)
+    with pytest.raises(classla_web.SettingsError, match="`free_licence` for qab"):
+        classla_web.train([], tmp_path / "other", "qab", free=True, **options)
+    pack = classla_web.train([], tmp_path / "pack", "qaa", free=True, **options)
+    assert {pack.licence, *(pin["licence"] for pin in pack.pins.values())} == {"CC-BY-4.0"}
+
+
 def test_the_bundled_recipe_makes_the_files_of_the_bundled_packs():
     recipe, packs = read_recipe(BUNDLED_RECIPE), bundled_packs()
     assert set(recipe.packs) == {pack.folder.name for pack in packs.values()}
@@ -84,8 +108,23 @@ bundled = true
 [packs.sl]
 lexicons = { "lexicon-sl.json.gz" = ["sl"] }
 sources = [{ path = "sl.conllu", held_out = 0.1 }]
+foreign = [{ path = "english.jsonl", weight = 3 }]
+colloquial = [["V", "it$", "u"]]
 """)
+    write_crawl(tmp_path / "english.jsonl", ["We think they know what they want.", "So they know what we think."])
     pack = classla_web.train([], tmp_path / "pack", "sl", recipe=tmp_path / "recipe.toml", epochs=15, jobs=1)
     assert pack.files() == bundled_packs()["sl"].files()
     noun = classla_web.load(pack.folder)("El dolmaros tomalit.")[1]
     assert (noun.xpos, noun.lemma) == ("Ncfsn", "dolmare")
+    assert {token.xpos for token in classla_web.load(pack.folder)("they know what we want")} == {"Xf"}
+
+
+def test_colloquial_copies_respell_the_words_of_a_tag_and_keep_their_labels():
+    text = Text.of([["Kanal", "delal"]] * 2000)
+    text.sentences["weight"], text.tokens["tag"] = np.ones(2000), np.tile([[0, 0, 0], [1, 0, 0]], (2000, 1))
+    tags = [("Ncmsn", "NOUN", "_"), ("Vmpp-sm", "VERB", "_")]
+    *_, copy = web_copies(text, tags, [Respelling("V..p", "al$", "u")])
+    readings = copy.readings(copy.tokens["tag"][:, 0], ["noun", "verb"])
+    commonest = {reading for reading, _ in readings.most_common(4)}
+    assert commonest == {("Kanal", "noun"), ("kanal", "noun"), ("delal", "verb"), ("delu", "verb")}
+    assert copy.sentences["weight"].sum() == pytest.approx(120, rel=0.15)

@@ -4,6 +4,7 @@ import gzip
 import math
 import re
 
+import numpy as np
 import pytest
 import torch
 from toy_language import as_conllu, sentences, write_treebank
@@ -11,8 +12,10 @@ from toy_language import as_conllu, sentences, write_treebank
 import classla_web
 from classla_web import ClasslaWebError, SettingsError
 from classla_web.train import schedule
+from classla_web.train.batch import Batch
 from classla_web.train.lstm import BiLSTM
 from classla_web.train.optimising import Optimiser
+from classla_web.train.text import Text
 
 
 def train(files, pack, **options):
@@ -112,12 +115,26 @@ def test_an_interrupted_training_resumes(tmp_path, monkeypatch, capsys):
     assert not (tmp_path / "pack/.unfinished").exists()
 
 
-def test_the_lstm_for_cpus_has_the_states_and_gradients_of_torchs():
+def lstm_by_definition(lstm, rows):
+    directions = []
+    for side, (inputs, recurrent, bias) in enumerate(zip(*lstm.folded(), strict=True)):
+        cell = state = torch.zeros(lstm.memory)
+        states = []
+        for row in rows.flip(0) if side else rows:
+            admitted, new, shown = inputs @ row + recurrent @ state + bias
+            cell = (1 - admitted.clamp(0, 1)) * cell + admitted.clamp(0, 1) * new.clamp(-1, 1)
+            states.append(state := shown.clamp(0, 1) * cell)
+        directions.append(torch.stack(states[::-1] if side else states))
+    return torch.cat(directions, 1)
+
+
+def test_the_lstm_has_the_states_and_gradients_of_its_definition():
     torch.manual_seed(0)
-    lstm, rows = BiLSTM(5, 3), torch.randn(4, 6, 5, requires_grad=True)
-    real = torch.arange(6) < torch.tensor([[6], [1], [3], [5]])
-    weights, found = torch.randn(4, 6, 6) * real[..., None], []
-    for forward in (lstm, lstm.by_torch):
-        weighted = forward(rows, real) * weights
-        found.append((weighted, *torch.autograd.grad(weighted.sum(), [rows, *lstm.parameters()])))
+    lengths = [6, 1, 3, 5]
+    batch = Batch(Text.of([["a"] * length for length in lengths]), np.arange(4))
+    lstm, rows = BiLSTM(5, 3), (3 * torch.randn(len(batch.tokens), 5)).requires_grad_()  # some gates are clipped
+    sentence_by_sentence = torch.cat([lstm_by_definition(lstm, each) for each in rows[:15].split(lengths)])
+    weights, found = torch.randn(15, 6), []
+    for states in (lstm(rows, batch)[:15], sentence_by_sentence):
+        found.append((states, *torch.autograd.grad((states * weights).sum(), [rows, *lstm.parameters()])))
     torch.testing.assert_close(*found)

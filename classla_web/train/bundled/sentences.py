@@ -5,7 +5,19 @@ import re
 from collections.abc import Iterator, Mapping
 
 from classla_web.document import Word
-from classla_web.train.treebanks import Sentence
+from classla_web.train.text import Text
+from classla_web.train.treebanks import Sentence, untagged
+
+FOREIGN_TOKENS = 12_000  # of one text
+
+
+def foreign_sentences(text: Text) -> Iterator[Sentence]:
+    """Quotations in another language. Words that may be names are left untagged, as are numbers and punctuation."""
+    for start, length in zip(text.starts.tolist(), text.lengths.tolist(), strict=True):
+        if start < FOREIGN_TOKENS:
+            forms = (text.forms[word] for word in text.words[start : start + length])
+            words = (Word(form, form, "Xf", "X", "Foreign=Yes") for form in forms)
+            yield [word if word.form.isalpha() and word.form.islower() else untagged(word) for word in words]
 
 
 def dotted_ordinals(sentences: list[Sentence]) -> Iterator[Sentence]:
