@@ -29,12 +29,6 @@ def normalised(rows: Tensor) -> Tensor:
     return rows * ((rows * rows).mean(-1, keepdim=True) + 1e-5).rsqrt()
 
 
-def picked(states: Tensor, indices: Tensor) -> Tensor:
-    """[sentence, token]: the state at that index of the same sentence."""
-    firsts = torch.arange(len(states), device=states.device)[:, None] * states.shape[1]
-    return states.flatten(0, 1).index_select(0, (firsts + indices).flatten()).unflatten(0, indices.shape)
-
-
 def two_best(values: Tensor) -> Tensor:
     """Each token's likeliest label, its second, and the second's chance against the first."""
     best, first = values.max(-1, keepdim=True)

@@ -17,7 +17,7 @@ from classla_web.annotate.compact.word_features import word_features
 from classla_web.document import Indices, indices_of_runs
 from classla_web.errors import ClasslaWebError
 from classla_web.train.dataset import Dataset
-from classla_web.train.network import DEVICE, parts_matrix, picked, two_best
+from classla_web.train.network import DEVICE, parts_matrix, two_best
 from classla_web.train.optimising import batches, padded_batches
 from classla_web.train.recipes import MOST_GUIDELINES, MOST_STYLES
 from classla_web.train.schedule import Schedule
@@ -55,6 +55,12 @@ def subwords_of(tokeniser: Tokenizer, text: Text) -> tuple[Indices, Indices]:
     counts = np.array(list(map(len, pieces)))
     starts, sizes = (counts.cumsum() - counts)[text.words], counts[text.words]
     return np.array([piece for ids in pieces for piece in ids])[indices_of_runs(starts, sizes)], sizes
+
+
+def _picked(states: Tensor, indices: Tensor) -> Tensor:
+    """[sentence, token]: the state at that index of the same sentence."""
+    firsts = torch.arange(len(states), device=states.device)[:, None] * states.shape[1]
+    return states.flatten(0, 1).index_select(0, (firsts + indices).flatten()).unflatten(0, indices.shape)
 
 
 class Material:
@@ -160,8 +166,8 @@ class Teacher(nn.Module):
             buckets = buckets * (torch.rand(buckets.shape, device=DEVICE) > 0.3)
         hints = self.hints(batch["hints"].float()).unflatten(2, (-1, 128))
         known = [
-            picked(states, batch["first"]),
-            picked(states, batch["last"]),
+            _picked(states, batch["first"]),
+            _picked(states, batch["last"]),
             self.spelling(buckets).unflatten(0, real.shape),
             hints[torch.arange(len(ids), device=DEVICE), :, batch["model"][:, 0]] * 4,
         ]
@@ -179,7 +185,7 @@ class Teacher(nn.Module):
         arcs = (self.arc(child) @ parent.mT).float() / 8 + distances
         arcs = torch.cat([self.root(child).float(), arcs.masked_fill(~real[:, None] | (offsets == 0), -1e4)], 2)
         heads = arcs.argmax(2) if heads is None else heads.clamp(min=0)
-        governor = picked(functional.pad(governor, (0, 0, 1, 0)), heads)
+        governor = _picked(functional.pad(governor, (0, 0, 1, 0)), heads)
         return {
             "tag": tags,
             "entity": self.entity(entity).float(),
