@@ -39,14 +39,9 @@ class GuessTables:
         return cls(**json.loads(arrays["guesses"].tobytes())) if "guesses" in arrays else cls()
 
 
-def tail(lemma: str, xpos: str) -> str:
-    """How a lemma ends. All infinitives end alike, so a verb needs a letter more."""
-    return lemma[-4 if is_verbal(xpos) else -3 :]
-
-
-def is_verbal(xpos: str) -> bool:
-    """A Serbo-Croatian participle is cited as its verb."""
-    return xpos[0] == "V" or (xpos[:2] == "Ap" and len(xpos) > 6 and "-" not in xpos)
+def tail(lemma: str) -> str:
+    """How a lemma ends. Infinitives end alike, so they need a letter more."""
+    return lemma[-4 if lemma.endswith("ti") else -3 :]
 
 
 class Corrector:
@@ -113,5 +108,5 @@ class Corrector:
                     return lemma.removesuffix(ending) + other
             return lemma
         keeps_stem = xpos[0] == "N" and word.startswith(lemma[:-1])  # and a new noun may have any
-        is_possible = not self._tails or (lemma[-2:] if keeps_stem else tail(lemma, xpos)) in self._tails
+        is_possible = not self._tails or (lemma[-2:] if keeps_stem else tail(lemma)) in self._tails
         return lemma if is_possible else word

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classla_web.annotate.compact.diacritics import Diacritics
-from classla_web.annotate.compact.guesses import LONGEST_CHANGE, Corrector, GuessTables, is_verbal, tail
+from classla_web.annotate.compact.guesses import LONGEST_CHANGE, Corrector, GuessTables, tail
 from classla_web.annotate.compact.lemmatiser import (
     AS_IN_FORM,
     BY_CLASS,
@@ -171,13 +171,13 @@ def _verbal_nouns(lexicon: Lexicon) -> dict[Reading, str]:
 def _guess_tables(lemmas: dict[Reading, str], lexicon: Lexicon, ignored: str) -> GuessTables:
     known = lexicon.all_lemmas()
     pairs = Counter(lemma[-2:] for lemma in known.union(lemmas.values()))
-    tails = {lemma[-3:] for lemma in known} | {pair for pair, count in pairs.items() if count >= OFTEN}
+    tails = set(map(tail, known)) | {pair for pair, count in pairs.items() if count >= OFTEN}
     found: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for (form, xpos), lemma in lemmas.items():
         if xpos[0] in "NAV":
-            tails.add(tail(lemma, xpos))
+            tails.add(tail(lemma))
         start = len(commonprefix([form, lemma])) - 1  # with a letter of the stem
-        if is_verbal(xpos) and start > 0 and len(form) - start <= LONGEST_CHANGE:
+        if _is_verbal(xpos) and start > 0 and len(form) - start <= LONGEST_CHANGE:
             found[tag_group(xpos, ignored)][form[start:]][lemma[start:]] += 1
     changes = {
         group: {
@@ -190,9 +190,14 @@ def _guess_tables(lemmas: dict[Reading, str], lexicon: Lexicon, ignored: str) ->
     return GuessTables(" ".join(sorted(tails)), changes)
 
 
+def _is_verbal(xpos: str) -> bool:
+    """A Serbo-Croatian participle is cited as its verb."""
+    return xpos[0] == "V" or (xpos[:2] == "Ap" and len(xpos) > 6 and "-" not in xpos)
+
+
 def _kin(xpos: str) -> str:
     """The class under which a lemma is cited."""
-    return "V" if is_verbal(xpos) else "A" if xpos[0] == "A" else word_class(xpos)
+    return "V" if _is_verbal(xpos) else "A" if xpos[0] == "A" else word_class(xpos)
 
 
 def _citation_forms(gold: Votes, uses: Counter[Reading]) -> Counter[Reading]:
@@ -248,7 +253,7 @@ def _found_in_text(
 
     def cell(xpos: str) -> str:
         # Names inflect like other nouns. Pronouns and numerals are too few to be told apart.
-        return xpos[2:5] if xpos[0] == "N" else "P" if xpos[0] in "PM" else xpos
+        return xpos[2:5] if xpos[0] == "N" else "P" if xpos[0] == "P" else xpos[:2] if xpos[0] == "M" else xpos
 
     edits: Votes = defaultdict(Counter)
     for (form, xpos), lemma in lemmas.items():

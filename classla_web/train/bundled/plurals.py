@@ -18,23 +18,25 @@ _SERBO_CROATIAN = """
     orgulje ospice pantalone pluća prsa ralje rašlje sanjke saonice škare škarice tajice toplice traperice
     usta zadušnice zaruke
     Alpe Alpi Ande Andi Antili Apenini Azori Bahami Baleari Bermudi Brijuni Brioni Dardaneli Dinaridi Dolomiti Emirati
-    Filipini Foklandi Havaji Kanari Karibi Karpati Kornati Maldivi Mleci Pireneji Pirineji Sejšeli Tatre Termopili
-    Berane Delnice Konavle Križevci Laktaši Pale Plitvice Pljevlja Ploče Prokletije Sesvete Vinkovci Vodice
+    Filipini Foklandi Havaji Kanari Karibi Karpati Maldivi Mleci Pireneji Pirineji Sejšeli Tatre Termopili
+    Berane Delnice Konavle Križevci Laktaši Plitvice Pljevlja Prokletije Sesvete Vinkovci Vodice
 """
 _LISTED = {
     "bg": """
-        въглища гащи дисаги дънки клещи кълчища нощви очила плещи разноски трици финанси щипци
+        въглища гащи дисаги дънки клещи кълчища нощви очила плещи разноски финанси щипци
         Алпи Анди Апенини Бахами Бермуди Дарданели Кариби Карпати Малдиви Пиренеи Родопи Сейшели Татри Филипини Хаваи
+        Хималаи
     """,
     "hr": _SERBO_CROATIAN,
     "mk": """
-        гаќи гаќички дисаги клешти наочари ножици ножички очила панталони плеќи сипаници трици финансии
+        гаќи гаќички дисаги клешти наочари ножици ножички очила панталони плеќи сипаници финансии
         Алпи Анди Апенини Бахами Бермуди Дарданели Емирати Кариби Карпати Малдиви Пиринеи Родопи Сејшели Филипини Хаваи
+        Хималаи
     """,
     "sl": """
-        binkošti citre finance gosli grablje hlače hlačke jaslice jetra kavbojke klešče možgani nebesa norice
+        binkošti citre finance gosli grablje hlače hlačke jaslice jetra kavbojke klešče možgani nebesa
         očala orgle ošpice pljuča počitnice sanke saje spodnjice škarje škarjice toplice usta vilice
-        Abitanti Alpe Andi Antili Apenini Atene Azori Bahami Baleari Benetke Bermudi Brežice Brioni Dolomiti Domžale
+        Abitanti Alpe Andi Antili Apenini Azori Bahami Baleari Benetke Bermudi Brežice Brioni Dolomiti Domžale
         Emirati Filipini Firence Havaji Helsinki Jesenice Karavanke Karibi Karpati Maldivi Medvode Pireneji Radenci
         Sejšeli Tatre Trbovlje
     """,
