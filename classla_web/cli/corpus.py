@@ -39,6 +39,7 @@ _FORMATS = (*SUFFIXES, CORPUS)
 @click.option("--lang", metavar="CODE", help="For the registry, if the file does not name its language.")
 @options.jobs
 @click.option("--overwrite", is_flag=True, help="Replace files of the same names.")
+@options.without_pandas()
 def export(**given: Any) -> None:
     """Write a subset of a corpus, in any format.
 
@@ -68,6 +69,7 @@ def export(**given: Any) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Shards rewritten at once.  [default: the cores, up to 8]")
+@options.without_pandas()
 def takedown(corpus: str, yes: bool, dry_run: bool, **given: Any) -> None:
     """Remove texts from every file of a corpus.
 

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -126,12 +127,18 @@ class _HidingPandas:
             raise ModuleNotFoundError(name)
 
 
-def start_arrow_without_pandas() -> None:
+@contextmanager
+def without_pandas() -> Iterator[None]:
     """On its first use, pyarrow imports pandas if it can. No command needs that, and it takes longer than a search."""
-    import pyarrow
-
     sys.meta_path.insert(0, _HidingPandas)
     try:
-        pyarrow.array([])
+        yield
     finally:
         sys.meta_path.remove(_HidingPandas)
+
+
+@without_pandas()
+def start_arrow_without_pandas() -> None:
+    import pyarrow
+
+    pyarrow.array([])
