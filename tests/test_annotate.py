@@ -78,6 +78,8 @@ def test_lemmas_are_what_a_user_would_type(lang, text, expected):
         ("hr", "Govorili su o 45-postotnom rastu", 3, "45-postotni"),
         ("hr", "Misu je služio fra Ante", 3, "fra"),
         ("mk", "Тоа е посериозна работа", 2, "сериозен"),
+        ("mk", "Тој е министер за финансии", 4, "финансии"),
+        ("bg", "Те добиват въглища", 2, "въглища"),
     ],
 )
 def test_a_guessed_lemma_is_a_word(lang, text, index, lemma):
