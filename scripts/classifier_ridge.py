@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-from classifier_vectors import WordVectors, table_vectors
+from classifier_vectors import word_vectors
 from numpy.typing import NDArray
 from scipy.linalg import inv
 from scipy.sparse import csr_matrix, vstack
@@ -29,16 +29,9 @@ SHARES = {
     "topic": {"letters": 0.5, "words": 0.5, "pairs": 0.1, "shapes": 0.03, "lead": 0.12},
     GENERATED: {"letters": 0.4, "words": 0.4, "pairs": 0.6, "shapes": 0.15},
 }
-# The same for the word vectors of a group's features: those of the encoder's table, and those from contexts.
-VECTOR_SHARES = {
-    "genre": {("words", "table"): 0.3, ("words", "contexts"): 0.5},
-    "topic": {("words", "table"): 1.0, ("lead", "table"): 0.15},
-    GENERATED: {("words", "table"): 0.3, ("words", "contexts"): 0.3},
-}
+# The same for the word vectors of a group's features.
+VECTOR_SHARES = {"genre": {"words": 0.4}, "topic": {"words": 1.0, "lead": 0.15}, GENERATED: {"words": 0.4}}
 PENALTY = 1.5
-# People draw the borders of genres otherwise than a model does. Their labels count more, and have weights of their own
-# on top of the shared ones.
-HUMAN_WEIGHT, HUMAN_SHARE = 2, 0.3
 # Features in more texts than this are multiplied faster as a dense matrix.
 DENSE_ABOVE = 150
 
@@ -81,7 +74,7 @@ class _Embedding:
 class FeatureSpace:
     """The features of the training texts."""
 
-    def __init__(self, texts: list[str], contexts: WordVectors) -> None:
+    def __init__(self, texts: list[str]) -> None:
         batches = _count(texts)
         buckets = np.concatenate([batch.buckets for batch in batches])
         frequencies = np.bincount(buckets, minlength=BUCKETS)
@@ -90,7 +83,7 @@ class FeatureSpace:
         self.idf = (1 + np.log(len(texts) / frequencies[self.buckets])).astype(np.float16)
         self.matrix = self._tf_idf(batches)
         self._columns = {group: self.buckets >> HASH_BITS == number for number, group in enumerate(GROUPS)}
-        self._embeddings = self._embed(texts, contexts)
+        self._embeddings = self._embed(texts)
         self._kernels = {name: _inner_products(self.matrix[:, used]) for name, used in self._columns.items()}
 
     def _tf_idf(self, batches: list[Counts]) -> csr_matrix:
@@ -105,43 +98,41 @@ class FeatureSpace:
             parts.append(csr_matrix((values[known], (batch.texts[known], column[known])), shape))
         return vstack(parts, format="csr")
 
-    def _embed(self, texts: list[str], contexts: WordVectors) -> dict[tuple[str, str], _Embedding]:
+    def _embed(self, texts: list[str]) -> dict[str, _Embedding]:
         counts = Counter(word for text in texts for word in set(re.findall(r"\w+|[^\w\s]", text.lower())))
-        known = sorted(counts)
-        table = table_vectors(known, np.array([counts[word] for word in known], dtype=np.float32), len(texts))
+        words = sorted(counts)
+        frequencies = np.array([counts[word] for word in words], dtype=np.float32)
+        vectors = word_vectors(words, frequencies, len(texts))
+        has_feature = self._tf_idf(_count(words)).sign()
         embeddings = {}
-        for kind, (words, vectors, weights) in (("table", table), ("contexts", contexts)):
-            has_feature = self._tf_idf(_count(words)).sign()
-            for group in {group for shares in VECTOR_SHARES.values() for group, each in shares if each == kind}:
-                used = self._columns[group]
-                members = has_feature[:, used].T.multiply(weights).tocsr()
-                # The mean of the words with a feature: short, and so of little weight, if they differ in meaning.
-                means = members @ vectors / np.maximum(np.asarray(members.sum(axis=1)), 1)
-                embeddings[group, kind] = _Embedding(self.matrix[:, used], means)
+        for group in {group for shares in VECTOR_SHARES.values() for group in shares}:
+            used = self._columns[group]
+            members = has_feature[:, used].T.multiply(np.sqrt(frequencies)).tocsr()
+            # The mean of the words with a feature: short, and so of little weight, if they differ in meaning.
+            means = members @ vectors / np.maximum(np.asarray(members.sum(axis=1)), 1)
+            embeddings[group] = _Embedding(self.matrix[:, used], means)
         return embeddings
 
-    def fit(self, attribute: str, rows: list[int], targets: Floats, is_human: NDArray[np.bool_]) -> Fit:
-        """Fits the `targets`, each 0 or 1, of the texts numbered `rows`. People gave those that `is_human` marks."""
+    def fit(self, attribute: str, rows: list[int], targets: Floats, text_weights: NDArray[np.int_]) -> Fit:
+        """Fits the `targets`, each 0 or 1, of the texts numbered `rows`."""
         shares = SHARES[attribute]
         # The constant 1 is the intercept's feature.
         kernel = sum(share * self._kernels[name][np.ix_(rows, rows)] for name, share in shares.items()) + 1
-        vectors = {key: self._embeddings[key].text_vectors[rows] for key in VECTOR_SHARES[attribute]}
-        for key, share in VECTOR_SHARES[attribute].items():
-            kernel += share * (vectors[key] @ vectors[key].T)
-        kernel[np.ix_(is_human, is_human)] *= 1 + HUMAN_SHARE
-        kernel[np.diag_indices(len(rows))] += PENALTY / np.where(is_human, HUMAN_WEIGHT, 1)
+        vectors = {group: self._embeddings[group].text_vectors[rows] for group in VECTOR_SHARES[attribute]}
+        for group, share in VECTOR_SHARES[attribute].items():
+            kernel += share * (vectors[group] @ vectors[group].T)
+        kernel[np.diag_indices(len(rows))] += PENALTY / text_weights
         inverse = inv(kernel)
         duals = inverse @ targets
         held_out_scores = targets - duals / inverse.diagonal()[:, None]
-        duals[is_human] *= 1 + HUMAN_SHARE  # a new text is judged as people would
 
         weights = self.matrix[rows].T @ duals
         for group, used in self._columns.items():
             weights[used] *= shares.get(group, 0)
         intercepts = duals.sum(axis=0)
         # A text's vector is linear in its features, so the vectors fold into the weights and need not ship.
-        for key, share in VECTOR_SHARES[attribute].items():
-            folded, offsets = self._embeddings[key].folded(share * vectors[key].T @ duals)
-            weights[self._columns[key[0]]] += folded
+        for group, share in VECTOR_SHARES[attribute].items():
+            folded, offsets = self._embeddings[group].folded(share * vectors[group].T @ duals)
+            weights[self._columns[group]] += folded
             intercepts += offsets
         return Fit(weights, intercepts, held_out_scores)

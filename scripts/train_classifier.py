@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from classifier_ridge import FeatureSpace, Fit
-from classifier_vectors import context_vectors
 from numpy.typing import NDArray
 from pinning import pin
 from scipy.optimize import minimize
@@ -24,15 +23,27 @@ from classla_web.store.lock import BUNDLED
 TRAINING_FILES = ("hplt-*.train", "ginco-sl.train", "ginco-sl.dev", "macocu-parallel-sl.sample")
 CALIBRATION_FILES = "hplt-*.dev"
 HUMAN_SOURCE = "ginco-sl"
-# Each feature's weights are rounded to whole numbers up to this size, which compress well.
-WEIGHT_LEVELS = 15
-SOFTMAX_INVERSE_PENALTY = 10.0
+# How many times a text counts if people gave its label.
+HUMAN_WEIGHT_IN_RIDGE, HUMAN_WEIGHT_IN_SOFTMAX = 3, 2
+# The standard error that rounding the weights adds to a text's score, whose targets are 0 and 1.
+ROUNDING_ERROR = 0.003
 # Calibration also sees texts cut to these numbers of characters, to learn what short ones are worth.
 CUT_LENGTHS = (20, 80, 300)
 # Leaves room for sampling error under the promise of 20%.
 MAX_MIX_SHARE = 0.18
 # The `flag` of a machine-made text.
 MACHINE_MADE = "mt"
+
+
+class SoftmaxSettings(NamedTuple):
+    inverse_penalty: float
+    # A rare label's scores are small. Unless they are standardised, the penalty holds its weights back most.
+    standardised: bool
+    # A label's odds are divided by this power of its frequency, which favours the rare ones.
+    prior_correction: float
+
+
+SOFTMAX = {"genre": SoftmaxSettings(0.2, True, 0.25), "topic": SoftmaxSettings(10.0, False, 0.0)}
 
 
 class Example(NamedTuple):
@@ -60,9 +71,19 @@ def read_examples(folder: Path, *patterns: str) -> list[Example]:
     return examples
 
 
+def text_weights(examples: list[Example], human_weight: int) -> NDArray[np.int_]:
+    return np.array([human_weight if example.source == HUMAN_SOURCE else 1 for example in examples])
+
+
 def quantised(space: FeatureSpace, fits: list[Fit]) -> dict[str, NDArray[Any]]:
+    """Every feature adds the same share of the error, so rare ones are rounded coarsely, and compress well."""
     weights = np.hstack([fit.weights for fit in fits])
-    scales = np.maximum(np.abs(weights).max(axis=1) / WEIGHT_LEVELS, 1e-6).astype(np.float16)
+    mean_squares = np.asarray(space.matrix.power(2).mean(axis=0)).ravel()
+    # Rounding errs with a variance of a twelfth of the squared step.
+    steps = ROUNDING_ERROR * np.sqrt(12 / (len(weights) * mean_squares))
+    finest = np.abs(weights).max(axis=1) / 100  # fits 8 bits, even once it is rounded down
+    # The steps compress too, as powers of the root of two.
+    scales = np.exp2(np.round(2 * np.log2(np.maximum(steps, finest))) / 2).astype(np.float16)
     return {
         "bucket_steps": np.diff(space.buckets, prepend=0).astype(np.uint32),
         "idf": space.idf,
@@ -70,6 +91,16 @@ def quantised(space: FeatureSpace, fits: list[Fit]) -> dict[str, NDArray[Any]]:
         "weights": np.round(weights / scales[:, None]).astype(np.int8),
         "intercepts": np.concatenate([fit.intercepts for fit in fits]),
     }
+
+
+def softmax_layer(
+    values: NDArray[np.float64], truth: list[int], weights: NDArray[np.int_], settings: SoftmaxSettings
+) -> SoftmaxLayer:
+    spreads = values.std(axis=0) if settings.standardised else 1.0
+    regression = LogisticRegression(C=settings.inverse_penalty, max_iter=1000, tol=1e-6)
+    regression.fit(values / spreads, truth, sample_weight=weights)
+    biases = regression.intercept_ - settings.prior_correction * np.log(np.bincount(truth) / len(truth))
+    return SoftmaxLayer(regression.coef_ / spreads, biases, sharpness=1.0, half_evidence=50.0)
 
 
 def calibrated(layer: SoftmaxLayer, scores: Scores, truth: list[int]) -> SoftmaxLayer:
@@ -116,13 +147,11 @@ class Evidence(NamedTuple):
 def label_head(name: str, labels: list[str], evidence: Evidence) -> dict[str, Any]:
     examples, scores, left_out, whole = evidence
     truth = [labels.index(example.labels[name]) for example in examples]
-    regression = LogisticRegression(C=SOFTMAX_INVERSE_PENALTY, max_iter=1000, tol=1e-6)
-    regression.fit(scores.values[left_out], truth[left_out])
-    layer = SoftmaxLayer(regression.coef_, regression.intercept_, sharpness=1.0, half_evidence=50.0)
-    layer = calibrated(layer, scores, truth)
-    confidences = layer.probabilities(scores).max(axis=1)[whole]
-    mix_below = mix_threshold(confidences, [example.source for example in examples[whole]])
-    accuracy = regression.score(scores.values[left_out], truth[left_out])
+    weights = text_weights(examples[left_out], HUMAN_WEIGHT_IN_SOFTMAX)
+    layer = calibrated(softmax_layer(scores.values[left_out], truth[left_out], weights, SOFTMAX[name]), scores, truth)
+    probabilities = layer.probabilities(scores)
+    mix_below = mix_threshold(probabilities.max(axis=1)[whole], [example.source for example in examples[whole]])
+    accuracy = (probabilities.argmax(axis=1) == truth)[left_out].mean()
     print(f"{name}: leave-one-out accuracy {accuracy:.3f} on {left_out.stop} texts, Mix < {mix_below}")
     return {"labels": labels, "mix_below": mix_below, **layer._asdict()}
 
@@ -142,8 +171,8 @@ def train(space: FeatureSpace, training: list[Example], calibration: list[Exampl
     fits = {}
     for name, numbers in rows.items():
         targets = [[training[n].labels[name] == label for label in labels[name]] for n in numbers]
-        is_human = np.array([training[n].source == HUMAN_SOURCE for n in numbers])
-        fits[name] = space.fit(name, numbers, np.array(targets, dtype=np.float32), is_human)
+        weights = text_weights([training[n] for n in numbers], HUMAN_WEIGHT_IN_RIDGE)
+        fits[name] = space.fit(name, numbers, np.array(targets, dtype=np.float32), weights)
     arrays: dict[str, Any] = quantised(space, list(fits.values()))
 
     cut = [example._replace(text=example.text[:length]) for length in CUT_LENGTHS for example in calibration]
@@ -167,10 +196,9 @@ def train(space: FeatureSpace, training: list[Example], calibration: list[Exampl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of genre-labelled .jsonl.xz files")
-    parser.add_argument("work", type=Path, help="the --work folder of `train --recipe bundled`")
     arguments = parser.parse_args()
     training = read_examples(arguments.data, *TRAINING_FILES)
-    space = FeatureSpace([excerpt(example.text) for example in training], context_vectors(arguments.work))
+    space = FeatureSpace([excerpt(example.text) for example in training])
     arrays = train(space, training, read_examples(arguments.data, CALIBRATION_FILES))
     np.savez_compressed(BUNDLED / MODEL_FILE, **arrays)
     pin(MODEL_FILE, source="scripts/train_classifier.py", licence="CC-BY-SA-4.0")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from tiny_data import stopword_texts, write_data
+from tiny_data import write_data
 from tokenizers import Tokenizer
 
 ROOT = Path(__file__).parents[2]
@@ -51,7 +51,7 @@ WRITERS = {
     "generate_emoji_table.py {data}/japanese/emoji LICENSES/Unicode-DFS-2015.txt": "classla_web/japanese/emoji.tsv",
     "make_stand_ins.py {data} {work} --lexicon-rows 50 --vector-words 50 --classifiers": "{work}/sl/ner/nonstandard.pt",
     "train_boilerplate.py {data}": "classla_web/store/bundled/boilerplate.npz",
-    "train_classifier.py {data}/genre {encoded}": "classla_web/store/bundled/classifier.npz",
+    "train_classifier.py {data}/genre": "classla_web/store/bundled/classifier.npz",
     "train_identifiers.py {data} --steps 2": "classla_web/store/bundled/varieties.npz",
 }
 RUN_ELSEWHERE = {
@@ -72,30 +72,22 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def encoded(tmp_path_factory, models):
-    """What the classifier learns its word vectors from: a tiny XLM-RoBERTa in a hub cache, and encoded text."""
+def hub(tmp_path_factory, models):
+    """A hub cache with a tiny XLM-RoBERTa, which gives the classifier its word vectors."""
     from classifier_vectors import INPUT_TABLE, REPOSITORY, REVISION
 
-    from classla_web.train.text import Text
-
-    folder, chance = tmp_path_factory.mktemp("encoded"), np.random.default_rng(0)
-    (snapshot := folder / "hub" / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION).mkdir(
-        parents=True
-    )
+    folder, chance = tmp_path_factory.mktemp("hub"), np.random.default_rng(0)
+    (snapshot := folder / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION).mkdir(parents=True)
     size = Tokenizer.from_file(str(shutil.copy(models / "genre" / "tokenizer.json", snapshot))).get_vocab_size()
     save_file({INPUT_TABLE: chance.random((size, 8), np.float32)}, snapshot / "model.safetensors")
-    text = Text.of([each.split() for each in stopword_texts("sl", 3)])
-    text.sentences["weight"], text.tokens["vector"] = np.ones(3), chance.random((len(text.words), 8), np.float32)
-    (folder / "sl").mkdir()
-    text.save(folder / "sl" / "sl.raw.npz")
     return folder
 
 
 @pytest.fixture
-def folders(tmp_path, data, models, encoded):
+def folders(tmp_path, data, models, hub):
     (work := tmp_path / "work").mkdir()
     (work / "models").symlink_to(models)
-    return {"data": data, "work": work, "models": models, "encoded": encoded, "python": sys.executable}
+    return {"data": data, "work": work, "models": models, "hub": hub, "python": sys.executable}
 
 
 def short(commands):
@@ -104,7 +96,7 @@ def short(commands):
 
 def printed(commands, project, folders):
     paths = os.pathsep.join(filter(None, [str(project), os.environ.get("PYTHONPATH")]))
-    variables = {"PYTHONPATH": paths, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folders["encoded"] / "hub")}
+    variables = {"PYTHONPATH": paths, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folders["hub"])}
     output = ""
     for command in commands.split("; "):
         script, *arguments = (word.format(**folders) for word in command.split())
