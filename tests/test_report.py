@@ -77,6 +77,14 @@ def test_the_page_agrees_with_the_data(tmp_path_factory):
     assert page.xpath("//*[@class='sentence']/span/code[text()='NOUN']")
 
 
+@pytest.mark.parametrize(("lang", "is_free"), [("sl", True), ("hr", True), ("sr", True), ("bg", False), ("mk", False)])
+def test_the_page_says_whether_the_models_may_be_used_commercially(tmp_path, lang, is_free):
+    texts = [(PARAGRAPHS | {"hr": CROATIAN, "sr": SERBIAN})[lang]]
+    classla_web.build(texts, tmp_path / "corpus", lang=lang, layers="syntax", min_words=0, jobs=1)
+    said = page_of(tmp_path / "corpus").get_element_by_id("models").text_content()
+    assert ("may be used commercially" in said, "non-commercial use only" in said) == (is_free, not is_free)
+
+
 def test_each_filter_shows_what_it_dropped(tmp_path_factory):
     page = page_of(corpora.built(tmp_path_factory))
     folds = {cells(fold[0])[0]: fold.text_content() for fold in page.xpath("//*[@id='funnel']/details")}

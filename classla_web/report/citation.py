@@ -9,6 +9,8 @@ from classla_web.run.job import Tally
 
 Manifest = Mapping[str, Any]
 
+_IS_FREE = re.compile(r"(?:CC-BY(?:-SA)?|CC0|Apache|L?GPL|ODbL)-[\d.]+(?:-only|-or-later)?|MIT").fullmatch
+
 
 def citation(manifest: Manifest, data: Tally) -> str:
     """A paragraph for a paper."""
@@ -35,6 +37,11 @@ def citation(manifest: Manifest, data: Tally) -> str:
 
 def is_non_commercial(licence: str) -> bool:
     return bool(re.search(r"\bNC\b", licence))
+
+
+def is_free(licence: str) -> bool:
+    """It is known to allow commercial use. Terms that a user typed may be neither this nor non-commercial."""
+    return all(map(_IS_FREE, licence.split(" AND ")))
 
 
 def knows_duplicates(manifest: Manifest) -> bool:

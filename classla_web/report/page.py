@@ -20,7 +20,7 @@ from classla_web.formats.schema import FIRST_BATCH
 from classla_web.labels import BOILERPLATE_KINDS, GENRES, MIX, REASONS
 from classla_web.languages import described, language_of_corpus
 from classla_web.report import examples, gathering
-from classla_web.report.citation import citation, is_non_commercial, knows_duplicates
+from classla_web.report.citation import citation, is_free, is_non_commercial, knows_duplicates
 from classla_web.report.examples import Example, key_lemmas
 from classla_web.report.tree import Drawing, draw
 from classla_web.run.job import Tally
@@ -34,7 +34,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.tests["non_commercial"] = is_non_commercial
+_TEMPLATES.tests |= {"non_commercial": is_non_commercial, "free": is_free}
 _TEMPLATES.filters["number"] = "{:,}".format
 _TEMPLATES.filters["percent"] = lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 _TEMPLATES.filters["width"] = "width:{:.2%}".format

@@ -35,7 +35,7 @@ from classla_web.train.labels import Inventory
 from classla_web.train.recipes import ENTITIES, TAGS, TREES, RawText, Recipe, Source
 from classla_web.train.text import UNLABELLED, Text, joined
 from classla_web.train.tokeniser import learn_tokeniser
-from classla_web.train.treebanks import Sentence, is_tagged, read_treebank, untagged
+from classla_web.train.treebanks import Sentence, is_tagged, read_treebank, sentences_of, untagged
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +165,7 @@ class Gatherer:
             word = word._replace(entity=entity)
             return corrected(word, source.path) if self._pack else word
 
-        return _Part(source, [list(map(prepared, sentence)) for sentence in treebank.sentences_of_words()])
+        return _Part(source, [list(map(prepared, sentence)) for sentence in sentences_of(treebank)])
 
     def _usable(self, part: _Part, held_out: Hashes) -> _Part:
         kept = np.flatnonzero(_is_usable(self._text(part), held_out)).tolist()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from classla_web.corpus.corpus import stored_in
-from classla_web.document import DEPREL, NO_HEAD, NO_VALUE, Annotation, Indices, Word, joined
+from classla_web.document import DEPREL, NO_HEAD, NO_VALUE, Annotation, Indices, Labels, Word, joined
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.conllu import ConlluReader
 from classla_web.formats.stored import StoredTexts
@@ -17,11 +17,13 @@ Sentence = list[Word]
 
 _UPOS = "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X _"
 _FEATURES = re.compile(r"_|[^\s=|]+=[^\s|]+(?:\|[^\s=|]+=[^\s|]+)*").fullmatch
-_WORD_LINE = re.compile(rb"^[^\d\n#]*\d+\t", re.MULTILINE)
+_WORD_LINE = re.compile(rb"^[^\d\n#]*\d+\t.*", re.MULTILINE)
+_ENTITY_LABEL = re.compile(rb"[\t|](?i:NER)=(.)").search
+_LACKS_ENTITIES = "lacks entities"  # a column for the words of sentences that nobody labelled
 
 
 def read_treebank(path: Path, checked: bool = True) -> Annotation:
-    parts = []
+    parts, labels = [], []
     for run in stored_in(path):
         if not (isinstance(run, StoredTexts) and isinstance(run.reader, ConlluReader)):
             raise ClasslaWebError(
@@ -29,13 +31,27 @@ def read_treebank(path: Path, checked: bool = True) -> Annotation:
                 "raw text goes after --text."
             )
         parts.append(run.annotated()[1])
+        labels += [label[1] if (label := _ENTITY_LABEL(line)) else b"" for line in _WORD_LINE.findall(run.data)]
         for words, problem in _faults(parts[-1]) if checked and parts[-1].tokens.forms else ():
             if len(words):
                 line = next(islice(_WORD_LINE.finditer(run.data), words[0], None))
                 raise ClasslaWebError(f"{run.file}:{run.first_line + run.data.count(10, 0, line.start())}: {problem}.")
     if not (treebank := joined(parts)).tokens.forms:
         raise ClasslaWebError(f"{path}: it has no sentences. Give a treebank in CoNLL-U.")
+    if b"O" in labels:  # the file marks the words outside entities too, so a sentence without marks is unlabelled
+        lengths = np.diff(ends := treebank.tokens.sentence_ends, prepend=0)
+        is_labelled = np.logical_or.reduceat(np.array(labels) != b"", ends - lengths).repeat(lengths)
+        treebank.columns[_LACKS_ENTITIES] = Labels(["yes", NO_VALUE], is_labelled.astype(np.intp))
     return treebank
+
+
+def sentences_of(treebank: Annotation) -> list[Sentence]:
+    """A word's entity is None in a sentence that has no such labels."""
+    names, ids = treebank.column(_LACKS_ENTITIES)
+    return [
+        words if names[last] == NO_VALUE else [word._replace(entity=None) for word in words]
+        for words, last in zip(treebank.sentences_of_words(), ids[treebank.tokens.sentence_ends - 1], strict=True)
+    ]
 
 
 def _faults(treebank: Annotation) -> Iterator[tuple[Indices, str]]:

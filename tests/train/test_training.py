@@ -16,6 +16,7 @@ from classla_web.train.batch import Batch
 from classla_web.train.lstm import BiLSTM
 from classla_web.train.optimising import Optimiser
 from classla_web.train.text import Text
+from classla_web.train.treebanks import read_treebank, sentences_of
 
 
 def train(files, pack, **options):
@@ -34,6 +35,15 @@ def test_a_treebank_with_only_upos_gives_a_tagger(tmp_path):
     assert [(token.upos, token.lemma) for token in doc] == [(upos, "_") for upos in ("NOUN", "PROPN", "VERB", "PUNCT")]
     with pytest.raises(ClasslaWebError, match="syntax"):
         classla_web.load(pack.folder, layers="syntax")
+
+
+@pytest.mark.parametrize(("outside", "expected"), [("NER=O", [None, None]), ("_", ["O", "O"])])
+def test_a_sentence_without_entity_labels_is_unlabelled_if_others_mark_every_word(tmp_path, outside, expected):
+    line = "{}\t{}\t_\tX\t_\t_\t_\t_\t_\t{}\n".format
+    labelled, other = line(1, "Ana", "NER=B-PER") + line(2, "spi", outside), line(1, "Eva", "_") + line(2, "je", "_")
+    (tmp_path / "part.conllu").write_text(f"{labelled}\n{other}\n")
+    found = [[word.entity for word in words] for words in sentences_of(read_treebank(tmp_path / "part.conllu"))]
+    assert found == [["B-PER", "O"], expected]
 
 
 def test_a_compressed_treebank_saved_on_windows_gives_the_same_pack(tmp_path):
