@@ -27,7 +27,7 @@ class FrozenEncoder:
         """`sample` sets the scales of the 8-bit values."""
         self._tokeniser, model = load_encoder(folder, LAYERS)
         self._threads = threads
-        self._size = model.config.hidden_size
+        self.size = model.config.hidden_size
         self._embeddings = model.requires_grad_(False).eval().embeddings
         peaks: dict[nn.Module, Tensor] = {}
 
@@ -57,14 +57,14 @@ class FrozenEncoder:
         ids, sizes = subwords_of(self._tokeniser, text)
         firsts, starts = sizes.cumsum() - sizes, text.starts
         subwords = np.add.reduceat(sizes, starts)
-        vectors: NDArray[Any] = np.zeros((len(sizes), self._size), dtype)
+        vectors: NDArray[Any] = np.zeros((len(sizes), self.size), dtype)
 
         def encode_sentences_of(size: int) -> None:
             same = np.flatnonzero(subwords == size)
             for chosen in np.array_split(same, min(len(same), -(-len(same) * size // _SUBWORDS_PER_RUN))):
                 rows = ids[firsts[starts[chosen], None] + np.arange(size)]
                 rows = np.pad(rows, ((0, 0), (1, 1)), constant_values=((0, 0), (BEGIN, END)))
-                states = encode(torch.from_numpy(rows))[:, 1:-1].reshape(-1, self._size)
+                states = encode(torch.from_numpy(rows))[:, 1:-1].reshape(-1, self.size)
                 tokens = indices_of_runs(starts[chosen], text.lengths[chosen])
                 sums = np.add.reduceat(states, sizes[tokens].cumsum() - sizes[tokens])
                 vectors[tokens] = stored(sums / sizes[tokens, None].astype(np.float32))

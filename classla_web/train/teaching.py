@@ -131,20 +131,24 @@ class _Encoding:
         return self._session.kept(name, lambda: self._encoded(name, text, share))
 
     def _encoded(self, name: str, text: Text, share: float) -> Text:
-        encoder, deadline, parts = self._encoder(), time.monotonic() + share * self._session.seconds_left(), []
-        runs = np.array_split(np.arange(len(text.lengths)), len(text.words) // _TOKENS_PER_RUN + 1)
+        encoder, deadline = self._encoder(), time.monotonic() + share * self._session.seconds_left()
+        # Treebanks of different layers share sentences. Those that differ only in capitals and diacritics count as one.
+        _, firsts, copies = np.unique(_hashes(text), return_index=True, return_inverse=True)
+        originals, vectors = firsts[copies], np.zeros((len(text.words), encoder.size), np.int8)
+
+        def tokens_of(sentences: NDArray[np.intp]) -> NDArray[np.intp]:
+            return indices_of_runs(text.starts[sentences], text.lengths[sentences])
+
         with self._session.progress(len(text.words)) as progress:
-            for sentences in runs:
-                parts.append(part := text.only(sentences))
-                # Sentences that differ only in capitals and diacritics share their vectors.
-                _, firsts, copies = np.unique(_hashes(part), return_index=True, return_inverse=True)
-                distinct = part.only(firsts)
-                part.tokens["vector"] = encoder(distinct)[indices_of_runs(distinct.starts[copies], part.lengths)]
-                done = sum(len(each.words) for each in parts)
+            for sentences in np.array_split(np.arange(len(text.lengths)), len(text.words) // _TOKENS_PER_RUN + 1):
+                if len(new := sentences[originals[sentences] == sentences]):
+                    vectors[tokens_of(new)] = encoder(text.only(new))
+                vectors[tokens_of(sentences)] = vectors[tokens_of(originals[sentences])]
+                done = int(text.lengths[: sentences[-1] + 1].sum())
                 progress.show(done, done, f"encoding {name}")
                 if time.monotonic() > deadline:
                     break
-        return joined(parts)
+        return replace(text, tokens=text.tokens | {"vector": vectors}).only(np.arange(sentences[-1] + 1))
 
 
 def _raw_text(dataset: Dataset) -> Text:
