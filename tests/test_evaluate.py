@@ -62,3 +62,12 @@ def test_from_raw_text_a_wrong_token_or_sentence_boundary_counts(tmp_path):
     assert found["Tokens"] == found["UPOS"] == found["Lemmas"] == (pytest.approx(2 * 4 / (5 + 6)), 5)
     assert found["Sentences"] == (0, 1)
     assert list(evaluate_models(gold, "tr", raw=True)) == ["Tokens", "Sentences", "Words"]
+
+
+def test_from_raw_text_only_the_sentences_with_trees_count_for_attachment(tmp_path):
+    tree = "1 Mačke mačka NOUN _ _ 2 nsubj _ _\n2 spavaju spavati VERB _ _ 0 root _ _\n3 . . PUNCT _ _ 2 punct _ _\n"
+    split_word = "1 Ne ne PART _ _ _ _ _ _\n2 kad _ X _ _ 1 goeswith _ _\n"
+    part = saved(tmp_path / "part.conllu", conllu(f"{tree}\n{split_word}"))
+    assert evaluate_models(part, "hr", raw=True, layers="syntax")["LAS"].value == 1
+    none = saved(tmp_path / "none.conllu", conllu(split_word))
+    assert "LAS" not in evaluate_models(none, "hr", raw=True, layers="syntax")

@@ -5,8 +5,9 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from classla_web.document import DEPREL, FORM, MULTIWORD, NO_VALUE, Analysis, Annotation
+from classla_web.document import DEPREL, FORM, MULTIWORD, NO_HEAD, NO_VALUE, Analysis, Annotation
 from classla_web.errors import ClasslaWebError
 from classla_web.formats.columns import running_texts
 from classla_web.text.normalize import normalize
@@ -48,10 +49,12 @@ class _Words:
         self.tokens = set(zip(self.starts, self.ends, strict=True))
         self.sentences = set(pairwise([0, *offsets[annotation.tokens.sentence_ends].tolist()]))
 
-        heads = np.zeros(len(written), np.intp) if annotation.heads is None else annotation.heads
-        self.heads = np.where(heads > 0, annotation.tokens.sentence_starts() + heads - 1, _ROOT).tolist()
+        heads = np.full(len(written), NO_HEAD) if annotation.heads is None else annotation.heads
+        sentence_starts = annotation.tokens.sentence_starts()
+        self.has_tree = np.isin(sentence_starts, sentence_starts[heads == 0])
+        self.heads = np.where(heads > 0, sentence_starts + heads - 1, _ROOT).tolist()
         self.relations = [relation.partition(":")[0] for relation in annotation.column(DEPREL).per_token()]
-        self.is_content = np.isin(self.relations, _CONTENT_RELATIONS.split()).tolist()
+        self.is_content = np.isin(self.relations, _CONTENT_RELATIONS.split())
         self.function_words: list[list[int]] = [[] for _ in written]
         for word in np.flatnonzero(np.isin(self.relations, _FUNCTION_RELATIONS.split()) & (heads > 0)).tolist():
             self.function_words[self.heads[word]].append(word)
@@ -118,10 +121,14 @@ def conll18_scores(gold: Annotation, system: Annotation) -> dict[str, float]:
     pairs = list(_aligned(true, ours))
     as_gold = {found: word for word, found in pairs} | {_ROOT: _ROOT}
 
-    def f1(is_right: Callable[[int, int], bool], only_content: bool = False) -> float:
-        total = sum(true.is_content + ours.is_content) if only_content else len(true.starts) + len(ours.starts)
-        right = sum(is_right(*pair) for pair in pairs if not only_content or true.is_content[pair[0]])
-        return 2 * right / max(total, 1)
+    # The words that a metric counts, on each side. A treebank may have trees for only some of its sentences.
+    every = np.ones(len(true.starts), np.bool_), np.ones(len(ours.starts), np.bool_)
+    parsed = true.has_tree, true.has_tree[np.searchsorted(true.starts, ours.starts, "right") - 1]
+    content = parsed[0] & true.is_content, parsed[1] & ours.is_content
+
+    def f1(is_right: Callable[[int, int], bool], counted: tuple[NDArray[np.bool_], ...] = every) -> float:
+        right = sum(is_right(*pair) for pair in pairs if counted[0][pair[0]])
+        return 2 * right / max(sum(int(side.sum()) for side in counted), 1)
 
     def lemma(word: int, found: int) -> bool:
         return true.analyses[word].lemma in (NO_VALUE, ours.analyses[found].lemma)
@@ -138,7 +145,7 @@ def conll18_scores(gold: Annotation, system: Annotation) -> dict[str, float]:
         return wanted == [(as_gold.get(each), ours.relations[each], ours.morphology(each)) for each in given]
 
     _, lemmas, xpos, upos, feats = (any(map(NO_VALUE.__ne__, values)) for values in zip(*true.analyses, strict=True))
-    trees = gold.heads is not None and system.heads is not None
+    trees = true.has_tree.any() and system.heads is not None
     found = {
         "Tokens": 2 * len(true.tokens & ours.tokens) / (len(true.tokens) + len(ours.tokens)),
         "Sentences": 2 * len(true.sentences & ours.sentences) / (len(true.sentences) + len(ours.sentences)),
@@ -149,10 +156,10 @@ def conll18_scores(gold: Annotation, system: Annotation) -> dict[str, float]:
         if feats
         else None,
         "Lemmas": f1(lemma) if lemmas else None,
-        "UAS": f1(attached) if trees else None,
-        "LAS": f1(labelled) if trees else None,
-        "CLAS": f1(labelled, only_content=True) if trees else None,
-        "MLAS": f1(lambda a, b: attached(a, b) and with_morphology(a, b), only_content=True) if trees else None,
-        "BLEX": f1(lambda a, b: labelled(a, b) and lemma(a, b), only_content=True) if trees and lemmas else None,
+        "UAS": f1(attached, parsed) if trees else None,
+        "LAS": f1(labelled, parsed) if trees else None,
+        "CLAS": f1(labelled, content) if trees else None,
+        "MLAS": f1(lambda a, b: attached(a, b) and with_morphology(a, b), content) if trees else None,
+        "BLEX": f1(lambda a, b: labelled(a, b) and lemma(a, b), content) if trees and lemmas else None,
     }
     return {name: value for name, value in found.items() if value is not None}

@@ -74,9 +74,10 @@ def taught_text(recipe: Recipe, code: str, datasets: Callable[[str], Dataset], e
 
     def labelled(text: Text, truth: dict[str, NDArray[Any]]) -> Text:
         found = {layer: np.full((len(text.words), 3), UNLABELLED, np.int16) for layer in dataset.train.tokens}
-        found |= label(text)
+        styles = text.sentences["style"]
+        found |= label(replace(text, sentences=text.sentences | {"style": np.zeros_like(styles)}))  # by our guidelines
         for layer, labels in truth.items():
-            is_known = (text.sentences["style"] == 0).repeat(text.lengths) & (labels[:, 0] != UNLABELLED)
+            is_known = (styles == 0).repeat(text.lengths) & (labels[:, 0] != UNLABELLED)
             found[layer][is_known] = labels[is_known]
         return replace(text, tokens=found)
 

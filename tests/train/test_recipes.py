@@ -63,6 +63,28 @@ texts = [{ path = "*.jsonl" }]
     assert [token.head for token in classla_web.load(pack.folder, layers="syntax")("El doma tomalit.")].count(0) == 1
 
 
+def test_a_treebank_in_another_style_is_labelled_afresh(encoder, tmp_path):
+    write_treebank(tmp_path / "ours.conllu", 60, 0)
+    theirs = write_treebank(tmp_path / "theirs.conllu", 300, 1)
+    theirs.write_text(theirs.read_text().replace("\tDET\t", "\tPRON\t"))
+    write_crawl(tmp_path / "crawl.jsonl", PARAGRAPHS[:1])
+    (tmp_path / "recipe.toml").write_text("""
+[teachers.tags]
+layers = ["tag"]
+depth = 1
+epochs = 12
+[packs.qaa]
+epochs = 6
+sources = [
+    { path = "ours.conllu", layers = ["tags"], held_out = 0.1 },
+    { path = "theirs.conllu", layers = ["tags"], style = "theirs" },
+]
+texts = [{ path = "crawl.jsonl" }]
+""")
+    pack = classla_web.train([], tmp_path / "pack", "qaa", recipe=tmp_path / "recipe.toml", encoder=encoder, jobs=1)
+    assert {token.upos for token in classla_web.load(pack.folder)(PARAGRAPHS[5]) if token.form == "el"} == {"DET"}
+
+
 def test_a_wrong_key_in_a_recipe_is_named(tmp_path):
     (tmp_path / "recipe.toml").write_text("[packs.qaa]\nsources = [{ file = 'a' }]\n")
     with pytest.raises(classla_web.ClasslaWebError, match=r"recipe\.toml: .*`file`"):
