@@ -30,8 +30,8 @@ DEFINITENESS = 6  # its position in an adjective's XPOS
 
 SUPERLATIVE = "naj"  # the only prefix
 AUXILIARIES = {"htjeti", "hteti"}  # the lexicon has main verbs only
-# Apertium files these under a verb, a noun or an adjective. Here their lemma is the form with the first tag they have.
-CITATION_TAGS = {"App": ("Appmsnn", "Appmsny"), "Asp": ("Aspmsnn", "Aspmsny"), "Rg": ("Rgp",)}
+# Apertium files these under a noun or an adjective. Here their lemma is the form with the first tag they have.
+CITATION_TAGS = {"Asp": ("Aspmsnn", "Aspmsny"), "Rg": ("Rgp",)}
 
 COVERED_SHARE = 0.6  # a listed lemma needs no fitting if the dictionary has this share of its forms
 LONGEST_LEMMA_ENDING = 6
@@ -125,7 +125,7 @@ def xpos_of(tags: tuple[str, ...], is_capitalised: bool) -> str | None:
 
 def word_class_of(xpos: str) -> str:
     """What all tags in one paradigm share."""
-    if xpos[0] == "V" or xpos == "Rr":
+    if xpos.startswith(("V", "Rr", "App")):  # the treebanks cite a participle as its verb
         return "V"
     return xpos[:2] if xpos[:2] in ("Ag", "Rg") else xpos[:3]
 
@@ -241,7 +241,7 @@ def paradigms_of(parts: frozenset[Part], word_class: str) -> dict[str | None, Pa
     for tag in CITATION_TAGS.get(word_class, ()):
         if citations := sorted({cell.suffix for cell in cells if cell.xpos == tag}):
             return by_nearest_citation(cells, citations)
-    return {} if word_class in ("App", "Asp") else {None: cells}
+    return {} if word_class == "Asp" else {None: cells}
 
 
 def is_also_definite(cell: Cell, cells: set[Cell]) -> bool:
@@ -252,7 +252,7 @@ def is_also_definite(cell: Cell, cells: set[Cell]) -> bool:
 
 
 def by_nearest_citation(cells: Paradigm, citations: list[str]) -> dict[str | None, Paradigm]:
-    """Separates rival formations, such as the participles donesen and donijet."""
+    """Separates rival formations, such as the possessives in -ov and -ev."""
 
     def is_nearest(cell: Cell, citation: str) -> bool:
         shared_letters = {each: len(commonprefix([cell.suffix, each])) for each in citations}

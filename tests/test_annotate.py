@@ -167,13 +167,13 @@ def test_a_word_that_is_drawn_out_or_shouted_gets_its_usual_lemma(lang, text, ex
 @pytest.mark.parametrize(
     ("lang", "expected"),
     [
-        ("sl", "! ? . :) #Tag example.org"),
-        ("hr", "! ? ... :) #Tag example.org"),
-        ("mk", "!!! ?! ... :) #Tag https://example.org/a?b"),
+        ("sl", "! ? . . :) #Tag example.org"),
+        ("hr", "! ? ... . :) #Tag example.org"),
+        ("mk", "!!! ?! ... .. :) #Tag https://example.org/a?b"),
     ],
 )
 def test_runs_of_marks_and_addresses_are_cited_as_the_language_s_treebanks_do(tmp_path, lang, expected):
-    forms = ["!!!", "?!", "...", ":)", "#Tag", "https://example.org/a?b"]
+    forms = ["!!!", "?!", "...", "..", ":)", "#Tag", "https://example.org/a?b"]
     conllu = "".join(f"{number}\t{form}" + "\t_" * 8 + "\n" for number, form in enumerate(forms, 1))
     lines = b"".join(classla_web.annotate_file(saved(tmp_path / "in.conllu", conllu), lang)).decode().splitlines()
     assert " ".join(line.split("\t")[2] for line in lines if line[:1].isdigit()) == expected

@@ -80,8 +80,7 @@ def test_the_serbian_tables_hold_only_what_the_croatian_ones_lack(tables):
         ("cijena", {"cijena Ncfsn", "cijene Ncfsg", "cijenu Ncfsa"}),
         ("Ivan", {"Ivan Npmsn", "Ivana Npmsay"}),
         ("Ivanov", {"Ivanov Aspmsnn"}),
-        ("čitati", {"čitati Vmn", "čitam Vmr1s"}),
-        ("čitan", {"čitan Appmsnn"}),
+        ("čitati", {"čitati Vmn", "čitam Vmr1s", "čitan Appmsnn"}),
         ("nov", {"nov Agpmsnn", "nova Agpfsny", "najnoviji Agsmsny"}),
         ("čovjek", {"čovjek Ncmsn", "ljudi Ncmpn"}),
         ("žaba", {"žaba Ncfsn", "žabe Ncfsg", "žabu Ncfsa"}),  # only in the list

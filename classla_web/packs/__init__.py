@@ -69,6 +69,7 @@ class Spelling:
     # The letters that a plain spelling may stand for, in a word typed without diacritics.
     diacritics: dict[str, tuple[str, ...]] = field(default_factory=dict)
     repeated_marks: str = ""  # a run of these has the first as its lemma
+    whole_marks: tuple[str, ...] = ()  # but each of these runs is its own
     url_as_host: bool = False  # the lemma of a URL is its host
 
 

@@ -14,6 +14,7 @@ from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.packs import LemmaEndings
 
 LONGEST_CHANGE = 6
+_INFINITIVE_ENDINGS = "ti", "ći"
 _IS_TOO_SHORT = re.compile("[^\\W\\d]|[^\\W\\daeiouyаеиоуъюя]{2}").fullmatch  # one letter, or two consonants
 
 
@@ -83,7 +84,10 @@ class Corrector:
                 if guess.lemma.endswith(ending):
                     yield from (guess.lemma.removesuffix(ending) + other for other in others)
         if guess.xpos[0] in "AV":
-            yield from (lemma for lemma in guess.listed if lemma[:-1] != guess.lemma)  # that is its definite form
+            # A participle is listed under its verb, but one that is tagged as a general adjective is its own lemma.
+            verbs = _INFINITIVE_ENDINGS if guess.xpos[:2] == "Ag" else ()
+            listed = (lemma for lemma in guess.listed if not lemma.endswith(verbs))
+            yield from (lemma for lemma in listed if lemma[:-1] != guess.lemma)  # that is its definite form
 
     def _changed(self, guess: Guess, group: str) -> Iterator[str]:
         """The lemmas that the form would have, if it went like a known verb. A longer ending says more."""

@@ -58,7 +58,13 @@ class Respeller:
         costs += _COST_OF_ANOTHER_TAG * (levels == Lemmatiser.UNDER_ITS_CLASS)
         lengths = np.array([len(forms[each.at]) for each, _ in spellings])
         fits = (levels > found.attestation[indices]) & (costs <= budgets_of(lengths))
-        order = np.lexsort((-levels, costs))
+        is_rare = np.zeros_like(fits)
+        rivals = np.flatnonzero(fits & (np.bincount(indices, fits)[indices] > 1)).tolist()
+        if rivals and self._rewriter:  # vracam is of vraćati, and hardly of vračati
+            rival_words, rival_tags = [spellings[at][1] for at in rivals], [tags[at] for at in indices[rivals]]
+            lemmas = self._lemmatiser.lemmas(rival_words, rival_tags).lemmas
+            is_rare[rivals] = ~self._rewriter.common.has(Letters(lemmas).whole(), LEMMA)
+        order = np.lexsort((is_rare, -levels, costs))
         best: dict[int, Rewritten] = {}
         for each, word in map(spellings.__getitem__, order[fits[order]].tolist()):
             best.setdefault(each.at, each._replace(word=word))

@@ -39,7 +39,7 @@ _URL = re.compile(r"(?:[A-Za-z]+://)?([\w-]++(?:\.[\w-]++)++)(?:[/?#:].*)?").ful
 
 def sign_lemma(form: str, spelling: Spelling) -> str:
     """Of a token that is tagged by rule."""
-    if not form.strip(spelling.repeated_marks):
+    if not form.strip(spelling.repeated_marks) and form not in spelling.whole_marks:
         return form[0]
     return url[1] if spelling.url_as_host and (url := _URL(form)) else form
 
