@@ -91,7 +91,11 @@ def test_it_is_annotated_again_with_all_that_it_knew(corpus, tmp_path):
     assert (new.schema.layers, new.counts.rejected) == (("syntax", "entities"), Corpus(corpus).counts.rejected)
     assert (new.path / "takedowns.txt").read_bytes() == (corpus / "takedowns.txt").read_bytes()
     assert export(new.path, tmp_path / "public.txt", drop_sensitive=True).dropped_paragraphs == 1
-    classla_web.add(new.path, [{"text": NEW_TEXT, "author": "Luka"}], jobs=1)
+    later = [{"text": NEW_TEXT, "author": "Luka"}]
+    with pytest.raises(classla_web.ClasslaWebError, match="-o NEW --layers syntax,entities"):
+        classla_web.add(new.path, later, jobs=1)  # its trees are those of the released parser
+    new = classla_web.build(new.path, tmp_path / "parsed", layers=["syntax", "entities"], jobs=1).corpus
+    classla_web.add(new.path, later, jobs=1)
     *_, last = Corpus(new.path).sentences()
     assert (last.attributes["id"], last.attributes["author"]) == ("web_hr.9", "Luka")
     assert [word.form for word in last.words if word.entity != "O"] == ["Zagreba"]

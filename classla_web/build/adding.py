@@ -129,10 +129,12 @@ def _new_models(corpus: Corpus, making: Making, may_mix: bool) -> list[str]:
     keeps_all = set(map(content, corpus.manifest["models"].values())) <= set(map(content, making.pins.values()))
     if new and not may_mix and not (has_own_layers and keeps_all):
         again = f"classla-web build {corpus.path} -o NEW"
+        if making.settings.layers:  # else it would keep those of the earlier model
+            again += f" --layers {','.join(making.settings.layers)}"
         raise ClasslaWebError(
             f"{corpus.path}: its models have changed since it was built ({', '.join(new)}), so new texts would be "
-            f"annotated differently. Annotate it again with `{again}` and its model options, which keeps its ids, "
-            "and add to NEW. Or accept the difference with --mix-models."
+            f"annotated differently. Annotate it again with `{again}` and any other model options, which keeps its "
+            "ids, and add to NEW. Or accept the difference with --mix-models."
         )
     if new:
         log.warning("Batch %s gets other models than the texts before it: %s.", making.batch, ", ".join(new))
