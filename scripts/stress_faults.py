@@ -14,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from classla_web.io.drafts import UNFINISHED
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("crawl")
 parser.add_argument("lang")
@@ -57,7 +59,10 @@ def finish(folder: Path, expected: dict[Path, bytes], fault: str) -> None:
         build = start(folder)
         messages = ended(build)
         assert build.returncode == 0, messages
-    assert files(folder) == expected, f"{fault}: the corpus differs"
+    else:  # killed after its commit, it may have left scratch files for the next command to clear
+        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+    differing = {str(path) for path, _ in files(folder).items() ^ expected.items()}
+    assert not differing, f"{fault}: these files differ: {', '.join(sorted(differing))}"
     print(f"{fault}: the same bytes, {'after a rerun' if rerun else 'with no rerun'}", flush=True)
 
 
