@@ -95,14 +95,14 @@ def learn_bundled_lemmas(
     final = lemmatiser(tables, rewrites=rewrites)
     rewrites = without_harmful(rewrites, checked, guessed, final, diacritics)
     respeller = Respeller(diacritics, lemmatiser(tables, rewrites=rewrites))
-    _keep_from_respelling(
-        tables, {each: lemmas[each] for each in sorted(own) if uses[each] > 2 and each in gold}, respeller
-    )
+    _keep_from_respelling(tables, {each: lemmas[each] for each in gold if each in own and uses[each] > 2}, respeller)
     return vars(tables) | guess_tables.arrays() | rewrites.arrays()
 
 
 def _keep_from_respelling(tables: LemmaTables, lemmas: dict[Reading, str], respeller: Respeller) -> None:
     """A word of the treebanks that would be taken for another, as `chata` for `ćata`, becomes an exception."""
+    if not lemmas:
+        return
     forms, tags = zip(*lemmas, strict=True)
     found = respeller.lemmas(forms, tags, np.ones(len(forms), np.bool_)).lemmas
     wrong = {
