@@ -7,22 +7,12 @@ from math import log1p
 from os.path import commonprefix
 from typing import Any
 
-from classla_web.annotate.compact.lemmatiser import (
-    AS_IN_FORM,
-    TITLE,
-    Lemmatiser,
-    Readings,
-    word_class,
-)
+from classla_web.annotate.compact.lemmatiser import AS_IN_FORM, TITLE, Lemmatiser, Readings, word_class
 from classla_web.annotate.compact.letters import Letters
 from classla_web.annotate.compact.lexicon import Lexicon
 from classla_web.document import NO_VALUE
 from classla_web.text.alphabets import without_diacritics
-from classla_web.train.lemmas import (
-    Reading,
-    Votes,
-    vote_on_capitals,
-)
+from classla_web.train.lemmas import Reading, Votes, vote_on_capitals
 
 # What speaks for a lemma: that a treebank or the lexicon gives it to the form, under this tag or another of its
 # class; that the treebank has it at all; and how often the text has it as a form.

@@ -28,13 +28,7 @@ from classla_web.packs import Pack
 from classla_web.train.bundled import evidence
 from classla_web.train.bundled.plurals import plural_lemmas
 from classla_web.train.bundled.rewrites import learn_rewrites, without_harmful
-from classla_web.train.lemmas import (
-    Reading,
-    add_rules,
-    capital_rules,
-    commonest,
-    tables_of_edits,
-)
+from classla_web.train.lemmas import Reading, add_rules, capital_rules, commonest, tables_of_edits
 
 DEGREE_PREFIXES = ("най-", "по-", "нај", "по", "naj")
 # Rules of endings have more examples without these: all of an adjective's inflection but whether it may be a lemma,
