@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,8 +109,9 @@ class Lexicon:
     def lemmas_among(self, words: Sequence[str]) -> set[str]:
         return set(self.lemmas(self.entries(Letters(words)).stems)).intersection(words) if words else set()
 
-    def all_lemmas(self) -> set[str]:
-        return set(self.lemmas(np.arange(len(self._stems))))
+    @cached_property
+    def all_lemmas(self) -> frozenset[str]:
+        return frozenset(self.lemmas(np.arange(len(self._stems))))
 
     def lemmas(self, stems: Indices) -> list[str]:
         """In lower case."""

@@ -24,9 +24,9 @@ OFTEN = 8  # a word with so many uses in one case should have some in the nomina
 
 
 def treebank_votes(
-    language: str, treebanks: Counter[tuple[str, str, str, str, str]], text: Counter[Reading]
+    language: str, treebanks: Counter[tuple[str, str, str, str, str]], own: set[Reading], text: Counter[Reading]
 ) -> tuple[Votes, Votes]:
-    """On the lemma of each reading, and on its capitals."""
+    """On the lemma of each reading, and on its capitals. `own` has the readings of this language's treebanks."""
     gold: Votes = defaultdict(Counter)
     capitals: Votes = defaultdict(Counter)
     for (source, style, form, xpos, lemma), count in treebanks.items():
@@ -37,7 +37,6 @@ def treebank_votes(
             continue
         gold[form.lower(), xpos][lemma.lower()] += weight
         vote_on_capitals(capitals, form, xpos, lemma, weight)
-    own = {(form.lower(), xpos) for source, _, form, xpos, _ in treebanks if source == language}
     spelt_out = {(without_diacritics(form), xpos) for form, xpos in own}
     for reading in (spelt_out - own) & gold.keys():  # hoces is left to go with hoćeš, whatever the sister has
         del gold[reading]
@@ -115,7 +114,7 @@ def doubtful_readings(
     lemmas: dict[Reading, str], gold: Votes, uses: Counter[Reading], cited: Counter[Reading], lexicon: Lexicon
 ) -> Iterator[Reading]:
     """The lexicon and the treebanks have slips, so a noun or a verb whose lemma no text has is looked at again."""
-    listed = lexicon.all_lemmas()
+    listed = lexicon.all_lemmas
     for (form, xpos), lemma in lemmas.items():
         if xpos[0] not in "NV" or cited[lemma, _kin(xpos)]:
             continue
@@ -223,7 +222,7 @@ def renamed_lemmas(
         if xpos[0] in "NAVR" and not cited[guessed[form, xpos], _kin(xpos)]:
             votes[guessed[form, xpos], word_class(xpos)][lemma] += 1
     in_use = {(lemma, word_class(xpos)) for (_, xpos), lemma in gold.items()}
-    listed = lexicon.all_lemmas()
+    listed = lexicon.all_lemmas
     return {
         key: lemma
         for key, lemmas in votes.items()
@@ -236,7 +235,7 @@ def renamed_lemmas(
 
 def verbal_nouns(lexicon: Lexicon) -> dict[Reading, str]:
     """The ekavian lexicon took the je of some for a yat, and has mešane as the lemma of mešanja."""
-    suspects = sorted(lemma for lemma in lexicon.all_lemmas() if lemma.endswith("ne"))
+    suspects = sorted(lemma for lemma in lexicon.all_lemmas if lemma.endswith("ne"))
     genitives = lexicon.entries(Letters([f"{lemma[:-1]}ja" for lemma in suspects]))
     return {
         (lemma, "Ncn"): f"{lemma[:-1]}je"

@@ -43,7 +43,8 @@ def learn_bundled_lemmas(
     """The arrays of a lemmatiser. `treebanks` counts a language, a style, a form, an XPOS and a lemma."""
     language = pack.language.classla
     ignored = IGNORED_BY_ENDINGS.get(language, "")
-    gold, capitals = evidence.treebank_votes(language, treebanks, text)
+    own = {(form.lower(), xpos) for source, _, form, xpos, _ in treebanks if source == language}
+    gold, capitals = evidence.treebank_votes(language, treebanks, own, text)
     in_text: Counter[Reading] = Counter()
     for (form, xpos), count in text.items():
         in_text[form.lower(), xpos] += count
@@ -60,7 +61,7 @@ def learn_bundled_lemmas(
     doubtful = {reading: lemmas.pop(reading) for reading in slips}
     unknown, by_rule = [reading for reading in uses if reading not in lemmas], guesser(lemmas)
     found = dict(evidence.found_in_text(unknown, lemmas, cited, by_rule))
-    words = {*lexicon.all_lemmas(), *(lemma for each, lemma in in_treebanks.items() if gold[each][lemma] > 2)}
+    words = {*lexicon.all_lemmas, *(lemma for each, lemma in in_treebanks.items() if gold[each][lemma] > 2)}
     lemmas = doubtful | lemmas | dict(evidence.of_another_gender(unknown, words, cited, by_rule, lexicon)) | found
     lemmas |= dict(evidence.long_pronouns(unknown, lemmas))
     lemmas |= dict(evidence.suppletive(unknown, in_treebanks))
@@ -84,7 +85,6 @@ def learn_bundled_lemmas(
     diacritics = Diacritics(pack.spelling.diacritics)
     unlisted = {each: in_treebanks[each] for each in compress(gold, levels < Lemmatiser.UNDER_ITS_TAG)}
     rewrites = learn_rewrites(unlisted, lemmas, in_text, lemmatiser(tables), diacritics)
-    own = {(form.lower(), xpos) for source, _, form, xpos, _ in treebanks if source == language}
     checked = {each: in_treebanks[each] for each in compress(gold, levels == Lemmatiser.UNATTESTED) if each in own}
     final = lemmatiser(tables, rewrites=rewrites)
     rewrites = without_harmful(rewrites, checked, guessed, final, diacritics)
@@ -116,7 +116,7 @@ def _add_edits(
 
 
 def _guess_tables(lemmas: dict[Reading, str], lexicon: Lexicon, ignored: str) -> GuessTables:
-    known = lexicon.all_lemmas()
+    known = lexicon.all_lemmas
     pairs = Counter(lemma[-2:] for lemma in known.union(lemmas.values()))
     tails = set(map(tail, known)) | {pair for pair, count in pairs.items() if count >= evidence.OFTEN}
     found: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
